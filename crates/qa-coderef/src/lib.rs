@@ -1,0 +1,1 @@
+//! A fingerprint of the code under test.

@@ -1,0 +1,1 @@
+//! Fingerprints, flaky-test detection and scores, with no I/O.

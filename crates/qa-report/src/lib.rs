@@ -1,0 +1,5 @@
+//! Turns a run's events into what people and build servers read.
+
+mod text;
+
+pub use text::printable;

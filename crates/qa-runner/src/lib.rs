@@ -1,0 +1,1 @@
+//! Finds, plans and dispatches tests, and supervises the processes that run them.

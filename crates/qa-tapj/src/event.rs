@@ -1,0 +1,79 @@
+//! The one stream of events that every output is made from.
+
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Final, ProcessId, Suite, Test, WorkerId};
+
+/// A stream begins with `SuiteStarted` and, unless qa was killed, ends with `SuiteFinished`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    SuiteStarted(Box<Suite>),
+    /// Comes before the first test of that process.
+    ProcessStarted(Process),
+    /// For live displays; a saved stream leaves it out.
+    TestStarted(Running),
+    /// A test's one final result, with its earlier attempts.
+    TestFinished(Box<Test>),
+    Noted(Note),
+    SuiteFinished(Box<Final>),
+}
+
+/// Anything that is made from a run's events. It completes its work on `SuiteFinished`.
+pub trait Sink {
+    fn record(&mut self, event: &Event) -> io::Result<()>;
+
+    /// Called a few times a second during a live run, also before `SuiteStarted`, to redraw or flush.
+    fn tick(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for Vec<Event> {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        self.push(event.clone());
+        Ok(())
+    }
+}
+
+/// What a replay must know about a process, beside the order of its tests.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Process {
+    pub id: ProcessId,
+    pub worker: WorkerId,
+    pub seed: u64,
+    /// An earlier process whose whole warm-up this one also had, which keeps the record short.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warmed_like: Option<ProcessId>,
+    /// What was loaded ahead of its tests, in order, beyond the warm-up of `warmed_like`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warmup: Vec<String>,
+}
+
+/// The test that a worker has begun. It is over at that worker's next start or result.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Running {
+    pub worker: WorkerId,
+    /// The test's groups and label.
+    pub name: String,
+}
+
+/// Something to tell the user that is not a test's result.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    pub kind: NoteKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteKind {
+    /// A decision that qa made, or a message of the framework.
+    Info,
+    Warning,
+    /// What the suite wrote to standard output outside any test: while loading, in a hook or at exit.
+    Stdout,
+    /// The same, for standard error.
+    Stderr,
+}

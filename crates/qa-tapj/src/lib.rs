@@ -1,0 +1,18 @@
+//! The events of a test run, and TAP-J as their written form.
+//!
+//! Everything that qa reports or records is a [`Sink`] fed with [`Event`]s, whether they come from a
+//! live run, a saved stream or the archive.
+
+mod event;
+mod exception;
+mod names;
+mod suite;
+mod test;
+mod write;
+
+pub use event::{Event, Note, NoteKind, Process, Running, Sink};
+pub use exception::{Exception, Frame, Related, Relation, Snippet};
+pub use names::{Fingerprint, ProcessId, RunId, TestId, TestKey, WorkerId};
+pub use suite::{Counts, Ending, Environment, Final, Suite};
+pub use test::{Attempt, Kind, Place, Status, Test};
+pub use write::Writer;

@@ -1,0 +1,102 @@
+//! What is known of a run at its start and at its end.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{RunId, Status};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Suite {
+    pub run: RunId,
+    /// Every other time in the stream is in seconds since this one.
+    pub start: Timestamp,
+    pub seed: Option<u64>,
+    pub label: Option<String>,
+    pub coderef: Option<String>,
+    pub host: Option<String>,
+    /// `rspec`, `minitest` or `test-unit` for qa's own runs.
+    pub framework: Option<String>,
+    pub environment: Environment,
+    /// The results to expect, if nothing cuts the run short and no hook fails.
+    pub planned: Option<u64>,
+    /// The workers that the run starts with.
+    pub jobs: Option<u32>,
+    /// The settings in force, by their names in `qa.toml`.
+    pub settings: serde_json::Map<String, serde_json::Value>,
+}
+
+/// What the code ran on. Outcomes from different environments are not compared.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Environment {
+    /// Such as `ruby 3.1.2`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ruby: Option<String>,
+    /// Name to version. Under Bundler, the whole bundle. Without it, only the gems that the selected
+    /// files happened to load, so two runs in one environment can list different gems.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub gems: BTreeMap<String, String>,
+    /// The Active Record adapter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub database: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Final {
+    pub time: f64,
+    pub counts: Counts,
+    /// How many of `counts.pass` failed before they passed on a retry.
+    pub flaky: u64,
+    /// Selected tests that have no result.
+    pub not_run: u64,
+    pub ending: Ending,
+    /// qa's exit status. It can be non-zero though no test failed.
+    pub exit_code: u8,
+    /// The code under test was edited during the run, so the coderef does not describe it.
+    pub code_changed: bool,
+    /// A shell command that reruns the failures.
+    pub rerun: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    #[default]
+    Complete,
+    /// Stopped at a failure, as the user asked.
+    FailedFast,
+    /// Stopped by a signal.
+    Interrupted,
+    /// The suite could not go on, as when a hook that must run before every test fails.
+    Aborted,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counts {
+    pub total: u64,
+    pub pass: u64,
+    pub fail: u64,
+    pub error: u64,
+    pub omit: u64,
+    pub todo: u64,
+}
+
+impl Counts {
+    pub fn add(&mut self, status: Status) {
+        self.total += 1;
+        *match status {
+            Status::Pass => &mut self.pass,
+            Status::Fail => &mut self.fail,
+            Status::Error => &mut self.error,
+            Status::Omit => &mut self.omit,
+            Status::Todo => &mut self.todo,
+        } += 1;
+    }
+
+    pub fn failures(&self) -> u64 {
+        self.fail + self.error
+    }
+}

@@ -1,0 +1,247 @@
+//! Writes events as TAP-J, revision 4. Whatever the specification does not name goes under `extra`.
+
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    Attempt, Event, Exception, Final, Fingerprint, Frame, Kind, Place, Relation, Sink, Snippet, Status, Suite,
+    Test, TestId, TestKey,
+};
+
+pub struct Writer<W: Write> {
+    output: BufWriter<W>,
+    /// The `case` lines in force.
+    open_groups: Vec<String>,
+}
+
+impl<W: Write> Writer<W> {
+    pub fn new(output: W) -> Self {
+        Self { output: BufWriter::new(output), open_groups: Vec::new() }
+    }
+
+    fn line(&mut self, document: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer(&mut self.output, document)?;
+        self.output.write_all(b"\n")
+    }
+
+    /// It gives no `count`, which would have to equal the final total: a hook can fail, or a signal come.
+    fn suite(&mut self, suite: &Suite) -> io::Result<()> {
+        self.line(&json!({
+            "type": "suite", "start": suite.start, "seed": suite.seed, "rev": 4,
+            "extra": {
+                "run": suite.run, "label": suite.label, "coderef": suite.coderef, "host": suite.host,
+                "framework": suite.framework, "environment": suite.environment, "planned": suite.planned,
+                "jobs": suite.jobs, "settings": suite.settings,
+            },
+        }))
+    }
+
+    /// A case lasts until the next one of its level, so a return to an outer group must repeat that group.
+    fn cases(&mut self, groups: &[String]) -> io::Result<()> {
+        if groups == self.open_groups {
+            return Ok(());
+        }
+        let shared = groups.iter().zip(&self.open_groups).take_while(|(new, open)| new == open).count();
+        for (level, label) in groups.iter().enumerate().skip(shared.min(groups.len().saturating_sub(1))) {
+            self.line(&json!({"type": "case", "label": label, "level": level}))?;
+        }
+        if groups.is_empty() {
+            self.line(&json!({"type": "case", "label": "", "level": 0}))?;
+        }
+        groups.clone_into(&mut self.open_groups);
+        Ok(())
+    }
+
+    fn test(&mut self, test: &Test) -> io::Result<()> {
+        self.cases(&test.groups)?;
+        let earlier = test.earlier.iter().map(|attempt| EarlierAttempt {
+            outcome: Outcome::of(attempt),
+            details: Details::of(attempt),
+        });
+        self.line(&TestDocument {
+            r#type: "test",
+            label: &test.label,
+            file: test.file.as_deref(),
+            line: test.line,
+            time: microseconds(test.last.start + test.last.duration),
+            outcome: Outcome::of(&test.last),
+            extra: TestExtra {
+                id: &test.id,
+                key: &test.key,
+                kind: test.kind,
+                round: (test.round > 0).then_some(test.round),
+                details: Details::of(&test.last),
+                attempts: earlier.collect(),
+            },
+        })
+    }
+
+    fn finish(&mut self, end: &Final) -> io::Result<()> {
+        self.line(&json!({
+            "type": "final", "time": microseconds(end.time), "counts": end.counts,
+            "extra": {
+                "flaky": end.flaky, "not_run": end.not_run, "ending": end.ending, "exit_code": end.exit_code,
+                "code_changed": end.code_changed, "rerun": end.rerun,
+            },
+        }))?;
+        self.output.flush()
+    }
+}
+
+impl<W: Write> Sink for Writer<W> {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        match event {
+            Event::SuiteStarted(suite) => self.suite(suite),
+            Event::ProcessStarted(process) => self.line(&json!({
+                "type": "note",
+                "text": format!("process {} started on worker {}", process.id.0, process.worker.0),
+                "extra": {"kind": "process", "process": process},
+            })),
+            Event::TestStarted(_) => Ok(()),
+            Event::TestFinished(test) => self.test(test),
+            Event::Noted(note) => {
+                self.line(&json!({"type": "note", "text": note.text, "extra": {"kind": note.kind}}))
+            }
+            Event::SuiteFinished(end) => self.finish(end),
+        }
+    }
+
+    fn tick(&mut self) -> io::Result<()> {
+        self.output.flush()
+    }
+}
+
+fn microseconds(seconds: f64) -> f64 {
+    (seconds * 1e6).round() / 1e6
+}
+
+#[derive(Serialize)]
+struct TestDocument<'a> {
+    r#type: &'static str,
+    label: &'a str,
+    file: Option<&'a str>,
+    line: Option<u32>,
+    time: f64,
+    #[serde(flatten)]
+    outcome: Outcome<'a>,
+    extra: TestExtra<'a>,
+}
+
+#[derive(Serialize)]
+struct TestExtra<'a> {
+    id: &'a TestId,
+    key: &'a TestKey,
+    kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    round: Option<u32>,
+    #[serde(flatten)]
+    details: Details<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    attempts: Vec<EarlierAttempt<'a>>,
+}
+
+#[derive(Serialize)]
+struct EarlierAttempt<'a> {
+    #[serde(flatten)]
+    outcome: Outcome<'a>,
+    #[serde(flatten)]
+    details: Details<'a>,
+}
+
+/// The part of an attempt that stands at the top of a test document.
+#[derive(Serialize)]
+struct Outcome<'a> {
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exception: Option<ExceptionDocument<'a>>,
+    stdout: &'a str,
+    stderr: &'a str,
+}
+
+impl<'a> Outcome<'a> {
+    fn of(attempt: &'a Attempt) -> Self {
+        Self {
+            status: attempt.status,
+            exception: attempt.exception.as_ref().map(|exception| ExceptionDocument::of(exception, None)),
+            stdout: &attempt.stdout,
+            stderr: &attempt.stderr,
+        }
+    }
+}
+
+/// The part of an attempt that stands under `extra`.
+#[derive(Serialize)]
+struct Details<'a> {
+    start: f64,
+    duration: f64,
+    #[serde(flatten)]
+    place: Option<Place>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<&'a Fingerprint>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related: Vec<ExceptionDocument<'a>>,
+    /// The exception's frames, then those of each related one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    frames: Vec<FrameDocument<'a>>,
+}
+
+impl<'a> Details<'a> {
+    fn of(attempt: &'a Attempt) -> Self {
+        let (mut related, mut frames) = (Vec::new(), Vec::new());
+        if let Some(exception) = &attempt.exception {
+            frames.extend(exception.frames.iter().map(|frame| FrameDocument { frame, related: None }));
+            for (index, other) in exception.related.iter().enumerate() {
+                related.push(ExceptionDocument::of(&other.exception, Some(other.relation)));
+                let stack = other.exception.frames.iter();
+                frames.extend(stack.map(|frame| FrameDocument { frame, related: Some(index) }));
+            }
+        }
+        Self {
+            start: microseconds(attempt.start),
+            duration: microseconds(attempt.duration),
+            place: attempt.place,
+            fingerprint: attempt.fingerprint.as_ref(),
+            related,
+            frames,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct FrameDocument<'a> {
+    #[serde(flatten)]
+    frame: &'a Frame,
+    /// The index in `related` of the exception whose frame this is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    related: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct ExceptionDocument<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    relation: Option<Relation>,
+    class: &'a str,
+    message: &'a str,
+    file: Option<&'a str>,
+    line: Option<u32>,
+    source: Option<&'a str>,
+    snippet: Option<&'a Snippet>,
+    backtrace: &'a [String],
+}
+
+impl<'a> ExceptionDocument<'a> {
+    fn of(exception: &'a Exception, relation: Option<Relation>) -> Self {
+        Self {
+            relation,
+            class: &exception.class,
+            message: &exception.message,
+            file: exception.file.as_deref(),
+            line: exception.line,
+            source: exception.source.as_deref(),
+            snippet: exception.snippet.as_ref(),
+            backtrace: &exception.backtrace,
+        }
+    }
+}
