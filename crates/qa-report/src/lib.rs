@@ -1,5 +1,12 @@
 //! Turns a run's events into what people and build servers read.
 
+mod annotations;
+mod junit;
+mod terminal;
 mod text;
+mod words;
 
+pub use annotations::Annotations;
+pub use junit::Junit;
+pub use terminal::{Terminal, TerminalOptions};
 pub use text::printable;

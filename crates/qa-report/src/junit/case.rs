@@ -1,0 +1,93 @@
+//! One result as a `<testcase>`.
+
+use qa_tapj::{Attempt, Exception, Kind, Status, Test};
+
+use super::NO_FILE;
+use super::xml::{Attribute, Xml, seconds};
+use crate::text::abridge;
+use crate::words;
+
+const MESSAGE_BYTES: usize = 4000;
+
+pub(super) fn render(test: &Test, framework: Option<&str>) -> String {
+    let (classname, name) = names(test, framework);
+    let mut attributes = vec![("classname", classname), ("name", name)];
+    attributes.extend(test.file.clone().map(|file| ("file", file)));
+    attributes.extend(test.line.map(|line| ("line", line.to_string())));
+    attributes.push(("time", seconds(test.last.duration)));
+
+    let mut body = Xml::fragment(3);
+    let last = &test.last;
+    match last.status {
+        Status::Pass => {}
+        Status::Fail => body.leaf("failure", &summary(last), &trace(last)),
+        Status::Error => body.leaf("error", &summary(last), &trace(last)),
+        Status::Omit | Status::Todo => body.leaf("skipped", message(last).as_slice(), ""),
+    }
+    for attempt in &test.earlier {
+        let element = match (last.status.is_failure(), attempt.status) {
+            (true, Status::Error) => "rerunError",
+            (true, _) => "rerunFailure",
+            (false, Status::Error) => "flakyError",
+            (false, _) => "flakyFailure",
+        };
+        body.open(element, &summary(attempt));
+        body.leaf("stackTrace", &[], &trace(attempt));
+        output(&mut body, attempt);
+        body.close(element);
+    }
+    output(&mut body, last);
+
+    let (mut case, body) = (Xml::fragment(2), body.take());
+    if body.is_empty() {
+        case.leaf("testcase", &attributes, "");
+        return case.take();
+    }
+    case.open("testcase", &attributes);
+    let opening = case.take();
+    case.close("testcase");
+    opening + &body + &case.take()
+}
+
+/// RSpec's follow rspec_junit_formatter, so that a build server keeps each test's history.
+fn names(test: &Test, framework: Option<&str>) -> (String, String) {
+    if test.kind == Kind::Test && framework != Some("rspec") && !test.groups.is_empty() {
+        return (Test::join_name(&test.groups, ""), test.label.clone());
+    }
+    let file = test.file.as_deref().unwrap_or(NO_FILE);
+    let dotted = file.strip_suffix(".rb").unwrap_or(file).replace('/', ".");
+    (dotted.trim_matches('.').to_owned(), words::title(test))
+}
+
+fn message(attempt: &Attempt) -> Option<Attribute> {
+    let exception = attempt.exception.as_ref()?;
+    Some(("message", abridge(words::message(exception), MESSAGE_BYTES).into_owned()))
+}
+
+fn summary(attempt: &Attempt) -> Vec<Attribute> {
+    let class = attempt.exception.as_ref().map(|exception| ("type", exception.class.clone()));
+    message(attempt).into_iter().chain(class).collect()
+}
+
+fn trace(attempt: &Attempt) -> String {
+    let Some(exception) = &attempt.exception else { return String::new() };
+    let mut text = with_backtrace(exception);
+    for related in &exception.related {
+        text += &format!("\n\n{}: {}", words::relation(related.relation), with_backtrace(&related.exception));
+    }
+    text
+}
+
+fn with_backtrace(exception: &Exception) -> String {
+    let mut text = words::class_and_message(exception);
+    text.extend(exception.backtrace.iter().flat_map(|line| ["\n    ", line]));
+    text
+}
+
+fn output(xml: &mut Xml, attempt: &Attempt) {
+    for (element, text) in [("system-out", &attempt.stdout), ("system-err", &attempt.stderr)] {
+        if !text.is_empty() {
+            xml.leaf(element, &[], text);
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The report that people read: quiet about success, generous about failure.
+
+mod diff;
+mod failure;
+mod message;
+mod notes;
+mod page;
+mod progress;
+mod screen;
+mod snails;
+mod stack;
+mod summary;
+
+use std::env;
+use std::io;
+use std::time::Instant;
+
+use qa_tapj::{Event, Final, Note, NoteKind, Sink, Suite, Test};
+
+use self::notes::Held;
+use self::page::{BOLD, DIM, PLAIN, Page, SEPARATOR};
+use self::progress::Progress;
+use self::screen::Screen;
+use self::summary::{Novelty, Summary};
+use crate::words::{self, count};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TerminalOptions {
+    /// Only failures, warnings and totals.
+    pub quiet: bool,
+    /// Also the output of tests that did not fail.
+    pub show_output: bool,
+    /// Allows the live display, which appears only if standard error is a terminal.
+    pub live: bool,
+    /// Standard output carries another format, so only notes and the live display are shown.
+    pub results_to_stderr: bool,
+}
+
+/// Prints results on standard output, and progress and notes on standard error.
+pub struct Terminal {
+    options: TerminalOptions,
+    screen: Screen,
+    pulse: Pulse,
+    progress: Progress,
+    summary: Summary,
+    held: Held,
+    /// How many lines had been printed before the first failure.
+    first_failure_at: Option<usize>,
+}
+
+/// How the user sees that the run is alive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pulse {
+    Live,
+    OccasionalLine,
+    Silent,
+}
+
+impl Terminal {
+    pub fn new(options: TerminalOptions) -> Self {
+        let dumb = env::var_os("TERM").is_some_and(|term| term == "dumb");
+        Self::on(Screen::standard(), TerminalOptions { live: options.live && !dumb, ..options })
+    }
+
+    fn on(screen: Screen, options: TerminalOptions) -> Self {
+        let pulse = match (screen.stderr.is_terminal, options.live, options.results_to_stderr) {
+            _ if options.quiet => Pulse::Silent,
+            (true, true, true) if screen.stdout.is_terminal => Pulse::Silent,
+            (true, true, _) => Pulse::Live,
+            (false, _, false) => Pulse::OccasionalLine,
+            // A line of progress would break into a debugger's session.
+            _ => Pulse::Silent,
+        };
+        Self {
+            options,
+            screen,
+            pulse,
+            progress: Progress::new(Instant::now()),
+            summary: Summary::default(),
+            held: Held::default(),
+            first_failure_at: None,
+        }
+    }
+
+    fn start(&mut self, suite: &Suite) -> io::Result<()> {
+        self.progress.start(suite, Instant::now());
+        self.summary.start(suite);
+        if self.options.quiet || self.options.results_to_stderr {
+            return Ok(());
+        }
+        let facts = [
+            suite.planned.map(|planned| count(planned, "test")),
+            suite.jobs.filter(|&jobs| jobs > 0).map(|jobs| count(jobs.into(), "worker")),
+            suite.seed.map(|seed| format!("seed {seed}")),
+        ];
+        let mut spans =
+            vec![(BOLD, suite.framework.as_ref().map_or("qa".into(), |name| format!("qa {name}")))];
+        spans.extend(facts.into_iter().flatten().flat_map(|fact| [(DIM, SEPARATOR.into()), (PLAIN, fact)]));
+        let mut page = Page::default();
+        page.line(0, &spans);
+        self.screen.aside(&page)
+    }
+
+    fn test(&mut self, test: &Test) -> io::Result<()> {
+        self.progress.finished(test);
+        if self.options.results_to_stderr {
+            return Ok(());
+        }
+        let novelty = self.summary.add(test);
+        if test.last.status.is_failure() {
+            self.first_failure_at.get_or_insert(self.screen.lines_printed());
+            self.screen.result(&match novelty {
+                Novelty::New => failure::in_full(test),
+                Novelty::Repeated => failure::again(test),
+            })
+        } else if self.options.show_output && !(test.last.stdout.is_empty() && test.last.stderr.is_empty()) {
+            self.screen.result(&failure::only_output(test))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn note(&mut self, note: &Note) -> io::Result<()> {
+        match note.kind {
+            _ if note.text.trim().is_empty() => {}
+            NoteKind::Info if self.options.quiet => {}
+            NoteKind::Stdout | NoteKind::Stderr if self.options.quiet => self.held.push(&note.text),
+            _ => self.screen.aside(&notes::render(note))?,
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, end: &Final) -> io::Result<()> {
+        self.pulse = Pulse::Silent;
+        self.screen.erase()?;
+        if let Some(held) = self.held.render().filter(|_| !words::is_green(end)) {
+            self.screen.aside(&held)?;
+        }
+        if self.options.results_to_stderr {
+            let caveat = words::caveat(end).map(|text| Note { kind: NoteKind::Warning, text });
+            return caveat.map_or(Ok(()), |note| self.note(&note));
+        }
+        let size = self.screen.size();
+        let mut page = self.summary.render(end, self.options.quiet);
+        let lines = self.screen.lines_printed() + page.as_str().lines().count();
+        if self.first_failure_at.is_some_and(|first| lines - first >= size.rows) {
+            let mut recap = self.summary.recap(self.screen.stdout.is_terminal.then_some(size.columns));
+            recap.append(&page);
+            page = recap;
+        }
+        self.screen.result(&page)
+    }
+
+    fn tick_at(&mut self, now: Instant) -> io::Result<()> {
+        match self.pulse {
+            Pulse::Live => self.screen.draw(&self.progress.live(self.screen.size(), now)),
+            Pulse::OccasionalLine => {
+                self.progress.line_if_due(now).map_or(Ok(()), |page| self.screen.aside(&page))
+            }
+            Pulse::Silent => Ok(()),
+        }
+    }
+}
+
+impl Sink for Terminal {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        match event {
+            Event::SuiteStarted(suite) => self.start(suite),
+            Event::TestStarted(running) if self.pulse == Pulse::Live => {
+                self.progress.started(running, Instant::now());
+                Ok(())
+            }
+            Event::TestStarted(_) | Event::ProcessStarted(_) => Ok(()),
+            Event::TestFinished(test) => self.test(test),
+            Event::Noted(note) => self.note(note),
+            Event::SuiteFinished(end) => self.finish(end),
+        }
+    }
+
+    fn tick(&mut self) -> io::Result<()> {
+        self.tick_at(Instant::now())
+    }
+}

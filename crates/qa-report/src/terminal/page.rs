@@ -1,0 +1,83 @@
+//! Styled lines. All text goes through here on its way to the screen, and is made printable.
+
+use anstyle::{AnsiColor, Style};
+
+use crate::text::{abridge, one_line};
+use crate::words::count;
+
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const RED: Style = AnsiColor::Red.on_default();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(super) const CYAN: Style = AnsiColor::Cyan.on_default();
+pub(super) const MAGENTA: Style = AnsiColor::Magenta.on_default();
+
+pub(super) const SEPARATOR: &str = " · ";
+const LINE_BYTES: usize = 2000;
+
+pub(super) type Span = (Style, String);
+
+#[derive(Default)]
+pub(super) struct Page {
+    text: String,
+}
+
+impl Page {
+    pub(super) fn line<T: AsRef<str>>(&mut self, indent: usize, spans: &[(Style, T)]) {
+        let mut spans = spans.iter().filter(|(_, text)| !text.as_ref().is_empty()).peekable();
+        if spans.peek().is_some() {
+            self.text.push_str(&" ".repeat(indent));
+        }
+        for (style, text) in spans {
+            self.text.push_str(&format!("{style}{}{style:#}", one_line(text.as_ref())));
+        }
+        self.text.push('\n');
+    }
+
+    /// One blank line, however often it is asked for.
+    pub(super) fn gap(&mut self) {
+        if self.text != "\n" && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    pub(super) fn append(&mut self, other: &Self) {
+        self.text.push_str(&other.text);
+    }
+
+    pub(super) fn as_str(&self) -> &str {
+        &self.text
+    }
+}
+
+pub(super) fn badge(colour: Style, word: &str) -> Span {
+    (colour.bold().invert(), format!(" {word} "))
+}
+
+/// One line of users' text, cut to a length that can still be read.
+pub(super) fn bounded(line: &str) -> String {
+    abridge(line, LINE_BYTES).into_owned()
+}
+
+/// The first and last lines of a text, and what to say in place of the rest.
+pub(super) struct Excerpt<'a> {
+    pub(super) head: Vec<&'a str>,
+    pub(super) cut: Option<String>,
+    pub(super) tail: Vec<&'a str>,
+}
+
+impl<'a> Excerpt<'a> {
+    pub(super) fn of(text: &'a str, head: usize, tail: usize) -> Self {
+        let missing = text.lines().count().saturating_sub(head + tail);
+        if missing < 5 {
+            return Self { head: text.lines().collect(), cut: None, tail: Vec::new() };
+        }
+        Self {
+            head: text.lines().take(head).collect(),
+            cut: Some(format!("… {} cut …", count(missing as u64, "line"))),
+            tail: text.lines().skip(head + missing).collect(),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The two output streams, and the live area beneath what has been printed.
+
+use std::io::{self, IsTerminal, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use terminal_size::{Height, Width, terminal_size_of};
+
+use super::page::Page;
+use crate::text::without_workflow_commands;
+
+const ERASE_BELOW: &str = "\r\x1b[J";
+const WRAP_OFF: &str = "\x1b[?7l";
+const WRAP_ON: &str = "\x1b[?7h";
+
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub(super) columns: usize,
+    pub(super) rows: usize,
+}
+
+pub(super) struct Stream {
+    pub(super) output: Box<dyn Write>,
+    pub(super) colour: bool,
+    pub(super) is_terminal: bool,
+}
+
+impl Stream {
+    fn styled(&self, page: &Page) -> String {
+        if self.colour {
+            page.as_str().to_owned()
+        } else {
+            anstream::adapter::strip_str(page.as_str()).to_string()
+        }
+    }
+
+    fn print(&mut self, page: &Page) -> io::Result<()> {
+        self.write(&without_workflow_commands(&self.styled(page)))
+    }
+
+    fn write(&mut self, text: &str) -> io::Result<()> {
+        self.output.write_all(text.as_bytes())?;
+        self.output.flush()
+    }
+}
+
+pub(super) struct Screen {
+    pub(super) stdout: Stream,
+    pub(super) stderr: Stream,
+    /// What the live area shows now.
+    drawn: Option<String>,
+    /// The last thing printed was a blank line.
+    after_gap: bool,
+    lines_printed: usize,
+}
+
+impl Screen {
+    pub(super) fn standard() -> Self {
+        let (stdout, stderr) = (io::stdout(), io::stderr());
+        Self::new(
+            Stream {
+                colour: AutoStream::choice(&stdout) != ColorChoice::Never,
+                is_terminal: stdout.is_terminal(),
+                output: Box::new(stdout),
+            },
+            Stream {
+                colour: AutoStream::choice(&stderr) != ColorChoice::Never,
+                is_terminal: stderr.is_terminal(),
+                output: Box::new(stderr),
+            },
+        )
+    }
+
+    pub(super) fn new(stdout: Stream, stderr: Stream) -> Self {
+        Self { stdout, stderr, drawn: None, after_gap: false, lines_printed: 0 }
+    }
+
+    /// Asked anew each time, since the window can be resized.
+    pub(super) fn size(&self) -> Size {
+        match self.stderr.is_terminal.then(|| terminal_size_of(io::stderr())).flatten() {
+            Some((Width(columns), Height(rows))) => Size { columns: columns.into(), rows: rows.into() },
+            None => Size { columns: 80, rows: 24 },
+        }
+    }
+
+    pub(super) fn lines_printed(&self) -> usize {
+        self.lines_printed
+    }
+
+    /// Prints on standard output, set off by blank lines from what came before.
+    pub(super) fn result(&mut self, page: &Page) -> io::Result<()> {
+        let mut spaced = Page::default();
+        if !self.after_gap && self.lines_printed > 0 {
+            spaced.gap();
+        }
+        spaced.append(page);
+        self.make_way(&spaced)?;
+        self.stdout.print(&spaced)
+    }
+
+    /// Prints on standard error.
+    pub(super) fn aside(&mut self, page: &Page) -> io::Result<()> {
+        self.make_way(page)?;
+        self.stderr.print(page)
+    }
+
+    fn make_way(&mut self, page: &Page) -> io::Result<()> {
+        self.lines_printed += page.as_str().lines().count();
+        self.after_gap = page.as_str().ends_with("\n\n");
+        self.erase()
+    }
+
+    /// The cursor is left on a blank line above the area. Erasing it then needs no count of rows, which
+    /// would be wrong once a narrowed window had rewrapped them, and a typed `^C` spoils nothing.
+    pub(super) fn draw(&mut self, page: &Page) -> io::Result<()> {
+        let text = self.stderr.styled(page);
+        if text.is_empty() {
+            return self.erase();
+        }
+        if self.drawn.as_ref() == Some(&text) {
+            return Ok(());
+        }
+        let rows: String = text.lines().map(|line| format!("\r\n{line}\x1b[K")).collect();
+        let up = text.lines().count();
+        self.drawn = Some(text);
+        self.stderr.write(&format!("{WRAP_OFF}\r\x1b[K{rows}\x1b[J\r\x1b[{up}A{WRAP_ON}"))
+    }
+
+    pub(super) fn erase(&mut self) -> io::Result<()> {
+        self.drawn.take().map_or(Ok(()), |_| self.stderr.write(ERASE_BELOW))
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        // There is nowhere left to report a failure to write.
+        let _ = self.erase();
+    }
+}

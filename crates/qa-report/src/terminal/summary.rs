@@ -1,0 +1,212 @@
+//! The end of a report: what is worth a second look, the verdict, and the command to type next.
+
+use std::collections::HashSet;
+use std::hash::BuildHasher;
+
+use indexmap::IndexMap;
+use qa_tapj::{Ending, Final, Kind, Status, Suite, Test, TestId};
+use unicode_width::UnicodeWidthStr;
+
+use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, SEPARATOR, Span, YELLOW, badge, bounded};
+use super::snails::Snails;
+use crate::text::{fit, gist, pasteable};
+use crate::words::{self, count, number};
+
+const MOST_FAILED: usize = 15;
+const MOST_FLAKY: usize = 100;
+const GIST_COLUMNS: usize = 160;
+
+#[derive(Default)]
+pub(super) struct Summary {
+    seed: Option<u64>,
+    framework: Option<String>,
+    rounds: u64,
+    outside_tests: u64,
+    failed: List,
+    flaky: List,
+    /// A hash of each test and the way it failed.
+    seen: HashSet<u64>,
+    snails: Snails,
+}
+
+pub(super) enum Novelty {
+    New,
+    /// The same test failed in the same way in another round.
+    Repeated,
+}
+
+/// The first few tests of a kind, each once however many rounds it appears in.
+#[derive(Default)]
+struct List {
+    entries: IndexMap<(TestId, String), Entry>,
+    unlisted: u64,
+}
+
+struct Entry {
+    times: u64,
+    location: Option<String>,
+    complaint: String,
+}
+
+impl List {
+    /// An entry tells of the test's first failure.
+    fn add(&mut self, test: &Test, limit: usize) {
+        let key = (test.id.clone(), gist(&words::title(test), 300));
+        if let Some(entry) = self.entries.get_mut(&key) {
+            entry.times += 1;
+        } else if self.entries.len() < limit {
+            let attempt = test.earlier.first().filter(|_| test.is_flaky()).unwrap_or(&test.last);
+            let raised_at =
+                attempt.exception.as_ref().and_then(|e| words::location(e.file.as_deref(), e.line));
+            let location = raised_at.or_else(|| words::location(test.file.as_deref(), test.line));
+            let complaint = gist(&words::complaint(attempt), GIST_COLUMNS);
+            self.entries.insert(key, Entry { times: 1, location, complaint });
+        } else {
+            self.unlisted += 1;
+        }
+    }
+
+    fn close(&self, page: &mut Page) {
+        if self.unlisted > 0 {
+            page.line(2, &[(DIM, format!("… and {} more", number(self.unlisted)))]);
+        }
+        page.gap();
+    }
+}
+
+impl Summary {
+    pub(super) fn start(&mut self, suite: &Suite) {
+        self.seed = suite.seed;
+        self.framework.clone_from(&suite.framework);
+    }
+
+    pub(super) fn add(&mut self, test: &Test) -> Novelty {
+        self.rounds = self.rounds.max(u64::from(test.round) + 1);
+        match (test.kind, test.last.status) {
+            (Kind::Load | Kind::Hook, status) => self.outside_tests += u64::from(status == Status::Error),
+            (Kind::Test, Status::Omit | Status::Todo) => {}
+            (Kind::Test, _) => self.snails.add(test),
+        }
+        if test.is_flaky() {
+            self.flaky.add(test, MOST_FLAKY);
+        }
+        if !test.last.status.is_failure() {
+            return Novelty::New;
+        }
+        self.failed.add(test, MOST_FAILED);
+        let last = &test.last;
+        let way =
+            (&test.id, &test.key, &last.fingerprint, words::complaint(last), &last.stdout, &last.stderr);
+        let is_new = self.seen.insert(self.seen.hasher().hash_one(way));
+        if is_new || self.rounds == 1 { Novelty::New } else { Novelty::Repeated }
+    }
+
+    /// A line for each failure, cut to `columns` if the screen has a width.
+    pub(super) fn recap(&self, columns: Option<usize>) -> Page {
+        let mut page = Page::default();
+        page.line(0, &[(RED.bold(), "Failures")]);
+        for ((_, name), entry) in &self.failed.entries {
+            let location = entry.location.as_ref().map(|location| format!("  {}", gist(location, 200)));
+            let (location, times) = (location.unwrap_or_default(), self.times(entry));
+            let room =
+                columns.map_or(usize::MAX, |all| all.saturating_sub(location.width() + times.width() + 5));
+            page.line(2, &[(RED, "✗ "), (PLAIN, &fit(name, room.max(30))), (RED, &times), (DIM, &location)]);
+        }
+        self.failed.close(&mut page);
+        page
+    }
+
+    pub(super) fn render(&self, end: &Final, quiet: bool) -> Page {
+        let mut page = Page::default();
+        self.flaky(&mut page);
+        if !quiet {
+            self.snails(&mut page);
+        }
+        page.line(0, &self.totals(end));
+        if let Some(caveat) = words::caveat(end) {
+            page.line(0, &[(if end.counts.failures() > 0 { YELLOW } else { RED }, caveat)]);
+        }
+        if let Some(command) = &end.rerun {
+            page.gap();
+            page.line(0, &[(DIM, "Rerun the failures:")]);
+            page.line(0, &[(CYAN.bold(), pasteable(command))]);
+        }
+        page
+    }
+
+    fn times(&self, entry: &Entry) -> String {
+        match self.rounds {
+            0 | 1 => String::new(),
+            rounds => format!(" ({} of {} runs)", number(entry.times), number(rounds)),
+        }
+    }
+
+    fn flaky(&self, page: &mut Page) {
+        if self.flaky.entries.is_empty() {
+            return;
+        }
+        page.line(0, &[(YELLOW.bold(), "Flaky"), (DIM, " (failed, then passed on a retry)")]);
+        for ((id, name), entry) in &self.flaky.entries {
+            let id = format!("  {}", bounded(id.as_str()));
+            page.line(2, &[(YELLOW, "↻ "), (PLAIN, name), (YELLOW, &self.times(entry)), (DIM, &id)]);
+            let location = entry.location.as_ref().map(|location| format!("{location}: "));
+            page.line(4, &[(DIM, location.unwrap_or_default()), (PLAIN, entry.complaint.clone())]);
+        }
+        self.flaky.close(page);
+    }
+
+    fn snails(&self, page: &mut Page) {
+        let snails: Vec<_> =
+            self.snails.found().map(|snail| (words::duration(snail.seconds), snail)).collect();
+        let Some(width) = snails.iter().map(|(time, _)| time.len()).max() else { return };
+        page.line(0, &[(BOLD, "Much slower than the rest")]);
+        for (time, snail) in snails {
+            let (name, id) = (gist(&snail.name, 300), format!("  {}", bounded(snail.id.as_str())));
+            page.line(2, &[(YELLOW, format!("🐌 {time:>width$} ")), (PLAIN, name), (DIM, id)]);
+        }
+        page.gap();
+    }
+
+    fn totals(&self, end: &Final) -> Vec<Span> {
+        let (counts, green) = (&end.counts, words::is_green(end));
+        let verdict = match end.ending {
+            _ if green => badge(GREEN, "PASSED"),
+            Ending::Interrupted => badge(RED, "INTERRUPTED"),
+            _ if words::found_no_tests(end) => badge(RED, "NO TESTS"),
+            _ => badge(RED, "FAILED"),
+        };
+        let outside = self.outside_tests.min(counts.error);
+        let tally = |value: u64, word: &str| (value > 0).then(|| format!("{} {word}", number(value)));
+        let errors = |value: u64, place: &str| (value > 0).then(|| count(value, "error") + place);
+        let todo = if matches!(self.framework.as_deref(), Some("rspec" | "test-unit")) {
+            "pending"
+        } else {
+            "skipped"
+        };
+        let parts = [
+            (
+                if green { GREEN.bold() } else { PLAIN },
+                tally(counts.pass.saturating_sub(end.flaky), "passed"),
+            ),
+            (RED.bold(), tally(counts.fail, "failed")),
+            (RED.bold(), errors(counts.error - outside, "")),
+            (RED.bold(), errors(outside, " outside tests")),
+            (YELLOW, tally(end.flaky, "flaky")),
+            (YELLOW, tally(counts.todo, todo)),
+            (YELLOW, tally(counts.omit, "omitted")),
+            (YELLOW.bold(), tally(end.not_run, "not run")),
+        ];
+        let mut total = count(counts.total.saturating_sub(outside) + end.not_run, "test");
+        if self.rounds > 1 {
+            total += &format!(" over {}", count(self.rounds, "run"));
+        }
+        let mut spans = vec![verdict, (PLAIN, " ".into()), (BOLD, total)];
+        let parts = parts.into_iter().filter_map(|(style, text)| Some((style, text?)));
+        for (index, part) in parts.enumerate() {
+            spans.extend([(PLAIN, if index == 0 { ": " } else { ", " }.into()), part]);
+        }
+        spans.push((DIM, format!("{SEPARATOR}{}", words::duration(end.time))));
+        spans.extend(self.seed.map(|seed| (DIM, format!("{SEPARATOR}seed {seed}"))));
+        spans
+    }
+}
