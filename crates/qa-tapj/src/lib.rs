@@ -6,6 +6,7 @@
 mod event;
 mod exception;
 mod names;
+mod read;
 mod suite;
 mod test;
 mod write;
@@ -13,6 +14,7 @@ mod write;
 pub use event::{Event, Note, NoteKind, Process, Running, Sink};
 pub use exception::{Exception, Frame, Related, Relation, Snippet};
 pub use names::{Fingerprint, ProcessId, RunId, TestId, TestKey, WorkerId};
+pub use read::{ReadCause, ReadError, Reader, parse_timestamp};
 pub use suite::{Counts, Ending, Environment, Final, Suite};
 pub use test::{Attempt, Kind, Place, Status, Test};
 pub use write::Writer;

@@ -1,0 +1,110 @@
+//! What is kept of a report between checking it and importing it: its place, time and identity.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use qa_tapj::{RunId, Suite};
+use sha2::{Digest, Sha256};
+
+use crate::Problem;
+use crate::problem::Fault;
+use crate::report::{Report, read_text};
+
+#[derive(Debug)]
+pub(crate) struct Part {
+    pub(crate) path: PathBuf,
+    /// With its `run` and `start` filled in.
+    pub(crate) suite: Suite,
+    /// qa gave the run its id.
+    pub(crate) own: bool,
+    pub(crate) cut: bool,
+    span: Range<usize>,
+    content: String,
+}
+
+impl Part {
+    pub(crate) fn scan(path: &Path, warnings: &mut Vec<Problem>) -> Result<Vec<Self>, Fault> {
+        let text = read_text(path)?;
+        let modified = Timestamp::try_from(fs::metadata(path)?.modified()?).unwrap_or_default();
+        let parts = Report::parse(&text)?.into_iter().map(|mut report| {
+            warnings.extend(report.warning.take().map(|warning| warning.at(path)));
+            let content = digest([text[report.span.clone()].trim()]);
+            let own = !report.suite.run.as_str().is_empty();
+            if !own {
+                report.suite.run = if report.has_own_time() || has_telling_durations(&mut report) {
+                    run_id([content.as_str()])
+                } else {
+                    run_id([content.as_str(), &modified.to_string(), &report.span.start.to_string()])
+                };
+            }
+            if !report.has_own_time() {
+                report.suite.start = within_dated_folder(path, modified);
+            }
+            let cut = report.end.is_none();
+            if cut {
+                warnings
+                    .push(Problem::new(path, "the stream has no \"final\" line, so its run was cut short"));
+            }
+            Self { path: path.to_owned(), suite: report.suite, own, cut, span: report.span, content }
+        });
+        Ok(parts.collect())
+    }
+
+    pub(crate) fn load(&self) -> Result<Report, Fault> {
+        let is_same = |text: &str| digest([text.trim()]) == self.content;
+        // A file of many streams is not read whole for each, unless decoding has moved them.
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(self.span.start as u64))?;
+        let mut text = String::new();
+        if file.take(self.span.len() as u64).read_to_string(&mut text).is_err() || !is_same(&text) {
+            let whole = read_text(&self.path)?;
+            whole.get(self.span.clone()).unwrap_or_default().clone_into(&mut text);
+            if !is_same(&text) {
+                return Err(Fault::new("it changed during the import; import it again"));
+            }
+        }
+        Ok(Report::parse(&text)?.swap_remove(0))
+    }
+}
+
+/// Two builds can write the same bytes only if they measured the same durations, and with this many
+/// digits they do not. The same bytes are then a copy, whatever the file's time.
+fn has_telling_durations(report: &mut Report) -> bool {
+    const TELLING_DIGITS: usize = 15;
+    let durations: HashSet<String> =
+        report.tests_mut().map(|test| format!("{:.9}", test.last.duration)).collect();
+    let digits = |duration: &String| duration.replace('.', "").trim_matches('0').len();
+    // A single digit, as in 0.001, is as likely as not to recur.
+    durations.iter().map(digits).filter(|&count| count > 1).sum::<usize>() >= TELLING_DIGITS
+}
+
+/// A `YYYY-MM-DD` folder survives a download or a checkout, which a modification time does not.
+fn within_dated_folder(path: &Path, modified: Timestamp) -> Timestamp {
+    let on_that_day = || {
+        let name = path.parent()?.file_name()?.to_str()?;
+        let date =
+            Date::strptime("%Y-%m-%d", name).ok().filter(|_| path.extension() == Some("tapj".as_ref()))?;
+        let zone = TimeZone::system();
+        date.to_datetime(zone.to_datetime(modified).time()).to_zoned(zone).ok()
+    };
+    on_that_day().map_or(modified, |moment| moment.timestamp())
+}
+
+pub(crate) fn run_id<'a>(identity: impl IntoIterator<Item = &'a str>) -> RunId {
+    digest(identity)[..32].into()
+}
+
+fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut digest = Sha256::new();
+    for part in parts {
+        digest.update((part.len() as u64).to_le_bytes());
+        digest.update(part);
+    }
+    hex::encode(digest.finalize())
+}

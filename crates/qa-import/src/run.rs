@@ -1,0 +1,178 @@
+//! A run to import: one report, or one build's reports joined.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+
+use qa_tapj::{Counts, Ending, Event, Final, RunId, Sink, Suite, TestKey};
+
+use crate::part::{Part, run_id};
+use crate::{Options, Problem, naming};
+
+#[derive(Debug)]
+pub struct Run {
+    suite: Suite,
+    /// Oldest first; at least one.
+    parts: Vec<Part>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReplayError {
+    /// A file changed or went away after the scan. Discard what the sink has of this run.
+    #[error(transparent)]
+    File(Problem),
+    #[error(transparent)]
+    Sink(#[from] io::Error),
+}
+
+impl Run {
+    pub(crate) fn of(parts: Vec<Part>, options: &Options, warnings: &mut Vec<Problem>) -> Self {
+        let mut suite = parts[0].suite.clone();
+        for Part { path, suite: other, .. } in &parts[1..] {
+            let (ours, theirs) = (&suite.environment, &other.environment);
+            let comparable = (&suite.coderef, &ours.ruby) == (&other.coderef, &theirs.ruby)
+                && (options.label.is_some() || suite.label == other.label)
+                && ours.database.as_ref().zip(theirs.database.as_ref()).is_none_or(|(one, two)| one == two);
+            // Otherwise a test that was fixed between two files would look flaky.
+            if !comparable && suite.coderef.take().is_some() && options.coderef.is_none() {
+                let cause = "its coderef, label or environment is not that of the run's first file";
+                warnings.push(Problem::new(path, cause).adding("the joined run has no coderef"));
+            }
+            suite.environment.gems.extend(other.environment.gems.clone());
+            suite.environment.database = suite.environment.database.or(other.environment.database.clone());
+            suite.planned = suite.planned.zip(other.planned).map(|(one, two)| one.saturating_add(two));
+            suite.seed = suite.seed.filter(|&seed| other.seed == Some(seed));
+        }
+        suite.run = identity(&parts, options);
+        suite.label = options.label.clone().or(suite.label);
+        suite.coderef = options.coderef.clone().or(suite.coderef);
+        Self { suite, parts }
+    }
+
+    /// What `SuiteStarted` will carry. Its `run` is the same whenever the same thing is imported.
+    pub fn suite(&self) -> &Suite {
+        &self.suite
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.parts.iter().map(|part| part.path.as_path())
+    }
+
+    /// Its stream stops early, so [`replay`](Self::replay) sends no `SuiteFinished`.
+    pub fn is_cut(&self) -> bool {
+        self.parts.iter().any(|part| part.cut)
+    }
+
+    /// Sends `SuiteStarted`, the results with their keys, ids and fingerprints, and `SuiteFinished`.
+    pub fn replay(&self, sink: &mut dyn Sink) -> Result<(), ReplayError> {
+        let mut joint = Joint::default();
+        for (index, part) in self.parts.iter().enumerate() {
+            let mut report = part.load().map_err(|fault| ReplayError::File(fault.at(&part.path)))?;
+            naming::complete(&mut report);
+            if index == 0 {
+                sink.record(&Event::SuiteStarted(Box::new(self.suite.clone())))?;
+            }
+            joint.begin(part.suite.start.duration_since(self.suite.start).as_secs_f64());
+            for mut event in report.events {
+                joint.fit(&mut event);
+                sink.record(&event)?;
+            }
+            joint.finish(report.end.unwrap_or_default());
+        }
+        if !self.is_cut() {
+            let end = Final { counts: joint.counts, ..joint.end.unwrap_or_default() };
+            sink.record(&Event::SuiteFinished(Box::new(end)))?;
+        }
+        Ok(())
+    }
+}
+
+/// A label or coderef is part of it, so that a report imported without one can be imported again with one.
+fn identity(parts: &[Part], options: &Options) -> RunId {
+    if let [part] = parts
+        && (part.own || options.label.is_none() && options.coderef.is_none())
+    {
+        return part.suite.run.clone();
+    }
+    let mut ids: Vec<&str> = parts.iter().map(|part| part.suite.run.as_str()).collect();
+    ids.sort_unstable();
+    let given = [&options.label, &options.coderef].map(|option| option.as_deref().unwrap_or_default());
+    run_id(given.into_iter().chain(ids))
+}
+
+/// Fits each report's times, processes and rounds in after those of the reports before it.
+#[derive(Default)]
+struct Joint {
+    delay: f64,
+    processes_before: u32,
+    last_process: u32,
+    /// A test that several reports have ran several times.
+    rounds: HashMap<TestKey, Rounds>,
+    report: usize,
+    counts: Counts,
+    end: Option<Final>,
+}
+
+#[derive(Default)]
+struct Rounds {
+    /// The latest report that has the test.
+    report: usize,
+    /// Taken by the reports before that one.
+    before: u32,
+    taken: u32,
+}
+
+impl Joint {
+    fn begin(&mut self, delay: f64) {
+        self.delay = delay;
+        self.processes_before = self.last_process;
+        self.report += 1;
+    }
+
+    fn fit(&mut self, event: &mut Event) {
+        match event {
+            Event::ProcessStarted(process) => {
+                for id in [&mut process.id].into_iter().chain(&mut process.warmed_like) {
+                    self.renumber(&mut id.0);
+                }
+            }
+            Event::TestFinished(test) => {
+                self.counts.add(test.last.status);
+                let rounds = self.rounds.entry(test.key.clone()).or_default();
+                if rounds.report != self.report {
+                    (rounds.report, rounds.before) = (self.report, rounds.taken);
+                }
+                test.round = test.round.saturating_add(rounds.before);
+                rounds.taken = rounds.taken.max(test.round.saturating_add(1));
+                for attempt in test.earlier.iter_mut().chain([&mut test.last]) {
+                    attempt.start += self.delay;
+                    if let Some(place) = &mut attempt.place {
+                        self.renumber(&mut place.process.0);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn renumber(&mut self, process: &mut u32) {
+        *process = process.saturating_add(self.processes_before);
+        self.last_process = self.last_process.max(*process);
+    }
+
+    fn finish(&mut self, end: Final) {
+        let Some(joined) = &mut self.end else {
+            self.end = Some(end);
+            return;
+        };
+        joined.time = joined.time.max(self.delay + end.time);
+        joined.flaky = joined.flaky.saturating_add(end.flaky);
+        joined.not_run = joined.not_run.saturating_add(end.not_run);
+        joined.exit_code = joined.exit_code.max(end.exit_code);
+        joined.code_changed |= end.code_changed;
+        joined.rerun = None;
+        if joined.ending == Ending::Complete {
+            joined.ending = end.ending;
+        }
+    }
+}
