@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use qa_tapj::{Attempt, Event, Final, Sink, Test};
 
-use crate::text::{abridge, gist, printable};
+use crate::text::{abridge, gist, printable, without_workflow_commands};
 use crate::words;
 
 /// GitHub cuts a message at 4,096 characters.
@@ -79,10 +79,56 @@ fn unexplained(end: &Final) -> Option<String> {
     Some(format!("::error title=qa::{}\n", data(&caveat)))
 }
 
+/// The runner copies a message to the log, so that too must hold no command.
 fn data(text: &str) -> String {
-    printable(text).replace('%', "%25").replace('\n', "%0A")
+    without_workflow_commands(&printable(text)).replace('%', "%25").replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+#[cfg(test)]
+mod tests {
+    use qa_tapj::Status;
+
+    use super::*;
+    use crate::samples::*;
+
+    fn commands(prefix: &str, events: &[Event]) -> String {
+        events.iter().filter_map(|event| Annotations::new(prefix.into()).command(event)).collect()
+    }
+
+    #[test]
+    fn failures_are_errors_and_flaky_tests_are_warnings() {
+        insta::assert_snapshot!(commands("./shop", &run(mixed())));
+    }
+
+    #[test]
+    fn text_is_escaped_as_the_toolkit_does() {
+        assert_eq!(
+            commands("", &run(vec![failing(1, "a, b::c 5%", "1%\r\n::stop::")])),
+            "::error file=spec/cart_spec.rb,line=11,title=Cart#total a%2C b%3A%3Ac 5%25\
+             ::1%25%0A\\::stop::%0A%0Aspec/cart_spec.rb[1:1]\n"
+        );
+    }
+
+    #[test]
+    fn a_line_outside_the_repository_gives_way_to_the_test() {
+        let raised_in = |file| {
+            let exception = raised("E", "", vec![frame(file, 7, "", &[], &[])]);
+            commands("shop", &run(vec![ending_in(Status::Error, 1, "x", exception)]))
+        };
+        assert!(raised_in("../lib/a.rb").starts_with("::error file=lib/a.rb,line=7,"));
+        assert!(raised_in("../../a.rb").starts_with("::error file=shop/spec/cart_spec.rb,line=10,"));
+    }
+
+    #[test]
+    fn a_red_run_with_no_failure_is_annotated() {
+        assert_eq!(commands("", &run(vec![passing(1, "x")])), "");
+        let red = run_to(Final { exit_code: 2, ..Default::default() }, Vec::new());
+        assert!(
+            commands("", &red).starts_with("::error title=qa::No test failed, but the exit status is 2.")
+        );
+    }
 }

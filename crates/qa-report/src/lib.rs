@@ -2,6 +2,8 @@
 
 mod annotations;
 mod junit;
+#[cfg(test)]
+mod samples;
 mod terminal;
 mod text;
 mod words;

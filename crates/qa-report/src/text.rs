@@ -125,3 +125,40 @@ pub(crate) fn pasteable(command: &str) -> String {
     }
     line
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::samples::{awkward_text, seeded};
+
+    #[test]
+    fn colours_go_and_other_controls_are_spelled_out() {
+        assert_eq!(printable("\x1b[1;38:5:9mred\x1b[m\r\n\tok"), "red\n\tok");
+        assert_eq!(printable("\x1b[2Ja\rb\0\x07\u{202e}\x1b"), r"\e[2Ja\rb\0\u{7}\u{202e}\e");
+        assert!(matches!(printable("plain 語\n"), Cow::Borrowed(_)));
+    }
+
+    #[test]
+    fn cutting_keeps_characters_whole() {
+        assert_eq!(fit("日本語です", 6), "日本…");
+        assert_eq!(fit("日本語", 6), "日本語");
+        assert_eq!(abridge(&"語".repeat(10), 8), "語 … 21 bytes cut … 語語");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, ..seeded() })]
+
+        #[test]
+        fn a_respelled_command_means_the_same_to_bash(argument in awkward_text()) {
+            let argument = argument.replace('\0', "");
+            let command = pasteable(&format!("printf %s {}", shlex::try_quote(&argument).unwrap()));
+            prop_assert_eq!(&without_workflow_commands(&one_line(&command)), &command);
+            let output = Command::new("bash").args(["-c", &command]).output().unwrap();
+            prop_assert_eq!(String::from_utf8(output.stdout).unwrap(), argument);
+        }
+    }
+}

@@ -74,9 +74,9 @@ pub(crate) fn class_and_message(exception: &Exception) -> String {
 
 pub(crate) fn relation(relation: Relation) -> &'static str {
     match relation {
-        Relation::Cause => "Caused by",
-        Relation::Also => "Also failed",
-        Relation::Thread => "Another thread",
+        Relation::Cause => "Caused by:",
+        Relation::Also => "Also failed:",
+        Relation::Thread => "Another thread:",
     }
 }
 

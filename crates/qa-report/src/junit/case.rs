@@ -73,7 +73,7 @@ fn trace(attempt: &Attempt) -> String {
     let Some(exception) = &attempt.exception else { return String::new() };
     let mut text = with_backtrace(exception);
     for related in &exception.related {
-        text += &format!("\n\n{}: {}", words::relation(related.relation), with_backtrace(&related.exception));
+        text += &format!("\n\n{} {}", words::relation(related.relation), with_backtrace(&related.exception));
     }
     text
 }

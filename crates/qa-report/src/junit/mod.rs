@@ -4,6 +4,8 @@
 //! moves to disk as it grows, and are gathered by file at the end.
 
 mod case;
+#[cfg(test)]
+mod tests;
 mod xml;
 
 use std::collections::BTreeMap;

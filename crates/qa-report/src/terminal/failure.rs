@@ -1,7 +1,7 @@
 //! One result as a block on screen: what failed, why, where, and what it printed.
 
 use anstyle::Style;
-use qa_tapj::{Attempt, Exception, Kind, Relation, Status, Test};
+use qa_tapj::{Attempt, Exception, Kind, Related, Relation, Status, Test};
 
 use super::page::{BOLD, DIM, Excerpt, GREEN, PLAIN, Page, RED, SEPARATOR, YELLOW, badge, bounded};
 use super::{message, stack};
@@ -16,18 +16,14 @@ const OUTPUT_TAIL: usize = 70;
 pub(super) fn in_full(test: &Test) -> Page {
     let mut page = heading(test);
     if let Some(exception) = &test.last.exception {
-        let is_assertion = test.last.status == Status::Fail;
         page.gap();
-        explain(&mut page, INDENT, exception, !is_assertion);
-        for related in exception.related.iter().take(MOST_RELATED) {
-            page.gap();
-            page.line(INDENT, &[(YELLOW.bold(), words::relation(related.relation))]);
-            let with_class = match related.relation {
-                Relation::Cause => true,
-                Relation::Also => !is_assertion_class(&related.exception.class),
-                Relation::Thread => false,
-            };
-            explain(&mut page, INDENT + 2, &related.exception, with_class);
+        if test.last.status != Status::Fail || words::message(exception).is_empty() {
+            page.line(INDENT, &[(RED.bold(), bounded(&exception.class))]);
+        }
+        message::render(&mut page, INDENT, words::message(exception));
+        stack::render(&mut page, INDENT, exception, &[]);
+        for other in exception.related.iter().take(MOST_RELATED) {
+            related(&mut page, other, exception);
         }
         if let Some(more @ 1..) = exception.related.len().checked_sub(MOST_RELATED) {
             page.gap();
@@ -84,13 +80,17 @@ fn is_assertion_class(class: &str) -> bool {
         .any(|ending| class.ends_with(ending))
 }
 
-fn explain(page: &mut Page, indent: usize, exception: &Exception, with_class: bool) {
-    let text = words::message(exception);
-    if (with_class || text.is_empty()) && !exception.class.is_empty() {
-        page.line(indent, &[(RED.bold(), bounded(&exception.class))]);
-    }
-    message::render(page, indent, text);
-    stack::render(page, indent, exception);
+fn related(page: &mut Page, Related { relation, exception }: &Related, main: &Exception) {
+    let (class, shown_above) = match relation {
+        Relation::Also if is_assertion_class(&exception.class) => ("", &main.frames[..]),
+        Relation::Cause | Relation::Also => (exception.class.as_str(), &main.frames[..]),
+        Relation::Thread => ("", &[][..]),
+    };
+    let class = if class.is_empty() { String::new() } else { format!(" {}", bounded(class)) };
+    page.gap();
+    page.line(INDENT, &[(YELLOW.bold(), words::relation(*relation)), (RED.bold(), &class)]);
+    message::render(page, INDENT + 2, words::message(exception));
+    stack::render(page, INDENT + 2, exception, shown_above);
 }
 
 /// Earlier attempts are worth a line only where they failed differently.

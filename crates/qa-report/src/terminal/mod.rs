@@ -10,6 +10,8 @@ mod screen;
 mod snails;
 mod stack;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 use std::env;
 use std::io;
@@ -141,13 +143,12 @@ impl Terminal {
             return caveat.map_or(Ok(()), |note| self.note(&note));
         }
         let size = self.screen.size();
-        let mut page = self.summary.render(end, self.options.quiet);
-        let lines = self.screen.lines_printed() + page.as_str().lines().count();
+        let (mut page, verdict) = (self.summary.remarks(self.options.quiet), self.summary.verdict(end));
+        let lines = self.screen.lines_printed() + page.height() + verdict.height();
         if self.first_failure_at.is_some_and(|first| lines - first >= size.rows) {
-            let mut recap = self.summary.recap(self.screen.stdout.is_terminal.then_some(size.columns));
-            recap.append(&page);
-            page = recap;
+            page.append(&self.summary.recap(self.screen.stdout.is_terminal.then_some(size.columns)));
         }
+        page.append(&verdict);
         self.screen.result(&page)
     }
 

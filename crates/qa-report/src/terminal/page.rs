@@ -47,6 +47,10 @@ impl Page {
         self.text.push_str(&other.text);
     }
 
+    pub(super) fn height(&self) -> usize {
+        self.text.lines().count()
+    }
+
     pub(super) fn as_str(&self) -> &str {
         &self.text
     }

@@ -104,7 +104,7 @@ impl Screen {
     }
 
     fn make_way(&mut self, page: &Page) -> io::Result<()> {
-        self.lines_printed += page.as_str().lines().count();
+        self.lines_printed += page.height();
         self.after_gap = page.as_str().ends_with("\n\n");
         self.erase()
     }

@@ -18,13 +18,24 @@ const SOURCE_COLUMNS: usize = 200;
 const INNERMOST_CONTEXT: u32 = 3;
 const CALLER_CONTEXT: u32 = 1;
 
-pub(super) fn render(page: &mut Page, indent: usize, exception: &Exception) {
+/// The outer frames that it shares with `shown_above`, locals and all, are not shown again.
+pub(super) fn render(page: &mut Page, indent: usize, exception: &Exception, shown_above: &[Frame]) {
     page.gap();
     let mut stack = Stack { page, indent, exception, detailed: 0, previous: None };
     if !exception.frames.iter().any(|frame| stack.is_origin(frame)) {
         stack.origin();
     }
-    if exception.frames.is_empty() { stack.backtrace() } else { stack.frames() }
+    let frames = &exception.frames;
+    if frames.is_empty() {
+        return stack.backtrace();
+    }
+    let through_origin = frames.iter().position(|frame| !frame.library).map_or(1, |index| index + 1);
+    let outer = frames[through_origin..].iter().rev();
+    let shared = outer.zip(shown_above.iter().rev()).take_while(|(own, shown)| own == shown).count();
+    stack.frames(&frames[..frames.len() - shared]);
+    if shared > 0 {
+        stack.aside(&format!("… {} as above", count(shared as u64, "frame")));
+    }
 }
 
 struct Stack<'a> {
@@ -70,8 +81,7 @@ impl<'a> Stack<'a> {
         self.remainder(rest.len());
     }
 
-    fn frames(&mut self) {
-        let mut rest = self.exception.frames.as_slice();
+    fn frames(&mut self, mut rest: &'a [Frame]) {
         // With none of the project's code on the stack, the libraries' is all there is to go by.
         let fold_libraries = rest.iter().any(|frame| !frame.library);
         let mut listed = 0;

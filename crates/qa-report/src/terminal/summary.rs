@@ -14,6 +14,7 @@ use crate::words::{self, count, number};
 
 const MOST_FAILED: usize = 15;
 const MOST_FLAKY: usize = 100;
+const NAME_COLUMNS: usize = 300;
 const GIST_COLUMNS: usize = 160;
 
 #[derive(Default)]
@@ -51,7 +52,7 @@ struct Entry {
 impl List {
     /// An entry tells of the test's first failure.
     fn add(&mut self, test: &Test, limit: usize) {
-        let key = (test.id.clone(), gist(&words::title(test), 300));
+        let key = (test.id.clone(), gist(&words::title(test), NAME_COLUMNS));
         if let Some(entry) = self.entries.get_mut(&key) {
             entry.times += 1;
         } else if self.entries.len() < limit {
@@ -101,27 +102,31 @@ impl Summary {
         if is_new || self.rounds == 1 { Novelty::New } else { Novelty::Repeated }
     }
 
+    /// The tests that deserve a look though they may have passed.
+    pub(super) fn remarks(&self, quiet: bool) -> Page {
+        let mut page = Page::default();
+        if !quiet {
+            self.snails(&mut page);
+        }
+        self.flaky(&mut page);
+        page
+    }
+
     /// A line for each failure, cut to `columns` if the screen has a width.
     pub(super) fn recap(&self, columns: Option<usize>) -> Page {
         let mut page = Page::default();
         page.line(0, &[(RED.bold(), "Failures")]);
-        for ((_, name), entry) in &self.failed.entries {
-            let location = entry.location.as_ref().map(|location| format!("  {}", gist(location, 200)));
-            let (location, times) = (location.unwrap_or_default(), self.times(entry));
-            let room =
-                columns.map_or(usize::MAX, |all| all.saturating_sub(location.width() + times.width() + 5));
-            page.line(2, &[(RED, "✗ "), (PLAIN, &fit(name, room.max(30))), (RED, &times), (DIM, &location)]);
+        for ((id, name), entry) in &self.failed.entries {
+            let (id, times) = (beside(name, id), self.times(entry));
+            let room = columns.map_or(usize::MAX, |all| all.saturating_sub(id.width() + times.width() + 5));
+            page.line(2, &[(RED, "✗ "), (PLAIN, &fit(name, room.max(30))), (RED, &times), (DIM, &id)]);
         }
         self.failed.close(&mut page);
         page
     }
 
-    pub(super) fn render(&self, end: &Final, quiet: bool) -> Page {
+    pub(super) fn verdict(&self, end: &Final) -> Page {
         let mut page = Page::default();
-        self.flaky(&mut page);
-        if !quiet {
-            self.snails(&mut page);
-        }
         page.line(0, &self.totals(end));
         if let Some(caveat) = words::caveat(end) {
             page.line(0, &[(if end.counts.failures() > 0 { YELLOW } else { RED }, caveat)]);
@@ -147,7 +152,7 @@ impl Summary {
         }
         page.line(0, &[(YELLOW.bold(), "Flaky"), (DIM, " (failed, then passed on a retry)")]);
         for ((id, name), entry) in &self.flaky.entries {
-            let id = format!("  {}", bounded(id.as_str()));
+            let id = beside(name, id);
             page.line(2, &[(YELLOW, "↻ "), (PLAIN, name), (YELLOW, &self.times(entry)), (DIM, &id)]);
             let location = entry.location.as_ref().map(|location| format!("{location}: "));
             page.line(4, &[(DIM, location.unwrap_or_default()), (PLAIN, entry.complaint.clone())]);
@@ -161,7 +166,7 @@ impl Summary {
         let Some(width) = snails.iter().map(|(time, _)| time.len()).max() else { return };
         page.line(0, &[(BOLD, "Much slower than the rest")]);
         for (time, snail) in snails {
-            let (name, id) = (gist(&snail.name, 300), format!("  {}", bounded(snail.id.as_str())));
+            let (name, id) = (gist(&snail.name, NAME_COLUMNS), beside(&snail.name, &snail.id));
             page.line(2, &[(YELLOW, format!("🐌 {time:>width$} ")), (PLAIN, name), (DIM, id)]);
         }
         page.gap();
@@ -196,10 +201,11 @@ impl Summary {
             (YELLOW, tally(counts.omit, "omitted")),
             (YELLOW.bold(), tally(end.not_run, "not run")),
         ];
-        let mut total = count(counts.total.saturating_sub(outside) + end.not_run, "test");
-        if self.rounds > 1 {
-            total += &format!(" over {}", count(self.rounds, "run"));
-        }
+        let total = counts.total.saturating_sub(outside) + end.not_run;
+        let total = match self.rounds {
+            0 | 1 => count(total, "test"),
+            rounds => format!("{} over {}", count(total, "result"), count(rounds, "run")),
+        };
         let mut spans = vec![verdict, (PLAIN, " ".into()), (BOLD, total)];
         let parts = parts.into_iter().filter_map(|(style, text)| Some((style, text?)));
         for (index, part) in parts.enumerate() {
@@ -208,5 +214,14 @@ impl Summary {
         spans.push((DIM, format!("{SEPARATOR}{}", words::duration(end.time))));
         spans.extend(self.seed.map(|seed| (DIM, format!("{SEPARATOR}seed {seed}"))));
         spans
+    }
+}
+
+/// An id to follow a name, unless it only repeats it, as `ATest#test_b` does.
+fn beside(name: &str, id: &TestId) -> String {
+    if name.starts_with(&id.as_str().replacen('#', " ", 1)) {
+        String::new()
+    } else {
+        format!("  {}", bounded(id.as_str()))
     }
 }
