@@ -1,1 +1,25 @@
 //! The SQLite archive of every outcome.
+//!
+//! Events go in through a [`Recorder`] or [`Archive::import`]. They come back out whole through
+//! [`Archive::export`], or boiled down for analysis through [`Archive::history`].
+
+mod column;
+mod detail;
+mod error;
+mod export;
+mod history;
+mod open;
+mod passes;
+mod prune;
+mod recorder;
+mod runs;
+mod subjects;
+mod write;
+
+pub use error::{Error, Problem};
+pub use history::Selection;
+pub use open::Archive;
+pub use recorder::Recorder;
+pub use runs::Run;
+pub use subjects::{Described, Sighting};
+pub use write::Imported;

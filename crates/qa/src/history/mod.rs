@@ -1,8 +1,11 @@
 //! The commands that read and maintain the archive.
 
+mod recording;
+
 use std::path::Path;
 
 use crate::exit::{Exit, Outcome};
+pub(crate) use recording::{durations, recorder};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {}

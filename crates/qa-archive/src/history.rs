@@ -1,0 +1,152 @@
+//! Loads what analysis needs: every failure, and only the packed form of the passes.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use qa_flaky::{
+    CauseNumber, Failure, Family, History, Round, Run, RunNumber, TestNumber, TestSet, Witnesses,
+};
+use qa_tapj::{Environment, Kind};
+use rusqlite::Connection;
+
+use crate::column::{Json, Time, Word};
+use crate::{Archive, Error, Problem, passes};
+
+/// Which runs to look at. The default is all of them.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub since: Option<Timestamp>,
+    /// Runs that began at this time or later are left out.
+    pub until: Option<Timestamp>,
+    pub label: Option<String>,
+    /// Only the newest runs, as many as it takes to have this many rounds.
+    pub rounds: Option<usize>,
+}
+
+const SELECTED: &str = "(?1 IS NULL OR started_at >= ?1) AND (?2 IS NULL OR started_at < ?2)
+    AND (?3 IS NULL OR label = ?3)";
+
+impl Selection {
+    fn parameters(&self) -> (Option<Time>, Option<Time>, Option<&str>) {
+        (self.since.map(Time), self.until.map(Time), self.label.as_deref())
+    }
+}
+
+impl Archive {
+    pub fn history(&self, selection: &Selection) -> Result<History, Error> {
+        self.read(|connection| {
+            let mut history = History { runs: runs(connection, selection)?, ..History::default() };
+            history.families = families(connection, &history)?;
+            infer_passes(connection, &mut history)?;
+            Ok(history)
+        })
+    }
+
+    /// How many runs lie within a selection's times and label, and when the first of them began.
+    pub fn count(&self, selection: &Selection) -> Result<(u32, Option<Timestamp>), Error> {
+        self.read(|connection| {
+            let query = format!("SELECT count(*), min(started_at) FROM runs WHERE {SELECTED}");
+            let (count, first): (_, Option<Time>) =
+                connection.query_row(&query, selection.parameters(), |row| row.try_into())?;
+            Ok((count, first.map(|first| first.0)))
+        })
+    }
+}
+
+fn runs(connection: &Connection, selection: &Selection) -> Result<Vec<Run>, Problem> {
+    let last_test = connection.query_row("SELECT coalesce(max(id), 0) FROM tests", [], |row| row.get(0))?;
+    let mut select = connection.prepare(&format!(
+        "SELECT id, started_at, label, coderef, environment, ending = 'cut', coalesce(code_changed, 0)
+         FROM runs WHERE {SELECTED} ORDER BY started_at DESC, id DESC"
+    ))?;
+    let mut rows = select.query(selection.parameters())?;
+    let mut environments = HashMap::<i64, Arc<Environment>>::new();
+    let (mut runs, mut round_count) = (Vec::new(), 0);
+    while selection.rounds.is_none_or(|wanted| round_count < wanted)
+        && let Some(row) = rows.next()?
+    {
+        let (number, Time(start), label, coderef, environment, cut, code_changed) = row.try_into()?;
+        let environment = match environments.get(&environment) {
+            Some(known) => Arc::clone(known),
+            None => {
+                let query = "SELECT json FROM documents WHERE id = ?";
+                let Json(loaded) = connection.query_row(query, [environment], |row| row.get(0))?;
+                Arc::clone(environments.entry(environment).or_insert(Arc::new(loaded)))
+            }
+        };
+        let number = RunNumber(number);
+        let rounds = rounds(connection, number, TestNumber(last_test))?;
+        round_count += rounds.len();
+        runs.push(Run { number, start, label, coderef, environment, cut, code_changed, rounds });
+    }
+    runs.reverse();
+    Ok(runs)
+}
+
+fn rounds(connection: &Connection, run: RunNumber, last_test: TestNumber) -> Result<Vec<Round>, Problem> {
+    let mut rounds: BTreeMap<u32, Round> = passes::load(connection, run, last_test)?
+        .into_iter()
+        .map(|(round, passed)| (round, Round { passed, failures: Vec::new() }))
+        .collect();
+    let mut select = connection.prepare_cached(
+        "SELECT round, seq, test, fingerprint, retried FROM attempts INDEXED BY failed_attempts
+         WHERE run = ? AND fingerprint IS NOT NULL ORDER BY seq",
+    )?;
+    let mut rows = select.query([run.0])?;
+    while let Some(row) = rows.next()? {
+        let (round, seq, test, cause, retried) = row.try_into()?;
+        let failure = Failure { test: TestNumber(test), cause: CauseNumber(cause), seq, retried };
+        rounds.entry(round).or_default().failures.push(failure);
+    }
+    Ok(rounds.into_values().collect())
+}
+
+fn families(connection: &Connection, history: &History) -> Result<HashMap<CauseNumber, Family>, Problem> {
+    let mut select = connection.prepare("SELECT digest, class, message FROM fingerprints WHERE id = ?")?;
+    let mut families = HashMap::new();
+    for failure in history.failures() {
+        if let std::collections::hash_map::Entry::Vacant(entry) = families.entry(failure.cause) {
+            let (digest, class, message): (String, String, String) =
+                select.query_row([failure.cause.0], |row| row.try_into())?;
+            entry.insert(Family::of(&digest, &class, &message));
+        }
+    }
+    Ok(families)
+}
+
+/// A file that loads and a hook that holds leave no result, so the tests that depend on them must tell.
+fn infer_passes(connection: &Connection, history: &mut History) -> Result<(), Problem> {
+    type Place = (TestNumber, Kind, Option<String>, Vec<String>);
+    let place = |row: &rusqlite::Row| -> rusqlite::Result<Place> {
+        let (test, Word(kind), file, Json(groups)) = row.try_into()?;
+        Ok((TestNumber(test), kind, file, groups))
+    };
+    let latest = "SELECT t.id, kind, file, groups FROM tests t JOIN descriptions d ON d.id = t.description";
+    let failed: TestSet = history.failures().map(|failure| failure.test).collect();
+    let mut select = connection.prepare(&format!("{latest} WHERE t.id = ? AND kind != 'test'"))?;
+    let mut outside_tests = Vec::new();
+    for test in failed.iter() {
+        outside_tests.extend(select.query_map([test.0], place)?.next().transpose()?);
+    }
+    if outside_tests.is_empty() {
+        return Ok(());
+    }
+    let mut by_file = HashMap::<_, Vec<_>>::new();
+    for test in connection.prepare(&format!("{latest} WHERE kind = 'test'"))?.query_map([], place)? {
+        let (test, _, file, groups) = test?;
+        by_file.entry(file).or_default().push((test, groups));
+    }
+    for (subject, kind, file, groups) in outside_tests {
+        let neighbours = by_file.get(&file).into_iter().flatten();
+        let within: TestSet =
+            neighbours.filter(|(_, own)| own.starts_with(&groups)).map(|&(test, _)| test).collect();
+        let witnesses = match kind {
+            _ if !within.is_empty() => Witnesses::These(within),
+            Kind::Hook if groups.is_empty() => Witnesses::AnyTest,
+            _ => Witnesses::Unknown,
+        };
+        history.infer_passes(subject, &witnesses);
+    }
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! Opens an archive, and brings its format up to date.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+
+use crate::{Error, Problem};
+
+/// An archive's format is the number of these that it has had.
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
+
+/// Marks the database as qa's.
+const APPLICATION_ID: i32 = i32::from_be_bytes(*b"qaAr");
+
+/// How long a command waits for another process's lock.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Archive {
+    pub(crate) connection: Connection,
+    path: PathBuf,
+}
+
+impl Archive {
+    /// The database's name within an archive's folder.
+    pub const FILE: &str = "archive.sqlite3";
+
+    /// Opens the archive in a folder for writing, and makes one if the folder has none.
+    pub fn create(folder: &Path) -> Result<Self, Error> {
+        Self::create_within(folder, PATIENCE)
+    }
+
+    pub(crate) fn create_within(folder: &Path, patience: Duration) -> Result<Self, Error> {
+        let path = folder.join(Self::FILE);
+        let connection = connect_to_write(&path, patience).map_err(|problem| problem.at(&path))?;
+        Ok(Self { connection, path })
+    }
+
+    /// Opens the archive in a folder for reading.
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        Self::open_file(&folder.join(Self::FILE))
+    }
+
+    /// The same, for a caller that would rather do without than wait for a lock.
+    pub fn glance(folder: &Path) -> Result<Self, Error> {
+        Self::open_within(&folder.join(Self::FILE), Duration::from_millis(100))
+    }
+
+    pub fn open_file(path: &Path) -> Result<Self, Error> {
+        Self::open_within(path, PATIENCE)
+    }
+
+    fn open_within(path: &Path, patience: Duration) -> Result<Self, Error> {
+        let connection = connect_to_read(path, patience).map_err(|problem| problem.at(path))?;
+        Ok(Self { connection, path: path.to_owned() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Reads from one state of the archive, whatever others write meanwhile.
+    pub(crate) fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T, Problem>) -> Result<T, Error> {
+        self.transact(TransactionBehavior::Deferred, read)
+    }
+
+    /// Writes all or nothing.
+    pub(crate) fn write<T>(&self, write: impl FnOnce(&Connection) -> Result<T, Problem>) -> Result<T, Error> {
+        self.transact(TransactionBehavior::Immediate, write)
+    }
+
+    fn transact<T>(
+        &self,
+        behavior: TransactionBehavior,
+        work: impl FnOnce(&Connection) -> Result<T, Problem>,
+    ) -> Result<T, Error> {
+        let attempt = || -> Result<T, Problem> {
+            let transaction = Transaction::new_unchecked(&self.connection, behavior)?;
+            let value = work(&transaction)?;
+            transaction.commit()?;
+            Ok(value)
+        };
+        attempt().map_err(|problem| problem.at(&self.path))
+    }
+}
+
+fn connect_to_write(path: &Path, patience: Duration) -> Result<Connection, Problem> {
+    let connection = connect(path, "mode=rwc")?;
+    if connection.is_readonly(rusqlite::MAIN_DB)? {
+        return Err(Problem::ReadOnly);
+    }
+    connection.busy_timeout(patience)?;
+    // qa keeps the references whole itself; checking them would need an index on each.
+    connection.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA synchronous = NORMAL")?;
+    if format_of(&connection)? < MIGRATIONS.len() {
+        migrate(&connection, patience)?;
+    }
+    Ok(connection)
+}
+
+fn connect_to_read(path: &Path, patience: Duration) -> Result<Connection, Problem> {
+    if !path.try_exists()? {
+        return Err(Problem::Missing);
+    }
+    let (connection, format) = match connect_shared(path, patience) {
+        Err(Problem::ReadOnly | Problem::Full | Problem::Unusable(_)) => connect_without_writing(path)?,
+        other => other?,
+    };
+    match format {
+        0 => return Err(Problem::Missing),
+        older if older < MIGRATIONS.len() => migrate(&connection, patience)?,
+        _ => {}
+    }
+    Ok(connection)
+}
+
+fn connect_shared(path: &Path, patience: Duration) -> Result<(Connection, usize), Problem> {
+    let connection = connect(path, "mode=rw")?;
+    // A reader without the right to write would leave read-only side files, which block later writers.
+    if connection.is_readonly(rusqlite::MAIN_DB)? && !has_log(path) {
+        return Err(Problem::ReadOnly);
+    }
+    connection.busy_timeout(patience)?;
+    let format = format_of(&connection)?;
+    Ok((connection, format))
+}
+
+/// Even a reader makes side files, which a full or read-only disk refuses. Nobody writes there either.
+fn connect_without_writing(path: &Path) -> Result<(Connection, usize), Problem> {
+    let connection = connect(path, if has_log(path) { "mode=ro&vfs=unix-none" } else { "immutable=1" })?;
+    connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+    let format = format_of(&connection)?;
+    Ok((connection, format))
+}
+
+fn has_log(path: &Path) -> bool {
+    let mut log = path.as_os_str().to_owned();
+    log.push("-wal");
+    fs::metadata(log).is_ok_and(|log| log.len() > 0)
+}
+
+fn connect(path: &Path, options: &str) -> rusqlite::Result<Connection> {
+    let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+    let access = match options {
+        "mode=rwc" => OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE,
+        "mode=rw" => OpenFlags::SQLITE_OPEN_READ_WRITE,
+        _ => OpenFlags::SQLITE_OPEN_READ_ONLY,
+    };
+    let flags = access | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    Connection::open_with_flags(format!("file:{escaped}?{options}"), flags).map_err(|error| match error {
+        // Its message would repeat the escaped path.
+        rusqlite::Error::SqliteFailure(code, _) => {
+            rusqlite::Error::SqliteFailure(code, Some("unable to open the file".into()))
+        }
+        other => other,
+    })
+}
+
+/// 0 for an empty database.
+fn format_of(connection: &Connection) -> Result<usize, Problem> {
+    let (application, format, tables): (i32, u32, u32) = connection.query_row(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+         FROM pragma_application_id, pragma_user_version",
+        [],
+        |row| row.try_into(),
+    )?;
+    match (application, format as usize, tables) {
+        (0, 0, 0) => Ok(0),
+        (APPLICATION_ID, found, _) if found > MIGRATIONS.len() => {
+            Err(Problem::Newer { found, known: MIGRATIONS.len() })
+        }
+        (APPLICATION_ID, found, _) => Ok(found),
+        _ => Err(Problem::Foreign),
+    }
+}
+
+fn migrate(connection: &Connection, patience: Duration) -> Result<(), Problem> {
+    // SQLite does not wait for the lock that a change of journal needs.
+    let deadline = Instant::now() + patience;
+    while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
+        match error.into() {
+            Problem::Locked if Instant::now() < deadline => thread::sleep(Duration::from_millis(2)),
+            problem => return Err(problem),
+        }
+    }
+    // The format is read again under the lock, since another process may have got here first.
+    let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+    for migration in &MIGRATIONS[format_of(&transaction)?..] {
+        transaction.execute_batch(migration)?;
+    }
+    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+    Ok(transaction.commit()?)
+}

@@ -1,0 +1,142 @@
+//! Archives a live run on a thread of its own, so that no lock or slow disk holds up the tests.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+use std::{io, mem, thread};
+
+use qa_tapj::{Event, Sink};
+
+use crate::write::Recording;
+use crate::{Archive, Error, Problem};
+
+/// How long one try waits for a lock. The events are kept, and tried again.
+const LOCK_WAIT: Duration = Duration::from_millis(250);
+/// How long the end of a run waits for a lock.
+const LAST_LOCK_WAIT: Duration = Duration::from_secs(5);
+/// How long the end of a run waits for a disk that does not answer.
+const LAST_WAIT: Duration = Duration::from_secs(30);
+/// This many events are written without waiting for a tick.
+const BATCH: usize = 500;
+
+/// Reports the first trouble as an error, and does nothing from then on.
+pub struct Recorder {
+    folder: PathBuf,
+    batch: Vec<Event>,
+    /// Dropped to tell the thread that no more will come.
+    batches: Option<Sender<Vec<Event>>>,
+    ended: Receiver<Result<(), Error>>,
+}
+
+impl Recorder {
+    /// `prepare` makes the folder. It is called on the writing thread, once there is something to write.
+    pub fn new(folder: &Path, prepare: fn(&Path) -> io::Result<()>) -> Self {
+        let (batches, inbox) = mpsc::channel();
+        let (report, ended) = mpsc::channel();
+        let writer =
+            Writer { folder: folder.to_owned(), archive: None, recording: None, pending: Vec::new() };
+        // If no thread can be had, `report` is dropped, which shows as an error at the first flush.
+        let _ = thread::Builder::new()
+            .name("archive".into())
+            .spawn(move || report.send(writer.run(&inbox, prepare)));
+        Self { folder: folder.to_owned(), batch: Vec::new(), batches: Some(batches), ended }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match &self.batches {
+            Some(batches) if !self.batch.is_empty() && batches.send(mem::take(&mut self.batch)).is_err() => {
+                self.close()
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        let Some(batches) = self.batches.take() else { return Ok(()) };
+        // If the thread has stopped, its report says why.
+        let _ = batches.send(mem::take(&mut self.batch));
+        drop(batches);
+        let silent = |_| Err(Problem::Unusable("writing to it did not finish".into()).at(&self.folder));
+        self.ended.recv_timeout(LAST_WAIT).unwrap_or_else(silent).map_err(io::Error::other)
+    }
+}
+
+impl Sink for Recorder {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        if self.batches.is_none() || matches!(event, Event::TestStarted(_)) {
+            return Ok(());
+        }
+        self.batch.push(event.clone());
+        match event {
+            Event::SuiteFinished(_) => self.close(),
+            Event::SuiteStarted(_) => self.flush(),
+            _ if self.batch.len() >= BATCH => self.flush(),
+            _ => Ok(()),
+        }
+    }
+
+    fn tick(&mut self) -> io::Result<()> {
+        self.flush()
+    }
+}
+
+impl Drop for Recorder {
+    /// A run that is given up keeps what it had.
+    fn drop(&mut self) {
+        let _ = self.close();
+    }
+}
+
+struct Writer {
+    folder: PathBuf,
+    archive: Option<Archive>,
+    recording: Option<Recording>,
+    pending: Vec<Event>,
+}
+
+impl Writer {
+    fn run(
+        mut self,
+        inbox: &Receiver<Vec<Event>>,
+        prepare: fn(&Path) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let mut deadline = None;
+        loop {
+            match inbox.recv_timeout(LOCK_WAIT) {
+                Ok(batch) => self.pending.extend(batch.into_iter().chain(inbox.try_iter().flatten())),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    deadline.get_or_insert_with(|| Instant::now() + LAST_LOCK_WAIT);
+                }
+            }
+            match self.write(prepare) {
+                Ok(()) if deadline.is_some() => return Ok(()),
+                Ok(()) => {}
+                Err(Error { problem: Problem::Locked, .. })
+                    if deadline.is_none_or(|end| Instant::now() < end) => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    fn write(&mut self, prepare: fn(&Path) -> io::Result<()>) -> Result<(), Error> {
+        let Some(first) = self.pending.first() else { return Ok(()) };
+        let archive = match &self.archive {
+            Some(archive) => archive,
+            None => {
+                prepare(&self.folder).map_err(|error| Problem::from(error).at(&self.folder))?;
+                self.archive.insert(Archive::create_within(&self.folder, LOCK_WAIT)?)
+            }
+        };
+        self.recording = Some(archive.write(|connection| {
+            let recording = match (self.recording, first) {
+                (Some(recording), _) => recording,
+                (None, Event::SuiteStarted(suite)) => Recording::begin(connection, suite)?,
+                (None, _) => return Err(Problem::NoSuite),
+            };
+            recording.append(connection, &self.pending)
+        })?);
+        self.pending.clear();
+        Ok(())
+    }
+}

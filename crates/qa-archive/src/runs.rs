@@ -1,0 +1,90 @@
+//! Lists and finds runs.
+
+use qa_flaky::RunNumber;
+use qa_tapj::{Counts, Ending, Final, Suite};
+use rusqlite::{Connection, Params, Row};
+
+use crate::column::{Json, Time, Word};
+use crate::{Archive, Error, Problem};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub number: RunNumber,
+    pub suite: Suite,
+    /// For a run that was cut, only the time and the counts that it had reached are known.
+    pub end: Final,
+    /// Its end was never written: qa was killed, the disk filled up, or it is still going on.
+    pub cut: bool,
+}
+
+impl Archive {
+    /// The newest runs, newest first.
+    pub fn runs(&self, label: Option<&str>, limit: u32) -> Result<Vec<Run>, Error> {
+        self.read(|connection| select(connection, "?2 IS NULL OR label = ?2", (limit, label)))
+    }
+
+    pub fn run(&self, number: RunNumber) -> Result<Option<Run>, Error> {
+        self.read(|connection| find(connection, number))
+    }
+
+    /// The newest few runs whose id begins so.
+    pub fn runs_by_id(&self, prefix: &str) -> Result<Vec<Run>, Error> {
+        self.read(|connection| {
+            select(connection, "substr(uid, 1, length(?2)) = ?2 COLLATE NOCASE", (10, prefix))
+        })
+    }
+}
+
+pub(crate) fn find(connection: &Connection, number: RunNumber) -> Result<Option<Run>, Problem> {
+    Ok(select(connection, "runs.id = ?2", (1, number.0))?.pop())
+}
+
+/// The first parameter is the limit.
+fn select(connection: &Connection, condition: &str, parameters: impl Params) -> Result<Vec<Run>, Problem> {
+    let mut select = connection.prepare_cached(&format!(
+        "SELECT runs.*, e.json AS environment_json, s.json AS settings_json, nullif(ending, 'cut') AS ended
+         FROM runs JOIN documents e ON e.id = environment JOIN documents s ON s.id = settings
+         WHERE {condition} ORDER BY started_at DESC, runs.id DESC LIMIT ?1"
+    ))?;
+    Ok(select.query_map(parameters, run)?.collect::<Result<_, _>>()?)
+}
+
+fn run(row: &Row) -> rusqlite::Result<Run> {
+    let unsigned = |column| row.get(column).map(|number: Option<i64>| number.map(i64::cast_unsigned));
+    let count = |column| unsigned(column).map(Option::unwrap_or_default);
+    let ending: Option<Word<Ending>> = row.get("ended")?;
+    Ok(Run {
+        number: RunNumber(row.get("id")?),
+        cut: ending.is_none(),
+        suite: Suite {
+            run: row.get::<_, String>("uid")?.into(),
+            start: row.get::<_, Time>("started_at")?.0,
+            seed: unsigned("seed")?,
+            label: row.get("label")?,
+            coderef: row.get("coderef")?,
+            host: row.get("host")?,
+            framework: row.get("framework")?,
+            environment: row.get::<_, Json<_>>("environment_json")?.0,
+            planned: unsigned("planned")?,
+            jobs: row.get("jobs")?,
+            settings: row.get::<_, Json<_>>("settings_json")?.0,
+        },
+        end: Final {
+            time: row.get("seconds")?,
+            counts: Counts {
+                total: count("total")?,
+                pass: count("pass")?,
+                fail: count("fail")?,
+                error: count("error")?,
+                omit: count("omit")?,
+                todo: count("todo")?,
+            },
+            flaky: count("flaky")?,
+            not_run: count("not_run")?,
+            ending: ending.map_or(Ending::Interrupted, |ending| ending.0),
+            exit_code: row.get::<_, Option<_>>("exit_code")?.unwrap_or_default(),
+            code_changed: row.get::<_, Option<_>>("code_changed")?.unwrap_or_default(),
+            rerun: row.get("rerun")?,
+        },
+    })
+}

@@ -1,0 +1,96 @@
+//! Looks up the tests, fingerprints and failures that an analysis names by number.
+
+use std::collections::HashMap;
+
+use qa_flaky::{CauseNumber, RunNumber, TestNumber};
+use qa_tapj::{Attempt, Fingerprint, Kind, TestId, TestKey};
+
+use crate::column::{Json, Micros, Word};
+use crate::export::{ATTEMPT, attempt};
+use crate::{Archive, Error};
+
+/// A test as it was last seen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Described {
+    pub key: TestKey,
+    pub id: TestId,
+    pub kind: Kind,
+    pub name: String,
+    pub groups: Vec<String>,
+    pub label: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+/// A fingerprint, with what it stood for when it was first seen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sighting {
+    pub digest: Fingerprint,
+    pub class: String,
+    pub source: Option<String>,
+    /// The first line of the message.
+    pub message: String,
+}
+
+impl Archive {
+    /// How many seconds each test has lately taken.
+    pub fn durations(&self) -> Result<HashMap<TestKey, f64>, Error> {
+        self.read(|connection| {
+            let mut select =
+                connection.prepare("SELECT key, typical_us FROM tests WHERE typical_us IS NOT NULL")?;
+            let rows = select.query_map([], |row| {
+                let (key, Micros(seconds)): (String, _) = row.try_into()?;
+                Ok((key.into(), seconds))
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
+    }
+
+    pub fn describe(&self, test: TestNumber) -> Result<Described, Error> {
+        self.read(|connection| {
+            let mut select = connection.prepare_cached(
+                "SELECT key, rerun_id, kind, name, groups, label, file, line
+                 FROM tests t JOIN descriptions d ON d.id = t.description WHERE t.id = ?",
+            )?;
+            Ok(select.query_row([test.0], |row| {
+                let (key, id, Word(kind), name, Json(groups), label, file, line): (
+                    String,
+                    String,
+                    _,
+                    _,
+                    _,
+                    _,
+                    _,
+                    _,
+                ) = row.try_into()?;
+                Ok(Described { key: key.into(), id: id.into(), kind, name, groups, label, file, line })
+            })?)
+        })
+    }
+
+    pub fn sighting(&self, cause: CauseNumber) -> Result<Sighting, Error> {
+        self.read(|connection| {
+            let mut select = connection
+                .prepare_cached("SELECT digest, class, source, message FROM fingerprints WHERE id = ?")?;
+            Ok(select.query_row([cause.0], |row| {
+                let (digest, class, source, message): (String, _, _, _) = row.try_into()?;
+                Ok(Sighting { digest: digest.into(), class, source, message })
+            })?)
+        })
+    }
+
+    pub fn attempt(&self, run: RunNumber, seq: u32) -> Result<Attempt, Error> {
+        self.read(|connection| {
+            let query = format!("SELECT {ATTEMPT} FROM attempts a WHERE run = ? AND seq = ?");
+            Ok(connection.prepare_cached(&query)?.query_row((run.0, seq), attempt)?)
+        })
+    }
+
+    /// The duration that a test typically has, in seconds.
+    pub fn typical_duration(&self, test: TestNumber) -> Result<f64, Error> {
+        self.read(|connection| {
+            let query = "SELECT coalesce(typical_us, 0) FROM tests WHERE id = ?";
+            Ok(connection.query_row(query, [test.0], |row| row.get::<_, Micros>(0))?.0)
+        })
+    }
+}

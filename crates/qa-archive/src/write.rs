@@ -1,0 +1,259 @@
+//! Turns events into rows.
+
+use jiff::{SignedDuration, Timestamp};
+use qa_flaky::RunNumber;
+use qa_tapj::{Attempt, Counts, Event, Final, Process, Status, Suite, Test};
+use rusqlite::{Connection, OptionalExtension, Result, params};
+
+use crate::column::{self, Code, Json, Micros, Time, Word, document};
+use crate::detail::{Detail, bounded};
+use crate::{Archive, Error, Problem, passes, prune};
+
+/// What became of a run that was offered to the archive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Imported {
+    Added(RunNumber),
+    /// The archive had it already.
+    Known(RunNumber),
+}
+
+impl Archive {
+    /// Adds a run whole or not at all. It replaces a copy that was cut sooner, and no other.
+    pub fn import(&self, events: &[Event]) -> Result<Imported, Error> {
+        self.write(|connection| {
+            let [Event::SuiteStarted(suite), rest @ ..] = events else { return Err(Problem::NoSuite) };
+            let known = connection
+                .prepare_cached("SELECT id, ending = 'cut', total FROM runs WHERE uid = ?")?
+                .query_row([suite.run.as_str()], |row| <(u32, bool, u32)>::try_from(row))
+                .optional()?;
+            if let Some((number, cut, total)) = known {
+                let results = rest.iter().filter(|event| matches!(event, Event::TestFinished(_))).count();
+                if !(cut && (is_finished(rest) || results > total as usize)) {
+                    return Ok(Imported::Known(RunNumber(number)));
+                }
+                prune::delete(connection, RunNumber(number))?;
+            }
+            let recording = Recording::begin(connection, suite)?.append(connection, rest)?;
+            Ok(Imported::Added(recording.run))
+        })
+    }
+}
+
+pub(crate) fn is_finished(events: &[Event]) -> bool {
+    matches!(events.last(), Some(Event::SuiteFinished(_)))
+}
+
+/// How far a run has been written. Each step yields a new value, so a failed one can be tried again.
+#[derive(Clone, Copy)]
+pub(crate) struct Recording {
+    run: RunNumber,
+    /// An old run that is imported late must not pass for the present state of its tests.
+    current: bool,
+    seq: i64,
+    seconds: f64,
+    counts: Counts,
+    flaky: u64,
+}
+
+impl Recording {
+    pub(crate) fn begin(connection: &Connection, suite: &Suite) -> Result<Self> {
+        let newest: Option<Time> =
+            connection.query_row("SELECT max(started_at) FROM runs", [], |row| row.get(0))?;
+        let lately = Timestamp::now() - SignedDuration::from_hours(1);
+        let current = newest.is_none_or(|newest| suite.start >= newest.0.min(lately));
+        let run = connection.query_row(
+            "INSERT INTO runs (uid, started_at, label, coderef, seed, host, framework, environment, settings,
+                               planned, jobs)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            params![
+                suite.run.as_str(),
+                Time(suite.start),
+                suite.label,
+                suite.coderef,
+                suite.seed.map(u64::cast_signed),
+                suite.host,
+                suite.framework,
+                document(connection, &suite.environment)?,
+                document(connection, &suite.settings)?,
+                suite.planned.map(u64::cast_signed),
+                suite.jobs,
+            ],
+            |row| row.get(0).map(RunNumber),
+        )?;
+        Ok(Self { run, current, seq: 0, seconds: 0.0, counts: Counts::default(), flaky: 0 })
+    }
+
+    pub(crate) fn append(mut self, connection: &Connection, events: &[Event]) -> Result<Self, Problem> {
+        for event in events {
+            match event {
+                Event::SuiteStarted(_) | Event::TestStarted(_) => {}
+                Event::ProcessStarted(process) => self.process(connection, process)?,
+                Event::TestFinished(test) => self.test(connection, test)?,
+                Event::Noted(note) => {
+                    let text = document(connection, &bounded(&note.text))?;
+                    let mut insert = connection.prepare_cached("INSERT INTO notes VALUES (?, ?, ?, ?)")?;
+                    insert.execute((self.run.0, self.next_seq(), Word(note.kind), text))?;
+                }
+                Event::SuiteFinished(end) => self.finish(connection, end)?,
+            }
+        }
+        let Counts { total, pass, fail, error, omit, todo } = self.counts;
+        let [total, pass, fail, error, omit, todo, flaky] =
+            [total, pass, fail, error, omit, todo, self.flaky].map(u64::cast_signed);
+        let seconds = if self.seconds.is_finite() { self.seconds } else { 0.0 };
+        let mut update = connection.prepare_cached(
+            "UPDATE runs SET (events, seconds, total, pass, fail, error, omit, todo, flaky)
+               = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+        )?;
+        match update.execute((self.seq, seconds, total, pass, fail, error, omit, todo, flaky, self.run.0))? {
+            0 => Err(Problem::RunGone),
+            _ => Ok(self),
+        }
+    }
+
+    fn next_seq(&mut self) -> i64 {
+        self.seq += 1;
+        self.seq
+    }
+
+    fn process(&mut self, connection: &Connection, process: &Process) -> Result<()> {
+        let warmup =
+            (!process.warmup.is_empty()).then(|| document(connection, &process.warmup)).transpose()?;
+        connection.prepare_cached("INSERT INTO processes VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute((
+            self.run.0,
+            self.next_seq(),
+            process.id.0,
+            process.worker.0,
+            process.seed.cast_signed(),
+            process.warmed_like.map(|other| other.0),
+            warmup,
+        ))?;
+        Ok(())
+    }
+
+    fn test(&mut self, connection: &Connection, test: &Test) -> Result<()> {
+        let known = Known::find_or_add(connection, test)?;
+        known.refresh(connection, &test.last, self.current)?;
+        let mut insert = connection
+            .prepare_cached("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        for (index, attempt) in test.attempts().enumerate() {
+            insert.execute((
+                self.run.0,
+                self.next_seq(),
+                known.test,
+                known.description,
+                test.round,
+                index < test.earlier.len(),
+                Code(attempt.status),
+                Micros(attempt.start),
+                Micros(attempt.duration),
+                attempt.place.map(|place| place.worker.0),
+                attempt.place.map(|place| place.process.0),
+                attempt.place.map(|place| place.position),
+                fingerprint(connection, attempt)?,
+                Detail::of(attempt).map(|detail| document(connection, &detail)).transpose()?,
+            ))?;
+        }
+        self.counts.add(test.last.status);
+        self.flaky += u64::from(test.is_flaky());
+        self.seconds = self.seconds.max(test.last.start + test.last.duration);
+        Ok(())
+    }
+
+    fn finish(&mut self, connection: &Connection, end: &Final) -> Result<()> {
+        (self.seconds, self.counts, self.flaky) = (end.time, end.counts, end.flaky);
+        connection.execute(
+            "UPDATE runs SET (ending, not_run, exit_code, code_changed, rerun) = (?, ?, ?, ?, ?) WHERE id = ?",
+            (Word(end.ending), end.not_run.cast_signed(), end.exit_code, end.code_changed, &end.rerun, self.run.0),
+        )?;
+        passes::seal(connection, self.run)
+    }
+}
+
+/// A test's rows in `tests` and `descriptions`.
+struct Known {
+    test: i64,
+    description: i64,
+    latest_description: Option<i64>,
+    typical: Option<f64>,
+}
+
+impl Known {
+    fn find_or_add(connection: &Connection, test: &Test) -> Result<Self> {
+        let fields = (&test.key, &test.id, test.kind, &test.groups, &test.label, &test.file, test.line);
+        let digest = column::digest(&column::json(&fields)?);
+        let mut select = connection.prepare_cached(
+            "SELECT t.id, d.id, t.description, t.typical_us
+             FROM descriptions d JOIN tests t ON t.id = d.test WHERE d.digest = ?",
+        )?;
+        let mut find = || {
+            select.query_row([digest], |row| {
+                let (test, description, latest_description, typical): (_, _, _, Option<Micros>) =
+                    row.try_into()?;
+                Ok(Self { test, description, latest_description, typical: typical.map(|typical| typical.0) })
+            })
+        };
+        if let Some(known) = find().optional()? {
+            return Ok(known);
+        }
+        connection
+            .prepare_cached("INSERT OR IGNORE INTO tests (key) VALUES (?)")?
+            .execute([test.key.as_str()])?;
+        connection
+            .prepare_cached(
+                "INSERT INTO descriptions (digest, test, rerun_id, kind, name, groups, label, file, line)
+                 VALUES (?, (SELECT id FROM tests WHERE key = ?), ?, ?, ?, ?, ?, ?, ?)",
+            )?
+            .execute((
+                digest,
+                test.key.as_str(),
+                test.id.as_str(),
+                Word(test.kind),
+                test.name(),
+                Json(&test.groups),
+                &test.label,
+                &test.file,
+                test.line,
+            ))?;
+        find()
+    }
+
+    /// Keeps `tests` up to date. Small changes of duration are left out, so most results write nothing here.
+    fn refresh(&self, connection: &Connection, attempt: &Attempt, current: bool) -> Result<()> {
+        let measured = attempt.duration;
+        let typical = match self.typical {
+            None => measured,
+            Some(typical) if (measured - typical).abs() <= typical / 5.0 + 0.001 => typical,
+            // A failure that came early says little about how long the test takes.
+            Some(typical) if attempt.status != Status::Pass && measured < typical => typical,
+            Some(typical) => typical.midpoint(measured),
+        };
+        let changed = Some(typical) != self.typical || Some(self.description) != self.latest_description;
+        if changed && (current || self.latest_description.is_none()) {
+            connection
+                .prepare_cached("UPDATE tests SET description = ?, typical_us = ? WHERE id = ?")?
+                .execute((self.description, Micros(typical), self.test))?;
+        }
+        Ok(())
+    }
+}
+
+/// Every failure has a row in `fingerprints`, and nothing else has: that is how failures are indexed.
+fn fingerprint(connection: &Connection, attempt: &Attempt) -> Result<Option<i64>> {
+    if !attempt.status.is_failure() {
+        return Ok(None);
+    }
+    let nothing = qa_tapj::Exception::default();
+    let exception = attempt.exception.as_ref().unwrap_or(&nothing);
+    let digest = attempt.fingerprint.clone().unwrap_or_else(|| qa_flaky::fingerprint(exception));
+    let headline: String =
+        exception.message.trim_start().chars().take_while(|&c| c != '\n').take(200).collect();
+    connection
+        .prepare_cached(
+            "INSERT OR IGNORE INTO fingerprints (digest, class, source, message) VALUES (?, ?, ?, ?)",
+        )?
+        .execute((digest.as_str(), &exception.class, &exception.source, headline))?;
+    connection
+        .prepare_cached("SELECT id FROM fingerprints WHERE digest = ?")?
+        .query_row([digest.as_str()], |row| row.get(0))
+}

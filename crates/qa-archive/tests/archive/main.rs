@@ -1,0 +1,6 @@
+//! Tests of the archive, against real SQLite files.
+
+mod durability;
+mod round_trip;
+mod sample;
+mod upkeep;

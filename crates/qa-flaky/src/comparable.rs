@@ -1,0 +1,104 @@
+//! Decides which runs ran the same code in the same way, so that their outcomes may be compared.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use qa_tapj::Environment;
+
+use crate::{History, TestSet};
+
+/// Without Bundler a run lists only the gems that it loaded, so a gem that one side lacks is no difference.
+/// That makes likeness intransitive, and runs are therefore compared in pairs.
+fn alike(one: &Environment, other: &Environment) -> bool {
+    one.ruby == other.ruby
+        && one.database == other.database
+        && one.gems.iter().all(|(gem, version)| other.gems.get(gem).is_none_or(|theirs| theirs == version))
+}
+
+/// Numbers what each run has in common with others. Runs are known by their index in the history.
+pub(crate) struct Comparable {
+    /// A run without a coderef that can be trusted has a revision to itself.
+    revisions: Vec<usize>,
+    labels: Vec<usize>,
+    environments: Vec<usize>,
+    alike: Vec<Vec<bool>>,
+    /// The runs of each revision.
+    members: Vec<Vec<usize>>,
+}
+
+impl Comparable {
+    pub(crate) fn new(history: &History) -> Self {
+        let runs = &history.runs;
+        let (revisions, distinct) =
+            number(runs.iter().enumerate().map(|(index, run)| run.revision().ok_or(index)));
+        let mut members = vec![Vec::new(); distinct.len()];
+        revisions.iter().enumerate().for_each(|(run, &revision)| members[revision].push(run));
+        let (labels, _) = number(runs.iter().map(|run| &run.label));
+        let (environments, distinct) = number(runs.iter().map(|run| &*run.environment));
+        let alike =
+            distinct.iter().map(|one| distinct.iter().map(|other| alike(one, other)).collect()).collect();
+        Self { revisions, labels, environments, alike, members }
+    }
+
+    pub(crate) fn same_revision(&self, one: usize, other: usize) -> bool {
+        self.revisions[one] == self.revisions[other]
+    }
+
+    /// They have one label and one environment: the same leg of a CI matrix.
+    pub(crate) fn same_lane(&self, one: usize, other: usize) -> bool {
+        self.labels[one] == self.labels[other] && self.alike[self.environments[one]][self.environments[other]]
+    }
+
+    /// The runs of the same revision and lane, itself included.
+    pub(crate) fn peers(&self, run: usize) -> impl Iterator<Item = usize> {
+        self.members[self.revisions[run]].iter().copied().filter(move |&other| self.same_lane(run, other))
+    }
+
+    /// For each run, the tests that passed in it or in one of its peers.
+    pub(crate) fn passed_among_peers(&self, history: &History) -> impl Fn(usize, crate::TestNumber) -> bool {
+        let setting = |run: usize| (self.revisions[run], self.labels[run], self.environments[run]);
+        let (settings, distinct) = number((0..history.runs.len()).map(setting));
+        let mut passed: Vec<Option<TestSet>> = vec![None; distinct.len()];
+        for (run, &setting) in settings.iter().enumerate() {
+            passed[setting].get_or_insert_with(|| {
+                let mut tests = TestSet::default();
+                let rounds = self.peers(run).flat_map(|peer| &history.runs[peer].rounds);
+                rounds.for_each(|round| tests.absorb(&round.passed));
+                tests
+            });
+        }
+        move |run, test| passed[settings[run]].as_ref().is_some_and(|tests| tests.contains(test))
+    }
+
+    /// Whether any test had two chances to differ. Shards of one build, which share no test, give none.
+    pub(crate) fn has_evidence(&self, history: &History) -> bool {
+        let mut earlier: Vec<TestSet> = Vec::new();
+        history.runs.iter().enumerate().any(|(index, run)| {
+            let mut seen = TestSet::default();
+            let mut repeated = false;
+            for round in run.rounds.iter().filter(|_| !run.code_changed) {
+                let tests = round.tests();
+                repeated |= tests.shared(&seen) > 0 || round.failures.iter().any(|failure| failure.retried);
+                seen.absorb(&tests);
+            }
+            repeated |= self
+                .peers(index)
+                .take_while(|&peer| peer < index)
+                .any(|peer| earlier[peer].shared(&seen) > 0);
+            earlier.push(seen);
+            repeated
+        })
+    }
+}
+
+/// Gives equal values equal numbers, and lists the values by number.
+fn number<T: Copy + Eq + Hash>(values: impl Iterator<Item = T>) -> (Vec<usize>, Vec<T>) {
+    let (mut numbers, mut distinct) = (HashMap::new(), Vec::new());
+    let mut number_of = |value| {
+        *numbers.entry(value).or_insert_with(|| {
+            distinct.push(value);
+            distinct.len() - 1
+        })
+    };
+    (values.map(&mut number_of).collect(), distinct)
+}

@@ -1,0 +1,194 @@
+//! Tells flaky tests from broken ones. docs/flaky.md states these rules for users.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashSet};
+
+use crate::comparable::Comparable;
+use crate::finding::{Mark, Outcome, Role};
+use crate::{Failure, Finding, History, Incident, Rate, TestNumber, TestSet, Verdict, incident};
+
+/// A known flake is broken once its streak of failures is this long and less likely than this.
+const SHORTEST_STREAK: u32 = 3;
+const IMPLAUSIBLE: f64 = 0.01;
+/// A test whose only failures are its streak has no rate to go by, so it takes a longer one.
+const SHORTEST_FIRST_STREAK: u32 = 10;
+/// A later run that has this share of a run's passes covers the same part of the suite.
+const COVERS: f64 = 0.9;
+
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// What to debug first comes first.
+    pub flaky: Vec<Finding>,
+    /// The longest streak comes first.
+    pub broken: Vec<Finding>,
+    pub incidents: Vec<Incident>,
+    /// Some test ran twice on the same code. Otherwise, no flaky test could have been found.
+    pub has_evidence: bool,
+}
+
+pub fn detect(history: &History) -> Findings {
+    let incidents = incident::find(history);
+    let comparable = Comparable::new(history);
+    let failures = failures_by_test(history, &comparable, &incidents);
+    let judge =
+        Judge { history, comparable: &comparable, superseded: vec![OnceCell::new(); history.runs.len()] };
+    let (mut flaky, mut broken): (Vec<_>, Vec<_>) = failures
+        .into_iter()
+        .filter_map(|(test, failures)| judge.examine(test, failures))
+        .partition(|finding| finding.verdict == Verdict::Flaky);
+    flaky.sort_by(|one, other| other.priority.total_cmp(&one.priority));
+    broken.sort_by_key(|finding| std::cmp::Reverse(finding.streak));
+    Findings { flaky, broken, incidents, has_evidence: comparable.has_evidence(history) }
+}
+
+#[derive(Clone, Copy)]
+struct Failed {
+    run: usize,
+    round: usize,
+    failure: Failure,
+    role: Role,
+}
+
+/// Oldest first. Only the failures that a pass on the same code contradicts are marked flaky yet.
+fn failures_by_test(
+    history: &History,
+    comparable: &Comparable,
+    incidents: &[Incident],
+) -> BTreeMap<TestNumber, Vec<Failed>> {
+    let outages: HashSet<_> = incidents.iter().map(|one| (one.run, one.round, one.family)).collect();
+    let passed_among_peers = comparable.passed_among_peers(history);
+    let mut by_test = BTreeMap::<_, Vec<_>>::new();
+    for (run, record) in history.runs.iter().enumerate().filter(|(_, run)| !run.code_changed) {
+        for (round, outcomes) in record.rounds.iter().enumerate() {
+            for &failure in &outcomes.failures {
+                let role = match history.families.get(&failure.cause) {
+                    Some(&family) if outages.contains(&(run, round, family)) => Role::Incident,
+                    _ if passed_among_peers(run, failure.test) => Role::Flaky,
+                    _ => Role::Real,
+                };
+                by_test.entry(failure.test).or_default().push(Failed { run, round, failure, role });
+            }
+        }
+    }
+    by_test
+}
+
+struct Judge<'a> {
+    history: &'a History,
+    comparable: &'a Comparable,
+    superseded: Vec<OnceCell<bool>>,
+}
+
+impl Judge<'_> {
+    fn examine(&self, test: TestNumber, mut failures: Vec<Failed>) -> Option<Finding> {
+        let known: HashSet<_> = failures
+            .iter()
+            .filter(|failed| failed.role == Role::Flaky)
+            .map(|failed| failed.failure.cause)
+            .collect();
+        for failed in failures.iter_mut().filter(|failed| failed.role == Role::Real) {
+            if known.contains(&failed.failure.cause) {
+                failed.role = Role::Flaky;
+            }
+        }
+        if failures.iter().all(|failed| failed.role == Role::Incident) {
+            let mut rounds =
+                self.history.runs.iter().filter(|run| !run.code_changed).flat_map(|run| &run.rounds);
+            if rounds.any(|round| round.passed.contains(test)) {
+                return None;
+            }
+            // Nothing shows that it can pass, so the incident is no excuse.
+            failures.iter_mut().for_each(|failed| failed.role = Role::Real);
+        }
+
+        let outcomes = self.outcomes(test, &failures);
+        let streak = self.streak(test, &outcomes);
+        let verdict = match &streak[..] {
+            [] if known.is_empty() => return None,
+            _ if known.is_empty() => Verdict::Broken,
+            _ => judge_streak(&outcomes, &streak),
+        };
+        Some(Finding::new(self.history, test, verdict, &outcomes, &streak))
+    }
+
+    /// Oldest first.
+    fn outcomes(&self, test: TestNumber, failures: &[Failed]) -> Vec<Outcome> {
+        let mut failures = failures.iter().peekable();
+        let mut outcomes = Vec::with_capacity(self.history.runs.len());
+        for (run, record) in self.history.runs.iter().enumerate().filter(|(_, run)| !run.code_changed) {
+            for (index, round) in record.rounds.iter().enumerate() {
+                while let Some(failed) = failures.next_if(|failed| (failed.run, failed.round) == (run, index))
+                {
+                    outcomes.push(Outcome { run, mark: Mark::Failed(failed.failure, failed.role) });
+                }
+                if round.passed.contains(test) {
+                    outcomes.push(Outcome { run, mark: Mark::Passed });
+                }
+            }
+        }
+        outcomes
+    }
+
+    /// The indices of the failures since its last pass, newest first, in a lane where it fails at the last
+    /// revision that ran it. Passes in other lanes do not end the streak, since a matrix can be half red.
+    fn streak(&self, test: TestNumber, outcomes: &[Outcome]) -> Vec<usize> {
+        let newest_first = || {
+            let counted = |(_, outcome): &(usize, &Outcome)| outcome.role() != Some(Role::Incident);
+            outcomes.iter().enumerate().rev().filter(counted)
+        };
+        let Some((_, last)) = newest_first().next() else { return Vec::new() };
+        let mut lanes: Vec<usize> = Vec::new();
+        for (_, outcome) in newest_first().filter(|(_, one)| self.comparable.same_revision(one.run, last.run))
+        {
+            if lanes.iter().any(|&run| self.comparable.same_lane(run, outcome.run)) {
+                continue;
+            }
+            if outcome.mark != Mark::Passed && !self.is_gone(test, outcome.run) {
+                let lane = newest_first().filter(|(_, one)| self.comparable.same_lane(one.run, outcome.run));
+                return lane
+                    .take_while(|(_, one)| one.mark != Mark::Passed)
+                    .map(|(index, _)| index)
+                    .collect();
+            }
+            lanes.push(outcome.run);
+        }
+        Vec::new()
+    }
+
+    /// Whether the suite has moved on without the test: it was deleted, renamed or skipped after that run.
+    fn is_gone(&self, test: TestNumber, run: usize) -> bool {
+        let runs = &self.history.runs;
+        let later = || {
+            let moved_on =
+                |&other: &usize| !self.comparable.same_revision(run, other) && !runs[other].code_changed;
+            (run + 1..runs.len()).filter(moved_on).flat_map(|other| &runs[other].rounds)
+        };
+        let mut passed = TestSet::default();
+        runs[run].rounds.iter().for_each(|round| passed.absorb(&round.passed));
+        if later().any(|round| round.failures.iter().any(|failure| failure.test == test)) {
+            return false;
+        }
+        if passed.is_empty() {
+            return self.history.unwitnessed.contains(test) && later().any(|round| !round.passed.is_empty());
+        }
+        let needed = COVERS * passed.len() as f64;
+        *self.superseded[run]
+            .get_or_init(|| later().any(|round| round.passed.shared(&passed) as f64 >= needed))
+    }
+}
+
+/// Whether a known flake's streak could be bad luck.
+fn judge_streak(outcomes: &[Outcome], streak: &[usize]) -> Verdict {
+    let count = |role| outcomes.iter().filter(|outcome| outcome.role() == role).count() as u32;
+    let in_streak =
+        streak.iter().filter(|&&index| outcomes[index].role() == Some(Role::Flaky)).count() as u32;
+    let failures = count(Some(Role::Flaky)) - in_streak;
+    let before = Rate { failures, runs: failures + count(None) };
+    let length = streak.len() as u32;
+    let shortest = if failures == 0 { SHORTEST_FIRST_STREAK } else { SHORTEST_STREAK };
+    if length >= shortest && before.chance_of_streak(length) < IMPLAUSIBLE {
+        Verdict::BrokenFlake { before }
+    } else {
+        Verdict::Flaky
+    }
+}

@@ -1,0 +1,145 @@
+//! What is known of one flaky or broken test, and how urgent it is.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::{CauseNumber, Failure, History, Rate, TestNumber};
+
+/// How many of its last outcomes a finding keeps.
+const RECENT: usize = 60;
+/// A failure weighs half as much after this many days.
+const HALF_LIFE: f64 = 3.0;
+/// The weight of a run that a retry saved, against 1 for a run that was spoiled.
+const SAVED: f64 = 0.25;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub test: TestNumber,
+    pub verdict: Verdict,
+    /// A flaky test's leaves out its real failures. Neither kind counts incidents.
+    pub rate: Rate,
+    /// The failures of a flaky test that match none of its flaky ones.
+    pub real_failures: u32,
+    /// The failures in `rate` by fingerprint, the commonest first.
+    pub buckets: Vec<Bucket>,
+    /// The runs in which one of those failures was the test's result.
+    pub spoiled: u32,
+    /// How many times in a row it has now failed.
+    pub streak: u32,
+    pub priority: f64,
+    /// Its last outcomes, oldest first.
+    pub recent: Vec<Mark>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Flaky,
+    /// It fails now, and never both passed and failed on the same code.
+    Broken,
+    /// A known flake, whose present streak is implausible at the rate that it had before.
+    BrokenFlake {
+        before: Rate,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bucket {
+    pub cause: CauseNumber,
+    /// Oldest first, and never empty.
+    pub occurrences: Vec<Occurrence>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Occurrence {
+    /// An index into the history's runs.
+    pub run: usize,
+    pub seq: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Passed,
+    Failed(Failure, Role),
+}
+
+/// What a failure is taken for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The test also passed on the same code, or it failed in the same way where it did.
+    Flaky,
+    Real,
+    Incident,
+}
+
+pub(crate) struct Outcome {
+    pub(crate) run: usize,
+    pub(crate) mark: Mark,
+}
+
+impl Outcome {
+    /// A pass has none.
+    pub(crate) fn role(&self) -> Option<Role> {
+        match self.mark {
+            Mark::Passed => None,
+            Mark::Failed(_, role) => Some(role),
+        }
+    }
+}
+
+impl Finding {
+    pub(crate) fn new(
+        history: &History,
+        test: TestNumber,
+        verdict: Verdict,
+        outcomes: &[Outcome],
+        streak: &[usize],
+    ) -> Self {
+        let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+        let mut spoiled_by_run = BTreeMap::<usize, bool>::new();
+        let (mut rate, mut real_failures) = (Rate::default(), 0);
+        for &Outcome { run, mark } in outcomes {
+            match mark {
+                Mark::Passed => rate.runs += 1,
+                Mark::Failed(_, Role::Incident) => {}
+                Mark::Failed(_, Role::Real) if verdict == Verdict::Flaky => real_failures += 1,
+                Mark::Failed(failure, _) => {
+                    rate = Rate { failures: rate.failures + 1, runs: rate.runs + 1 };
+                    by_cause.entry(failure.cause).or_default().push(Occurrence { run, seq: failure.seq });
+                    *spoiled_by_run.entry(run).or_default() |= !failure.retried;
+                }
+            }
+        }
+        let mut buckets: Vec<_> =
+            by_cause.into_iter().map(|(cause, occurrences)| Bucket { cause, occurrences }).collect();
+        buckets.sort_by_key(|bucket| Reverse(bucket.occurrences.len()));
+        Self {
+            test,
+            verdict,
+            rate,
+            real_failures,
+            buckets,
+            spoiled: spoiled_by_run.values().filter(|&&spoiled| spoiled).count() as u32,
+            streak: streak.len() as u32,
+            priority: priority(history, &spoiled_by_run, rate),
+            recent: outcomes[outcomes.len().saturating_sub(RECENT)..]
+                .iter()
+                .map(|outcome| outcome.mark)
+                .collect(),
+        }
+    }
+
+    /// Every failure in its buckets.
+    pub fn occurrences(&self) -> impl Iterator<Item = Occurrence> {
+        self.buckets.iter().flat_map(|bucket| &bucket.occurrences).copied()
+    }
+}
+
+/// The harm done lately, raised by up to double for a test that surely fails often.
+fn priority(history: &History, spoiled_by_run: &BTreeMap<usize, bool>, rate: Rate) -> f64 {
+    let Some(newest) = history.runs.last() else { return 0.0 };
+    let harm = spoiled_by_run.iter().map(|(&run, &spoiled)| {
+        let days = newest.start.duration_since(history.runs[run].start).as_secs_f64() / 86_400.0;
+        (if spoiled { 1.0 } else { SAVED }) * 0.5_f64.powf(days / HALF_LIFE)
+    });
+    harm.sum::<f64>() * (1.0 + rate.interval().0)
+}

@@ -1,0 +1,118 @@
+//! The outcomes of many runs, in the compact form that analysis works on.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use qa_tapj::Environment;
+
+use crate::{Family, TestSet};
+
+/// A run's number in one archive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RunNumber(pub u32);
+
+impl fmt::Display for RunNumber {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// A test's number in one archive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TestNumber(pub u32);
+
+/// A fingerprint's number in one archive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CauseNumber(pub u32);
+
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// Oldest first.
+    pub runs: Vec<Run>,
+    /// A cause that has no family is never part of an incident.
+    pub families: HashMap<CauseNumber, Family>,
+    /// The files and hooks that failed, but whose passing nothing would show.
+    pub unwitnessed: TestSet,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub number: RunNumber,
+    pub start: Timestamp,
+    pub label: Option<String>,
+    pub coderef: Option<String>,
+    pub environment: Arc<Environment>,
+    /// Its end was never recorded.
+    pub cut: bool,
+    pub code_changed: bool,
+    /// One for each repetition of `--runs` in which anything passed or failed.
+    pub rounds: Vec<Round>,
+}
+
+/// Skipped tests, and those that never finished, are in neither list.
+#[derive(Clone, Debug, Default)]
+pub struct Round {
+    pub passed: TestSet,
+    /// In the order of their results. A test that is also in `passed` passed on a retry.
+    pub failures: Vec<Failure>,
+}
+
+/// One failed attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub test: TestNumber,
+    pub cause: CauseNumber,
+    /// Finds the attempt within its run.
+    pub seq: u32,
+    /// Another attempt followed.
+    pub retried: bool,
+}
+
+/// The tests that could not have passed unless a certain file loaded, or a certain hook held.
+pub enum Witnesses {
+    These(TestSet),
+    AnyTest,
+    Unknown,
+}
+
+impl History {
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.runs.iter().flat_map(|run| &run.rounds).flat_map(|round| &round.failures)
+    }
+
+    /// Gives a file or hook a pass in each run where it did not fail and one of its witnesses passed.
+    pub fn infer_passes(&mut self, subject: TestNumber, witnesses: &Witnesses) {
+        if matches!(witnesses, Witnesses::Unknown) {
+            return self.unwitnessed.insert(subject);
+        }
+        let shows = |round: &&mut Round| match witnesses {
+            Witnesses::These(tests) => round.passed.shared(tests) > 0,
+            _ => !round.passed.is_empty(),
+        };
+        for run in &mut self.runs {
+            // Such a failure is reported once a run, however many rounds meet it.
+            let failed = run.rounds.iter().flat_map(|round| &round.failures).any(|one| one.test == subject);
+            if !failed && let Some(round) = run.rounds.iter_mut().find(shows) {
+                round.passed.insert(subject);
+            }
+        }
+    }
+}
+
+impl Run {
+    /// The coderef, if it can be trusted. A run that was cut never checked that its code stayed the same.
+    pub(crate) fn revision(&self) -> Option<&str> {
+        self.coderef.as_deref().filter(|coderef| !(self.cut || self.code_changed || coderef.is_empty()))
+    }
+}
+
+impl Round {
+    /// The tests that passed or failed.
+    pub(crate) fn tests(&self) -> TestSet {
+        let mut tests = self.passed.clone();
+        tests.extend(self.failures.iter().map(|failure| failure.test));
+        tests
+    }
+}

@@ -1,0 +1,91 @@
+//! Finds the rounds in which much failed from one cause, such as a database that was down.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::{CauseNumber, Failure, History, Round, TestNumber};
+
+/// A cause that fails this many tests, and this share of a round, is an incident.
+const MANY: usize = 10;
+const SHARE: f64 = 0.2;
+/// So is one that fails this many, whatever their share, and this many times more than it usually does.
+const VERY_MANY: usize = 30;
+const SURGE: usize = 5;
+
+/// Fingerprints that one outage could explain. They differ, since each test meets it on its own stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Family(u64);
+
+impl Family {
+    pub fn of(digest: &str, class: &str, message: &str) -> Self {
+        let name = class.rsplit([':', '.']).next().unwrap_or(class);
+        let mut hasher = DefaultHasher::new();
+        if ["Assert", "Expectation", "ComparisonFailure"].iter().any(|word| class.contains(word)) {
+            // Unrelated assertions share their class and often their message.
+            digest.hash(&mut hasher);
+        } else if ["", "RuntimeError", "StandardError", "Error", "Exception", "failure", "error"]
+            .contains(&name)
+        {
+            (class, message.replace(|character: char| character.is_ascii_digit(), "")).hash(&mut hasher);
+        } else {
+            class.hash(&mut hasher);
+        }
+        Self(hasher.finish())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Incident {
+    /// An index into the history's runs.
+    pub run: usize,
+    /// How many tests it failed.
+    pub tests: usize,
+    /// How many passed or failed in that round.
+    pub out_of: usize,
+    pub example: CauseNumber,
+    pub(crate) round: usize,
+    pub(crate) family: Family,
+}
+
+/// Oldest first.
+pub(crate) fn find(history: &History) -> Vec<Incident> {
+    let mut candidates = Vec::new();
+    let mut sizes = HashMap::<Family, Vec<usize>>::new();
+    let mut round_count = 0;
+    for (run, record) in history.runs.iter().enumerate().filter(|(_, run)| !run.code_changed) {
+        round_count += record.rounds.len();
+        for (round, outcomes) in record.rounds.iter().enumerate() {
+            for (family, (example, tests)) in by_family(history, outcomes) {
+                sizes.entry(family).or_default().push(tests);
+                if tests >= MANY {
+                    candidates.push(Incident {
+                        run,
+                        tests,
+                        out_of: outcomes.tests().len(),
+                        example,
+                        round,
+                        family,
+                    });
+                }
+            }
+        }
+    }
+    sizes.values_mut().for_each(|sizes| sizes.sort_unstable_by(|one, other| other.cmp(one)));
+    candidates.retain(|incident| {
+        let median = sizes[&incident.family].get(round_count / 2).copied().unwrap_or(0);
+        incident.tests as f64 >= SHARE * incident.out_of as f64
+            || incident.tests >= VERY_MANY.max(SURGE * median)
+    });
+    candidates
+}
+
+/// An example of each family, and the number of tests that it failed.
+fn by_family(history: &History, round: &Round) -> BTreeMap<Family, (CauseNumber, usize)> {
+    let member =
+        |failure: &Failure| Some((*history.families.get(&failure.cause)?, failure.test, failure.cause));
+    let mut members: Vec<(Family, TestNumber, CauseNumber)> =
+        round.failures.iter().filter_map(member).collect();
+    members.sort_unstable();
+    members.dedup_by_key(|&mut (family, test, _)| (family, test));
+    members.chunk_by(|one, other| one.0 == other.0).map(|same| (same[0].0, (same[0].2, same.len()))).collect()
+}

@@ -1,0 +1,96 @@
+//! Scores every failing test by how recently and how often it failed, whatever the code was.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::{History, Run, TestNumber};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scores {
+    /// How many runs were scored, which is what a failure in the newest is worth.
+    pub runs: usize,
+    /// The highest score comes first.
+    pub tests: Vec<Score>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Score {
+    pub test: TestNumber,
+    pub score: u64,
+    pub trend: Trend,
+    /// One for each run, newest first.
+    pub standings: Vec<Standing>,
+}
+
+/// How a test fared in one run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Passed,
+    Failed,
+    PassedOnRetry,
+    /// It was skipped, or not run.
+    Absent,
+}
+
+impl Standing {
+    pub fn scores(self) -> bool {
+        matches!(self, Self::Failed | Self::PassedOnRetry)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trend {
+    /// It has failed ever since it first did.
+    Failing,
+    Flaky,
+    /// It failed for a while, and has passed ever since.
+    Recovered,
+}
+
+/// Scores the `last` runs. Each repetition of `--runs` counts as one.
+pub fn score(history: &History, last: usize) -> Scores {
+    let newest_first =
+        history.runs.iter().rev().flat_map(|run| run.rounds.iter().rev().map(move |round| (run, round)));
+    let (runs, rounds): (Vec<_>, Vec<_>) = newest_first.take(last).unzip();
+    let mut by_test = BTreeMap::new();
+    for (age, round) in rounds.iter().enumerate() {
+        for &crate::Failure { test, .. } in &round.failures {
+            let standings: &mut Vec<_> = by_test.entry(test).or_insert_with(|| {
+                let passed = rounds.iter().map(|round| round.passed.contains(test));
+                passed.map(|passed| if passed { Standing::Passed } else { Standing::Absent }).collect()
+            });
+            standings[age] =
+                if round.passed.contains(test) { Standing::PassedOnRetry } else { Standing::Failed };
+        }
+    }
+    let scored = by_test.into_iter().map(|(test, standings)| {
+        let points = standings.iter().rev().zip(1..).filter(|(standing, _)| standing.scores());
+        Score {
+            test,
+            score: points.map(|(_, points)| points).sum(),
+            trend: trend(&standings, &runs),
+            standings,
+        }
+    });
+    let mut tests: Vec<_> = scored.collect();
+    tests.sort_by_key(|test| Reverse(test.score));
+    Scores { runs: runs.len(), tests }
+}
+
+fn trend(standings: &[Standing], runs: &[&Run]) -> Trend {
+    let present: Vec<_> =
+        standings.iter().zip(runs).filter(|(standing, _)| **standing != Standing::Absent).collect();
+    let spells: Vec<_> = present.chunk_by(|one, other| one.0 == other.0).collect();
+    let kinds: Vec<_> = spells.iter().map(|spell| *spell[0].0).collect();
+    match kinds[..] {
+        [Standing::Failed] | [Standing::Failed, Standing::Passed] => Trend::Failing,
+        [Standing::Passed, Standing::Failed] => Trend::Recovered,
+        [Standing::Passed, Standing::Failed, Standing::Passed] => {
+            // Broken and mended, unless the code was the same throughout.
+            let (after, before) = (spells[0][spells[0].len() - 1].1, spells[2][0].1);
+            let unchanged = |run: &Run| run.revision().is_some() && run.revision() == before.revision();
+            if unchanged(after) && unchanged(spells[1][0].1) { Trend::Flaky } else { Trend::Recovered }
+        }
+        _ => Trend::Flaky,
+    }
+}

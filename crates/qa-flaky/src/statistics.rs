@@ -1,0 +1,42 @@
+//! What a count of failures says about a test's true rate.
+
+/// The failures among a number of outcomes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rate {
+    pub failures: u32,
+    pub runs: u32,
+}
+
+impl Rate {
+    pub fn value(self) -> f64 {
+        f64::from(self.failures) / f64::from(self.runs.max(1))
+    }
+
+    /// Wilson's 95% interval, which stays sound with few runs and with rates near 0 or 1.
+    pub fn interval(self) -> (f64, f64) {
+        const Z: f64 = 1.959_964;
+        if self.runs == 0 {
+            return (0.0, 1.0);
+        }
+        let (rate, runs) = (self.value(), f64::from(self.runs));
+        let centre = rate + Z * Z / (2.0 * runs);
+        let margin = Z * (rate * (1.0 - rate) / runs + Z * Z / (4.0 * runs * runs)).sqrt();
+        let scale = 1.0 + Z * Z / runs;
+        (((centre - margin) / scale).clamp(0.0, rate), ((centre + margin) / scale).clamp(rate, 1.0))
+    }
+
+    /// How many runs show at least one failure with 99% confidence. None do, at a rate of 0.
+    pub fn runs_to_reproduce(self) -> Option<u32> {
+        // The allowance keeps rounding from adding a run where the confidence is met exactly.
+        let runs = 0.01_f64.ln() / (-self.value()).ln_1p() - 1e-9;
+        (self.failures > 0).then(|| (runs.ceil() as u32).max(1))
+    }
+
+    /// The chance that the next `streak` runs all fail. By Laplace's rule of succession, each failure
+    /// makes the next more likely, so a rate from few runs is not taken too literally.
+    pub fn chance_of_streak(self, streak: u32) -> f64 {
+        (0..streak)
+            .map(|seen| f64::from(self.failures + seen + 1) / f64::from(self.runs + seen + 2))
+            .product()
+    }
+}
