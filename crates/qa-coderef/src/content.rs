@@ -1,0 +1,78 @@
+//! Describes what a file holds, at a bounded cost.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use sha2::{Digest, Sha256};
+
+const LARGEST_FILE_READ: u64 = 8 << 20;
+const MOST_BYTES_READ: u64 = 128 << 20;
+
+/// Changes whenever a file is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub(crate) modified: (i64, i64),
+    /// Unlike the modification time, no program can set it back.
+    status_changed: (i64, i64),
+    size: u64,
+}
+
+impl Stamp {
+    pub(crate) fn of(metadata: &Metadata) -> Self {
+        Self {
+            modified: (metadata.mtime(), metadata.mtime_nsec()),
+            status_changed: (metadata.ctime(), metadata.ctime_nsec()),
+            size: metadata.len(),
+        }
+    }
+
+    /// A write so near to `moment` may have come after it, or be followed by one with the same stamp.
+    pub(crate) fn is_near(&self, moment: SystemTime) -> bool {
+        let (seconds, nanoseconds) = self.status_changed;
+        let clock_tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
+        let written = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds.try_into().unwrap_or(0));
+        SystemTime::UNIX_EPOCH + written + clock_tick >= moment
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Describer {
+    bytes_read: u64,
+}
+
+impl Describer {
+    /// Past the limits, a file's size and time stand in for its content: they change at least as often.
+    pub(crate) fn describe(&mut self, path: &Path, metadata: Option<&Metadata>) -> String {
+        let link = fs::read_link(path).map(|target| format!("link to {target:?}, ")).unwrap_or_default();
+        let Some(metadata) = metadata.filter(|metadata| metadata.is_file()) else { return link + "no file" };
+        let mode = if metadata.mode() & 0o100 == 0 { "" } else { "executable " };
+        let size = metadata.len();
+        if size <= LARGEST_FILE_READ
+            && self.bytes_read + size <= MOST_BYTES_READ
+            && let Ok(digest) = digest(path)
+        {
+            self.bytes_read += size;
+            return format!("{link}{mode}{digest}");
+        }
+        format!("{link}{mode}{size} bytes at {}.{}", metadata.mtime(), metadata.mtime_nsec())
+    }
+}
+
+fn digest(path: &Path) -> io::Result<String> {
+    let mut digest = Sha256::new();
+    io::copy(&mut File::open(path)?.take(LARGEST_FILE_READ), &mut digest)?;
+    Ok(hex::encode(&digest.finalize()[..16]))
+}
+
+/// A JUnit or TAP-J report, whatever it is called and whichever tool wrote it.
+pub(crate) fn is_report(path: &Path) -> bool {
+    let mut head = Vec::new();
+    if File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_err() {
+        return false;
+    }
+    let head = String::from_utf8_lossy(&head);
+    head.starts_with(r#"{"type":"suite""#) || head.starts_with('<') && head.contains("<testsuite")
+}
