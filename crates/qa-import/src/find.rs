@@ -86,7 +86,9 @@ fn sniff(path: &Path) -> io::Result<Content> {
     let first_line = head.lines().next().unwrap_or_default();
     let is_report = extension == "xml"
         || extension == "tapj"
-        || head.starts_with('<') && head.contains("<testsuite")
+        || (extension.is_empty() || extension == "junit")
+            && head.starts_with('<')
+            && head.contains("<testsuite")
         || head.starts_with('{') && first_line.replace(' ', "").contains(r#""type":"suite""#);
     Ok(if is_report { Content::Report } else { Content::Other })
 }

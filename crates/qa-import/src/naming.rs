@@ -35,6 +35,9 @@ fn explain(attempt: &mut Attempt) {
     }
     let exception = attempt.exception.get_or_insert_with(Exception::default);
     if attempt.status.is_failure() && attempt.fingerprint.is_none() {
+        if exception.class.is_empty() {
+            exception.class = if attempt.status == Status::Fail { "Failure" } else { "Error" }.to_owned();
+        }
         attempt.fingerprint = Some(qa_flaky::fingerprint(exception));
     }
 }

@@ -156,7 +156,10 @@ impl<R: BufRead> Reader<R> {
                 self.stream = None;
                 Some(Event::SuiteFinished(Box::new(end)))
             }
-            _ => None,
+            "tally" | "trace" => None,
+            // A later release may write more types. Elsewhere it could be a damaged result.
+            _ if stream.dialect == Dialect::Own => None,
+            _ => return Err(invalid(format!("TAP-J has no document of type {kind:?}"))),
         })
     }
 }

@@ -67,6 +67,7 @@ fn errors_name_the_line_and_the_cause() {
     assert!(wrong_status.starts_with("line 6: in the test, status: unknown variant `bad`"), "{wrong_status}");
     assert!(error("{\"type\":\"suite\"}\nok 1\n").starts_with("line 2: TAP-J has one JSON object a line"));
     assert!(error("{\"type\":\"test\"}\n").starts_with("line 1: a \"test\" document must stand between"));
+    assert_eq!(error(&PLAIN.replace("tally", "tset")), "line 5: TAP-J has no document of type \"tset\"");
     assert!(error(&"[".repeat(100_000)).contains("recursion limit"));
     let deep = "{\"type\":\"case\",\"level\":999}\n".repeat(300);
     assert!(

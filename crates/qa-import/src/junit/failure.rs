@@ -14,6 +14,7 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
 /// `KeyError: …`, also after pytest's `E`.
 static CLASS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -28,6 +29,7 @@ static HEADING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(?:Failure|Error|Skipped):\n.*\)(?: \[(.+):([0-9]+)\])?:\n"));
 
 pub(super) fn exception(status: Status, class: Option<&str>, message: Option<&str>, body: &str) -> Exception {
+    let body = &*COLOUR.replace_all(body, "");
     let heading = HEADING.captures(body);
     let body = &body[heading.as_ref().map_or(0, |heading| heading[0].len())..];
     let mut sections = body.splitn(MOST_CAUSES + 1, "\nCaused by: ");
@@ -38,7 +40,7 @@ pub(super) fn exception(status: Status, class: Option<&str>, message: Option<&st
         Related { relation: Relation::Cause, exception: Exception { class, ..cause } }
     }));
 
-    let message = message.unwrap_or_default();
+    let message = &*COLOUR.replace_all(message.unwrap_or_default(), "");
     let class = class.or_else(|| match (status, &heading) {
         (Status::Fail, Some(_)) => Some("Minitest::Assertion"),
         (Status::Error, Some(_)) => Some(LEADING_CLASS.captures(body)?.get(1)?.as_str()),
@@ -93,8 +95,9 @@ fn dissect(text: &str) -> Exception {
         .is_some_and(|(_, frame)| frame.file.ends_with(".py") || text.contains("(most recent call last)"))
     {
         stack.reverse();
-        // pytest marks the line of the test that failed.
-        let marked = || prose.iter().find_map(|line| Some(line.trim().strip_prefix("> ")?.trim().to_owned()));
+        // pytest marks the line at which each frame stood.
+        let marked =
+            || prose.iter().rev().find_map(|line| Some(line.trim().strip_prefix("> ")?.trim().to_owned()));
         exception.source = exception.source.or_else(marked);
     }
     if let Some((_, frame)) = stack.iter().find(|(_, frame)| !frame.library) {

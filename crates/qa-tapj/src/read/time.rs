@@ -5,7 +5,9 @@ use jiff::civil::DateTime;
 use jiff::fmt::{rfc2822, strtime};
 use jiff::tz::TimeZone;
 
-/// ISO 8601, RFC 2822, Ruby's `Time#to_s`, a date that begins with its year, or seconds or milliseconds
+const SPELLINGS: [&str; 3] = ["%d.%m.%Y %H:%M:%S", "%d %b %Y %H:%M:%S", "%a %b %e %H:%M:%S %Y"];
+
+/// ISO 8601, RFC 2822, Ruby's `Time#to_s`, another plain date and time, or seconds or milliseconds
 /// since 1970. A time without a zone is local. A spelling that could mean two days gives `None`.
 pub fn parse_timestamp(text: &str) -> Option<Timestamp> {
     let text = text.trim();
@@ -20,8 +22,11 @@ pub fn parse_timestamp(text: &str) -> Option<Timestamp> {
     }
     let iso = text.replace('/', "-").replace(" UTC", "Z").replace(" GMT", "Z");
     let ruby = || strtime::parse("%Y-%m-%d %H:%M:%S%.f %z", &iso).and_then(|time| time.to_timestamp());
-    let local = || Ok::<_, jiff::Error>(iso.parse::<DateTime>()?.to_zoned(TimeZone::system())?.timestamp());
-    iso.parse().or_else(|_| ruby()).or_else(|_| local()).ok()
+    iso.parse().or_else(|_| ruby()).ok().or_else(|| {
+        let mut spelled = SPELLINGS.iter().filter_map(|format| DateTime::strptime(format, text).ok());
+        let local = iso.parse().ok().or_else(|| spelled.next())?;
+        Some(TimeZone::system().to_zoned(local).ok()?.timestamp())
+    })
 }
 
 #[cfg(test)]
@@ -47,6 +52,9 @@ mod tests {
     fn a_time_without_a_zone_is_local() {
         let moment = parse_timestamp("2014-01-27 11:27:07").unwrap();
         assert_eq!(moment.to_zoned(TimeZone::system()).datetime().to_string(), "2014-01-27T11:27:07");
+        for text in ["27.01.2014 11:27:07", "27 Jan 2014 11:27:07", "Mon Jan 27 11:27:07 2014"] {
+            assert_eq!(parse_timestamp(text), Some(moment), "{text}");
+        }
     }
 
     #[test]
