@@ -57,6 +57,15 @@ impl Archive {
         Ok(Self { connection, path: path.to_owned() })
     }
 
+    /// Stands in, in memory, for an archive that does not exist yet.
+    pub fn empty(path: &Path) -> Result<Self, Error> {
+        let connect = || {
+            let connection = Connection::open_in_memory()?;
+            migrate(&connection, Duration::ZERO).map(|()| connection)
+        };
+        Ok(Self { connection: connect().map_err(|problem| problem.at(path))?, path: path.to_owned() })
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

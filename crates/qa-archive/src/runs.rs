@@ -1,7 +1,7 @@
 //! Lists and finds runs.
 
 use qa_flaky::RunNumber;
-use qa_tapj::{Counts, Ending, Final, Suite};
+use qa_tapj::{Counts, Ending, Final, RunId, Suite};
 use rusqlite::{Connection, Params, Row};
 
 use crate::column::{Json, Time, Word};
@@ -25,6 +25,12 @@ impl Archive {
 
     pub fn run(&self, number: RunNumber) -> Result<Option<Run>, Error> {
         self.read(|connection| find(connection, number))
+    }
+
+    /// Whether the archive has that run to its end.
+    pub fn has_whole(&self, run: &RunId) -> Result<bool, Error> {
+        let query = "SELECT 1 FROM runs WHERE uid = ? AND ending != 'cut'";
+        self.read(|connection| Ok(connection.prepare_cached(query)?.exists([run.as_str()])?))
     }
 
     /// The newest few runs whose id begins so.

@@ -1,0 +1,97 @@
+//! How the failures of one fingerprint are spread over lines, durations and code.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use qa_flaky::Occurrence;
+use qa_tapj::Attempt;
+use serde::Serialize;
+
+use super::Survey;
+use super::entry::{Cause, Seen};
+use crate::exit::Failure;
+use crate::history::view::location;
+
+#[derive(Serialize)]
+pub(super) struct Profile {
+    #[serde(flatten)]
+    pub(super) cause: Cause,
+    #[serde(flatten)]
+    pub(super) seen: Seen,
+    pub(super) lines: Vec<Share>,
+    pub(super) coderefs: Vec<Share>,
+    pub(super) suite_labels: Vec<Share>,
+    pub(super) duration: Spread,
+    pub(super) example: Example,
+}
+
+#[derive(Serialize)]
+pub(super) struct Share {
+    pub(super) value: String,
+    pub(super) count: u32,
+}
+
+/// In seconds.
+#[derive(Serialize)]
+pub(super) struct Spread {
+    pub(super) min: f64,
+    pub(super) median: f64,
+    pub(super) max: f64,
+}
+
+/// The latest failure.
+#[derive(Serialize)]
+pub(super) struct Example {
+    pub(super) run: u32,
+    pub(super) message: String,
+    pub(super) backtrace: Vec<String>,
+    /// Those of the innermost frame that has any.
+    pub(super) locals: serde_json::Map<String, serde_json::Value>,
+    pub(super) stdout: String,
+    pub(super) stderr: String,
+}
+
+impl Profile {
+    pub(super) fn new(survey: &Survey, cause: Cause, occurrences: &[Occurrence]) -> Result<Self, Failure> {
+        let runs = || occurrences.iter().map(|occurrence| &survey.history.runs[occurrence.run]);
+        let (mut lines, mut durations, mut latest) = (Vec::new(), Vec::new(), (0, Attempt::default()));
+        for (run, occurrence) in runs().zip(occurrences) {
+            let attempt = survey.archive.attempt(run.number, occurrence.seq)?;
+            lines.extend(
+                attempt.exception.as_ref().and_then(|raised| location(raised.file.as_deref(), raised.line)),
+            );
+            durations.push(attempt.duration);
+            latest = (run.number.0, attempt);
+        }
+        durations.sort_by(f64::total_cmp);
+        let last = durations.len() - 1;
+        let median = durations[last / 2].midpoint(durations[last.div_ceil(2)]);
+        Ok(Self {
+            cause,
+            seen: Seen::of(survey, occurrences.iter().copied()),
+            lines: shares(lines),
+            coderefs: shares(runs().filter_map(|run| run.coderef.clone())),
+            suite_labels: shares(runs().filter_map(|run| run.label.clone())),
+            duration: Spread { min: durations[0], median, max: durations[last] },
+            example: Example::new(latest.0, latest.1),
+        })
+    }
+}
+
+impl Example {
+    fn new(run: u32, Attempt { exception, stdout, stderr, .. }: Attempt) -> Self {
+        let qa_tapj::Exception { message, backtrace, frames, .. } = exception.unwrap_or_default();
+        let locals = frames.into_iter().map(|frame| frame.locals).find(|locals| !locals.is_empty());
+        let locals = locals.into_iter().flatten().map(|(name, value)| (name, value.into())).collect();
+        Self { run, message, backtrace, locals, stdout, stderr }
+    }
+}
+
+/// The commonest first.
+fn shares(values: impl IntoIterator<Item = String>) -> Vec<Share> {
+    let mut counts = BTreeMap::<_, u32>::new();
+    values.into_iter().for_each(|value| *counts.entry(value).or_default() += 1);
+    let mut shares: Vec<_> = counts.into_iter().map(|(value, count)| Share { value, count }).collect();
+    shares.sort_by_key(|share| Reverse(share.count));
+    shares
+}

@@ -1,0 +1,223 @@
+//! `qa flaky show`: everything that the archive knows of one test's failures.
+
+use qa_flaky::{Finding, Verdict};
+use qa_tapj::Kind;
+
+use super::Survey;
+use super::entry::{Entry, legend, mark};
+use super::profile::{Profile, Share};
+use crate::exit::Failure;
+use crate::history::view::{
+    self, BOLD, Cell, DIM, Format, PLAIN, Page, RED, Sheet, YELLOW, ago, count, local_time, seconds, short,
+};
+use crate::history::{Named, quote, suggest};
+
+const SHARES_SHOWN: usize = 4;
+const CANDIDATES_SHOWN: usize = 10;
+
+/// Show each way in which one test fails, with an example
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  qa flaky show 1                           By its rank in `qa flaky`
+  qa flaky show 'spec/cart_spec.rb[1:2]'    By its id
+  qa flaky show 'adds up'                   By part of its name")]
+pub(super) struct Show {
+    /// A rank, an id, FILE:LINE, or part of a name
+    test: String,
+}
+
+impl Show {
+    pub(super) fn print(&self, survey: &Survey, format: Format) -> Result<(), Failure> {
+        let (rank, finding) = self.find(survey)?;
+        let entry = Entry::new(survey, (rank, finding), |cause, occurrences| {
+            Profile::new(survey, cause, occurrences)
+        })?;
+        match format {
+            Format::Text => page(survey, finding, &entry)?.print(),
+            Format::Json => view::print_json(&entry),
+            Format::Csv | Format::Markdown => sheet(&entry).print(format),
+        }
+    }
+
+    fn find<'a>(&self, survey: &'a Survey) -> Result<(u32, &'a Finding), Failure> {
+        let wanted = self.test.trim().trim_start_matches("./");
+        let nothing = |what: String| {
+            let (window, list) = (survey.window.describe(), survey.suggest(""));
+            let list = list.split_whitespace().collect::<Vec<_>>().join(" ");
+            Failure::usage(format!("no flaky or broken test from {window} {what}; `{list}` lists them"))
+        };
+        if let Ok(wanted) = wanted.parse::<u32>() {
+            return survey
+                .ranked()
+                .find(|&(rank, _)| rank == wanted)
+                .ok_or_else(|| nothing(format!("has rank {wanted}")));
+        }
+        let described =
+            survey.ranked().map(|ranked| Ok((ranked, survey.archive.describe(ranked.1.test)?.into())));
+        let mut candidates: Vec<(_, Named)> = described.collect::<Result<_, Failure>>()?;
+        let is_exact = |test: &Named| {
+            let location = test.location().unwrap_or_default();
+            [test.id.as_str().trim_start_matches("./"), test.key.as_str(), &test.name, &test.label, &location]
+                .contains(&wanted)
+        };
+        if candidates.iter().any(|(_, test)| is_exact(test)) {
+            candidates.retain(|(_, test)| is_exact(test));
+        } else {
+            let part = wanted.to_lowercase();
+            candidates
+                .retain(|(_, test)| format!("{}\n{}", test.name, test.id).to_lowercase().contains(&part));
+        }
+        match &candidates[..] {
+            [] => Err(nothing(format!("matches {wanted:?}"))),
+            [(only, _)] => Ok(*only),
+            several => {
+                let line = |((rank, _), test): &((u32, _), Named)| format!("\n{rank:>5}  {}", test.title());
+                let lines: String = several.iter().take(CANDIDATES_SHOWN).map(line).collect();
+                Err(Failure::usage(format!(
+                    "{wanted:?} matches {} tests; choose one by its rank:{lines}",
+                    several.len()
+                )))
+            }
+        }
+    }
+}
+
+fn page(survey: &Survey, finding: &Finding, entry: &Entry<Profile>) -> Result<Page, Failure> {
+    let mut page = Page::new();
+    let is_flaky = finding.verdict == Verdict::Flaky;
+    let badge =
+        (if is_flaky { YELLOW } else { RED }.bold().invert(), format!(" {} ", entry.verdict.to_uppercase()));
+    page.line([badge, (BOLD, format!(" {}", entry.test.title()))]);
+    let names = [Some(entry.test.id.to_string()), entry.test.location()];
+    page.paragraph(2, DIM, &names.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+    page.gap();
+    page.line([(PLAIN, "  ".into())].into_iter().chain(entry.strip(page.width() - 2)));
+    page.gap();
+    fact(
+        &mut page,
+        "Rate",
+        format!("{} · failed {} of {}", entry.rate_in_words(), entry.failures, entry.runs),
+    );
+    fact(&mut page, "Spoiled", count(entry.runs_spoiled, "run"));
+    if entry.streak > 0 {
+        fact(&mut page, "Now", entry.streak_in_words());
+    }
+    if entry.real_failures > 0 {
+        fact(
+            &mut page,
+            "Left out",
+            format!("{} of another kind", count(entry.real_failures, "real failure")),
+        );
+    }
+    fact(&mut page, "Takes", format!("about {}", seconds(survey.archive.typical_duration(finding.test)?)));
+    let repeats = entry.runs_to_reproduce.filter(|_| is_flaky);
+    if let Some(repeats) = repeats {
+        fact(&mut page, "Reproduce", format!("{}, with 99% confidence", count(repeats, "run")));
+    }
+    entry.fingerprints.iter().for_each(|one| profile(&mut page, one));
+    page.gap();
+    page.paragraph(0, DIM, &legend(&entry.outcomes));
+
+    let Some(latest) = finding.occurrences().map(|occurrence| occurrence.run).max() else { return Ok(page) };
+    let run = survey.history.runs[latest].number;
+    let framework = survey.archive.run(run)?.and_then(|run| run.suite.framework);
+    let target = match entry.test.kind {
+        Kind::Test => Some(entry.test.id.as_str()),
+        Kind::Load => entry.test.file.as_deref(),
+        Kind::Hook => None,
+    };
+    match framework.filter(|name| ["rspec", "minitest", "test-unit"].contains(&name.as_str())).zip(target) {
+        Some((framework, target)) => {
+            let repeats = repeats.map(|repeats| format!(" --runs {repeats}")).unwrap_or_default();
+            page.next(
+                "Reproduce it:",
+                suggest(survey.folder, &format!("{framework} {}{repeats}", quote(target))),
+            );
+        }
+        None => page
+            .next("See the last run in which it failed:", suggest(survey.folder, &format!("export {run}"))),
+    }
+    Ok(page)
+}
+
+fn fact(page: &mut Page, name: &str, value: String) {
+    if !value.is_empty() {
+        page.line([(DIM, format!("  {name:<11}")), (PLAIN, value)]);
+    }
+}
+
+fn profile(
+    page: &mut Page,
+    Profile { cause, seen, lines, coderefs, suite_labels, duration, example }: &Profile,
+) {
+    page.gap();
+    let facts =
+        format!(" · {} · fingerprint {}", count(cause.count, "failure"), short(cause.digest.as_str()));
+    page.line([mark(cause.letter), (BOLD, format!(" {}", cause.class)), (DIM, facts)]);
+    fact(page, "Source", cause.source.clone().unwrap_or_default());
+    fact(page, "Line", spread(lines, str::to_owned));
+    let [min, median, max] = [duration.min, duration.median, duration.max].map(seconds);
+    fact(page, "Duration", if min == max { median } else { format!("{min} to {max}, median {median}") });
+    fact(page, "Coderef", spread(coderefs, short));
+    fact(page, "Label", spread(suite_labels, str::to_owned));
+    fact(page, "First seen", format!("{} ({})", local_time(seen.first_seen), ago(seen.first_seen)));
+    fact(
+        page,
+        "Last seen",
+        format!("{} ({}), in run {}:", local_time(seen.last_seen), ago(seen.last_seen), example.run),
+    );
+    excerpt(page, PLAIN, 20, example.message.trim_matches(['\r', '\n']).lines().map(str::to_owned));
+    excerpt(page, DIM, 8, example.backtrace.iter().cloned());
+    let local =
+        |(name, value): (_, &serde_json::Value)| format!("{name} = {}", value.as_str().unwrap_or_default());
+    excerpt(page, PLAIN, 10, example.locals.iter().map(local));
+    for (name, output) in [("stdout", &example.stdout), ("stderr", &example.stderr)] {
+        excerpt(page, PLAIN, 10, output.lines().map(|line| format!("{name} │ {line}")));
+    }
+}
+
+fn spread(shares: &[Share], spell: fn(&str) -> String) -> String {
+    let shown =
+        shares.iter().take(SHARES_SHOWN).map(|share| format!("{} ×{}", spell(&share.value), share.count));
+    let more = (shares.len() > SHARES_SHOWN).then(|| format!("{} more", shares.len() - SHARES_SHOWN));
+    shown.chain(more).collect::<Vec<_>>().join(", ")
+}
+
+fn excerpt(page: &mut Page, style: anstyle::Style, most: usize, mut lines: impl Iterator<Item = String>) {
+    page.gap();
+    lines.by_ref().take(most).for_each(|line| page.line([(style, format!("    {line}"))]));
+    if let more @ 1.. = lines.count() {
+        page.line([(DIM, format!("    … {}", count(more, "more line")))]);
+    }
+}
+
+fn sheet(entry: &Entry<Profile>) -> Sheet<9> {
+    let row = |Profile { cause, seen, lines, duration, example, .. }: &Profile| {
+        [
+            cause.digest.as_str().into(),
+            cause.class.as_str().into(),
+            Cell::text(cause.source.as_ref()),
+            cause.count.into(),
+            Cell::text(lines.first().map(|line| &line.value)),
+            Cell::Number(duration.median),
+            Cell::Text(format!("{:.0}", seen.first_seen)),
+            Cell::Text(format!("{:.0}", seen.last_seen)),
+            example.message.trim().into(),
+        ]
+    };
+    Sheet {
+        headings: [
+            "digest",
+            "class",
+            "source",
+            "count",
+            "line",
+            "duration",
+            "first_seen",
+            "last_seen",
+            "message",
+        ],
+        rows: entry.fingerprints.iter().map(row).collect(),
+    }
+}

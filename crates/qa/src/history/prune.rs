@@ -1,0 +1,69 @@
+//! `qa prune`: removes old runs from the archive.
+
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+use qa_archive::{Archive, Selection};
+use serde_json::json;
+
+use super::view::{self, Brief, PLAIN, Page, count, megabytes};
+use crate::exit::{self, Exit, Outcome};
+
+/// Remove old runs from the archive, and give their space back
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  qa prune --days 30              Keep the last 30 days
+  qa prune --days 30 --dry-run    Only say what would go")]
+pub(crate) struct Prune {
+    /// Keep the runs that began in the last N days
+    #[arg(long, value_name = "N")]
+    days: u32,
+    /// Say what would be removed, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// How to print the result
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Brief,
+}
+
+impl Prune {
+    pub(super) fn execute(self, folder: &Path) -> Outcome {
+        let mut archive = super::open(folder)?;
+        let age = SignedDuration::from_hours(24 * i64::from(self.days));
+        let old = archive.runs_before(Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN))?;
+        let kept = (archive.count(&Selection::default())?.0 as usize).saturating_sub(old.len());
+        let before = archive.bytes()?;
+        if !(old.is_empty() || self.dry_run) {
+            drop(archive);
+            archive = super::create(folder)?;
+            archive.prune(&old)?;
+            shrink(&archive);
+        }
+        let after = archive.bytes()?;
+
+        if self.format == Brief::Json {
+            view::print_json(&json!({"removed": old.len(), "kept": kept, "dry_run": self.dry_run}))?;
+            return Ok(Exit::GREEN);
+        }
+        let days = count(self.days, "day");
+        let (old_runs, before, after) = (count(old.len(), "run"), megabytes(before), megabytes(after));
+        let summary = match (old.is_empty(), self.dry_run) {
+            (true, _) => format!("No run is older than {days}. The archive has {}.", count(kept, "run")),
+            (false, true) => format!("Would remove {old_runs} older than {days}, and keep {kept}."),
+            (false, false) => {
+                format!("Removed {old_runs} older than {days}, and kept {kept}: from {before} to {after}.")
+            }
+        };
+        let mut page = Page::new();
+        page.paragraph(0, PLAIN, &summary);
+        page.print()?;
+        Ok(Exit::GREEN)
+    }
+}
+
+fn shrink(archive: &Archive) {
+    if let Err(error) = archive.shrink() {
+        exit::tell(format_args!("the file keeps its size, and later runs will reuse the space: {error}"));
+    }
+}
