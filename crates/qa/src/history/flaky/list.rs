@@ -118,10 +118,7 @@ fn page(survey: &Survey, report: &Report, remarks: &[String]) -> Page {
     }
     if broken > 0 {
         page.gap();
-        page.line([
-            (RED.bold(), count(broken, "broken test")),
-            (PLAIN, ", failing now and not by chance".into()),
-        ]);
+        page.line([(RED.bold(), count(broken, "broken test")), (PLAIN, ", failing now".into())]);
         section(&mut page, &report.broken, broken, |entry| {
             vec![entry.streak_in_words(), format!("last {}", ago(entry.seen.last_seen))]
         });

@@ -1,0 +1,6 @@
+//! Tests of detection, scores and statistics.
+
+mod detection;
+mod properties;
+mod scores;
+mod sketch;

@@ -1,0 +1,7 @@
+//! Drives the commands that read and maintain the archive.
+
+mod flaky;
+mod import;
+mod project;
+mod score;
+mod upkeep;
