@@ -1,1 +1,30 @@
 //! Finds, plans and dispatches tests, and supervises the processes that run them.
+//!
+//! One thread waits on every pipe with `poll`, so messages and output are taken in a known order, and
+//! nothing is shared. `docs/architecture.md` has the whole picture.
+
+mod boot;
+mod catalog;
+mod config;
+mod conclude;
+mod discovery;
+mod dispatch;
+mod error;
+mod failure;
+mod ledger;
+mod load_errors;
+mod mode;
+mod numbering;
+mod plan;
+mod process;
+mod protocol;
+mod queue;
+mod run;
+mod session;
+mod sources;
+mod warmup;
+
+pub use config::{Config, Framework, Preload, Squash};
+pub use discovery::{detect_framework, is_found_by_default};
+pub use error::Error;
+pub use run::{Listed, list, run};

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    Attempt, Event, Exception, Final, Fingerprint, Frame, Kind, Place, Relation, Sink, Snippet, Status, Suite,
+    Attempt, Event, Exception, Final, Fingerprint, Frame, Kind, Note, Place, Relation, Sink, Snippet, Status, Suite,
     Test, TestId, TestKey,
 };
 
@@ -14,11 +14,13 @@ pub struct Writer<W: Write> {
     output: BufWriter<W>,
     /// The `case` lines in force.
     open_groups: Vec<String>,
+    /// Notes from before the suite began, which must come first; `None` once it has.
+    early_notes: Option<Vec<Note>>,
 }
 
 impl<W: Write> Writer<W> {
     pub fn new(output: W) -> Self {
-        Self { output: BufWriter::new(output), open_groups: Vec::new() }
+        Self { output: BufWriter::new(output), open_groups: Vec::new(), early_notes: Some(Vec::new()) }
     }
 
     fn line(&mut self, document: &impl Serialize) -> io::Result<()> {
@@ -35,7 +37,16 @@ impl<W: Write> Writer<W> {
                 "framework": suite.framework, "environment": suite.environment, "planned": suite.planned,
                 "jobs": suite.jobs, "settings": suite.settings,
             },
-        }))
+        }))?;
+        self.early_notes.take().iter().flatten().try_for_each(|note| self.note(note))
+    }
+
+    fn note(&mut self, note: &Note) -> io::Result<()> {
+        if let Some(notes) = &mut self.early_notes {
+            notes.push(note.clone());
+            return Ok(());
+        }
+        self.line(&json!({"type": "note", "text": note.text, "extra": {"kind": note.kind}}))
     }
 
     /// A case lasts until the next one of its level, so a return to an outer group must repeat that group.
@@ -101,9 +112,7 @@ impl<W: Write> Sink for Writer<W> {
             })),
             Event::TestStarted(_) => Ok(()),
             Event::TestFinished(test) => self.test(test),
-            Event::Noted(note) => {
-                self.line(&json!({"type": "note", "text": note.text, "extra": {"kind": note.kind}}))
-            }
+            Event::Noted(note) => self.note(note),
             Event::SuiteFinished(end) => self.finish(end),
         }
     }

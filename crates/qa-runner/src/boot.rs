@@ -1,0 +1,159 @@
+//! Takes a new loader from its start to its list of tests.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use qa_tapj::WorkerId;
+
+use crate::catalog::Catalog;
+use crate::process::{self, Death, Output, Peer};
+use crate::protocol::{Command, Message, Raised, Survey};
+use crate::session::Session;
+use crate::{Error, failure};
+
+/// After this many loaders in a row have died in their first file, the trouble is not those files'.
+const MAX_FRUITLESS_BOOTS: u32 = 3;
+
+/// A suite as one boot found it.
+#[derive(Default)]
+pub(crate) struct Boot {
+    pub(crate) catalog: Catalog,
+    pub(crate) survey: Survey,
+    pub(crate) failures: Vec<LoadFailure>,
+    /// How many failures it lived through.
+    pub(crate) failed: usize,
+    /// The test files that it was told to load; unset until the framework is up.
+    pub(crate) files: Option<Vec<String>>,
+    /// What it printed while it loaded.
+    pub(crate) output: Output,
+    /// Files that killed an earlier loader.
+    deadly: HashSet<String>,
+    loading: Option<String>,
+}
+
+pub(crate) struct LoadFailure {
+    /// None if it was the listing of the tests that failed.
+    pub(crate) file: Option<String>,
+    pub(crate) failure: Vec<Raised>,
+    pub(crate) output: Output,
+}
+
+impl Boot {
+    /// Another boot of the same suite.
+    pub(crate) fn again(&self) -> Self {
+        Self { deadly: self.deadly.clone(), ..Self::default() }
+    }
+
+    /// Returns true when the suite has loaded.
+    pub(crate) fn hear(&mut self, message: Message, peer: &mut Peer, session: &mut Session<'_>) -> Result<bool, Error> {
+        peer.restart_clock();
+        match message {
+            Message::Booted { files: found } => {
+                // Without a helper that comes before them all, every file would only fail in its own way.
+                let mut files = session.targets.files(found, &session.config.project);
+                files.retain(|file| self.failures.is_empty() && !self.deadly.contains(file));
+                peer.channel.send(Command::new("load").list("files", &files));
+                self.files = Some(files);
+            }
+            Message::Loading { file } => self.loading = file,
+            Message::LoadFailed { file, failure } => {
+                self.failures.push(LoadFailure { file: Some(file), failure, output: peer.channel.take_output() });
+            }
+            Message::HookFailed { failure, .. } => {
+                self.failures.push(LoadFailure { file: None, failure, output: peer.channel.take_output() });
+            }
+            Message::Tests(listing) => self.catalog.add(*listing),
+            Message::Note { kind, text } => session.ledger.note(kind, text),
+            Message::Output { shown } => self.keep(peer.channel.take_output(), shown),
+            Message::Refused { message, usage } => {
+                session.ledger.show(std::mem::take(&mut self.output));
+                session.ledger.show(peer.channel.take_output());
+                return Err(if usage { Error::Usage(message) } else { Error::Installation(message) });
+            }
+            Message::Loaded(survey) => {
+                self.keep(peer.channel.take_output(), true);
+                self.survey = *survey;
+                self.failed = self.failures.len();
+                peer.stop_clock();
+                return Ok(true);
+            }
+            _ => {}
+        }
+        Ok(false)
+    }
+
+    fn keep(&mut self, output: Output, shown: bool) {
+        if shown {
+            self.output.stdout += &output.stdout;
+            self.output.stderr += &output.stderr;
+        }
+    }
+
+    pub(crate) fn activity(&self) -> String {
+        self.loading.as_ref().map_or("the boot of the suite".to_owned(), |file| format!("the loading of {file}"))
+    }
+}
+
+/// Boots the first loader. A file that kills it is an error, and the rest are loaded by another.
+/// There is no loader if the suite cannot be loaded at all, or the user would not wait.
+pub(crate) fn boot(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>), Error> {
+    let mut boot = Boot::default();
+    let (mut deaths, mut fruitless) = (Vec::new(), 0);
+    loop {
+        let mut loader = process::launch(session, WorkerId(1), session.config.seed)?;
+        let ending = follow(&mut boot, &mut loader, session)?;
+        if let Ending::Loaded = ending {
+            boot.failures.append(&mut deaths);
+            return Ok((boot, Some(loader)));
+        }
+        loader.kill();
+        session.release(&loader);
+        let output = loader.channel.take_remaining_output();
+        let Ending::Died(death) = ending else {
+            session.ledger.show(output);
+            return Ok((Boot::default(), None));
+        };
+        let failure = failure::of_death(death);
+        let file = boot.loading.take();
+        if file.is_none() && boot.files.is_none() {
+            let said = [output.stdout, output.stderr].concat();
+            return Err(Error::Installation(format!("Ruby could not start: {}\n{}", failure[0].message, said.trim_end())));
+        }
+        let position = boot.files.iter().flatten().position(|listed| Some(listed) == file.as_ref());
+        fruitless = if position == Some(0) { fruitless + 1 } else { 0 };
+        boot.deadly.extend(file.clone());
+        if file.is_some() || boot.failures.iter().all(|earlier| earlier.file.is_some()) {
+            deaths.push(LoadFailure { file, failure, output });
+        }
+        if position.is_none() || fruitless == MAX_FRUITLESS_BOOTS {
+            boot.failures.append(&mut deaths);
+            return Ok((Boot { failures: boot.failures, ..Boot::default() }, None));
+        }
+        boot = boot.again();
+    }
+}
+
+enum Ending {
+    Loaded,
+    Died(Death),
+    Interrupted,
+}
+
+fn follow(boot: &mut Boot, loader: &mut Peer, session: &mut Session<'_>) -> Result<Ending, Error> {
+    loop {
+        session.wait(&mut [&mut loader.channel]);
+        if session.interruption.is_some() {
+            return Ok(Ending::Interrupted);
+        }
+        let status = loader.try_reap().inspect(|_| loader.channel.drain_messages());
+        while let Some(message) = loader.receive() {
+            if boot.hear(message, loader, session)? {
+                return Ok(Ending::Loaded);
+            }
+        }
+        if let Some((code, signal)) = status {
+            return Ok(Ending::Died(loader.explain_death(code, signal)));
+        }
+        session.check_clock(loader, Instant::now(), |_| boot.activity());
+    }
+}

@@ -1,0 +1,35 @@
+//! Globs over the paths of a project.
+
+use std::path::Path;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use super::files::relative;
+use crate::Error;
+
+pub(crate) struct Globs(GlobSet);
+
+impl Globs {
+    /// As a shell reads them.
+    pub(super) fn exact(patterns: impl IntoIterator<Item = String>) -> Result<Self, Error> {
+        let wrong = |error: globset::Error| Error::Usage(error.to_string());
+        let mut set = GlobSetBuilder::new();
+        for pattern in patterns {
+            set.add(GlobBuilder::new(&pattern).literal_separator(true).empty_alternates(true).build().map_err(wrong)?);
+        }
+        set.build().map(Self).map_err(wrong)
+    }
+
+    /// As `.gitignore` reads them: a folder stands for all in it, and a bare name may lie at any depth.
+    pub(crate) fn generous(patterns: &[String], project: &Path) -> Result<Self, Error> {
+        Self::exact(patterns.iter().flat_map(|pattern| {
+            let depth = if pattern.contains('/') { "" } else { "**/" };
+            let pattern = relative(Path::new(pattern), project);
+            [format!("{depth}{pattern}"), format!("{depth}{pattern}/**")]
+        }))
+    }
+
+    pub(crate) fn matches(&self, path: &str) -> bool {
+        !self.0.is_empty() && self.0.is_match(path)
+    }
+}

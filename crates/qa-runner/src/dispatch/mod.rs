@@ -1,0 +1,152 @@
+//! Keeps workers supplied with units until each test has its result, whatever becomes of the processes.
+
+mod deaths;
+mod hearing;
+mod results;
+mod staffing;
+mod stopping;
+mod worker;
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::time::Instant;
+
+use qa_tapj::WorkerId;
+
+use self::worker::Worker;
+use crate::boot::Boot;
+use crate::mode::Mode;
+use crate::plan::Unit;
+use crate::process::Peer;
+use crate::protocol::Message;
+use crate::queue::{LocalQueue, Queue};
+use crate::session::Session;
+use crate::warmup::Warmup;
+use crate::{Error, Preload};
+
+pub(crate) struct Work {
+    pub(crate) units: Vec<Unit>,
+    pub(crate) mode: Mode,
+    /// After how many failures to stop.
+    pub(crate) fail_fast: Option<u64>,
+    pub(crate) lends_terminal: bool,
+}
+
+/// The workers are kept apart from it, so that one can be handled while all this is changed.
+struct Dispatcher<'s, 'a> {
+    session: &'s mut Session<'a>,
+    boot: &'s Boot,
+    work: Work,
+    queue: Box<dyn Queue>,
+    /// The process that forks workers. If they boot by themselves, the one of them that will conclude.
+    loader: Option<Peer>,
+    /// The workers whose pids the loader has yet to tell, in the order in which it was asked for them.
+    spawning: VecDeque<WorkerId>,
+    /// Numbers that get no worker any more.
+    closed: HashSet<WorkerId>,
+    claims: HashMap<String, WorkerId>,
+    warmup: Warmup,
+    processes: u32,
+    stop: Option<stopping::Stop>,
+}
+
+/// Returns the loader that is to conclude the run, if one is left, and whether the run failed fast.
+pub(crate) fn dispatch(work: Work, loader: Peer, boot: &Boot, session: &mut Session<'_>) -> Result<(Option<Peer>, bool), Error> {
+    session.lends_terminal = work.lends_terminal;
+    let mut dispatcher = Dispatcher {
+        queue: Box::new(LocalQueue::new(work.units.clone())),
+        session,
+        boot,
+        work,
+        loader: Some(loader),
+        spawning: VecDeque::new(),
+        closed: HashSet::new(),
+        claims: HashMap::new(),
+        warmup: Warmup::default(),
+        processes: 0,
+        stop: None,
+    };
+    dispatcher.run()?;
+    dispatcher.session.lends_terminal = false;
+    Ok((dispatcher.loader, matches!(dispatcher.stop, Some(stopping::Stop::FailedFast))))
+}
+
+impl Dispatcher<'_, '_> {
+    fn run(&mut self) -> Result<(), Error> {
+        let mut workers = Vec::new();
+        loop {
+            self.consider_stopping(&mut workers);
+            if self.session.must_end_now() {
+                self.end_now(workers);
+                return Ok(());
+            }
+            self.staff(&mut workers)?;
+            if workers.is_empty() && !self.begin_next_round() {
+                return Ok(());
+            }
+            if !workers.is_empty() {
+                self.listen(&mut workers);
+            }
+        }
+    }
+
+    fn listen(&mut self, workers: &mut Vec<Worker>) {
+        let peers = workers.iter_mut().map(|worker| &mut worker.peer).chain(&mut self.loader);
+        self.session.wait(&mut peers.map(|peer| &mut peer.channel).collect::<Vec<_>>());
+        self.hear_loader(workers);
+        let now = Instant::now();
+        for index in (0..workers.len()).rev() {
+            let worker = &mut workers[index];
+            if let Some((code, signal)) = worker.peer.try_reap() {
+                self.bury(index, code, signal, workers);
+                continue;
+            }
+            self.hear(worker);
+            self.session.check_clock(&mut worker.peer, now, |ledger| worker.phase.activity(ledger));
+        }
+    }
+
+    fn hear_loader(&mut self, workers: &mut Vec<Worker>) {
+        while let Some(message) = self.loader.as_mut().and_then(Peer::receive) {
+            match message {
+                Message::Spawned { pid } => {
+                    let number = self.spawning.pop_front();
+                    workers.iter_mut().filter(|worker| Some(worker.number) == number).for_each(|worker| worker.peer.set_pid(pid));
+                }
+                Message::Reaped { pid, code, signal } => {
+                    let is_it = |worker: &Worker| worker.peer.pid().is_some_and(|known| known.as_raw() == pid);
+                    if let Some(index) = workers.iter().position(is_it) {
+                        self.bury(index, code, signal, workers);
+                    }
+                }
+                _ => {}
+            }
+        }
+        if let Some((code, signal)) = self.loader.as_mut().and_then(Peer::try_reap) {
+            self.bury_loader(code, signal, workers);
+        }
+    }
+
+    /// Each repetition of `--runs` has workers of its own, so no test runs twice in one process.
+    fn begin_next_round(&mut self) -> bool {
+        let goes_on = self.stop.is_none() && self.queue.is_empty() && !self.is_last_round();
+        if goes_on {
+            self.session.ledger.round += 1;
+            self.queue = Box::new(LocalQueue::new(self.work.units.clone()));
+        }
+        goes_on
+    }
+
+    fn is_last_round(&self) -> bool {
+        self.session.ledger.round + 1 >= self.session.config.runs.get()
+    }
+
+    /// Repetitions try other orders, unless the user chose the seed.
+    fn seed(&self) -> u64 {
+        let offset = if self.session.config.seed.is_some() { 0 } else { self.session.ledger.round };
+        self.boot.survey.seed.wrapping_add(offset.into())
+    }
+
+    fn boots_per_worker(&self) -> bool {
+        self.work.mode.preload == Preload::PerWorker
+    }
+}

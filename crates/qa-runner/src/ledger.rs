@@ -1,0 +1,219 @@
+//! Keeps the account of a run: gives each test its one final result, and sends every event to the sink.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::Timestamp;
+use qa_tapj::{
+    Attempt, Counts, Event, Exception, Kind, Note, NoteKind, Place, Sink, Status, Test, TestId, TestKey,
+};
+
+use crate::catalog::Catalog;
+use crate::failure::{self, Location};
+use crate::process::{Output, monotonic_microseconds};
+use crate::protocol::Raised;
+use crate::sources::Sources;
+use crate::Config;
+
+pub(crate) struct Ledger<'a> {
+    pub(crate) catalog: Catalog,
+    pub(crate) sources: Sources,
+    pub(crate) start: Timestamp,
+    pub(crate) round: u32,
+    pub(crate) tally: Tally,
+    origin: u64,
+    retries: u32,
+    /// The failed attempts of tests that await a retry.
+    retrying: HashMap<usize, Test>,
+    /// Every worker may meet the same broken hook, or have the same thing to say.
+    hooks_seen: HashSet<(String, String, Option<String>, Option<u32>)>,
+    notes_seen: HashSet<String>,
+    sink: &'a mut dyn Sink,
+    unheard: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) counts: Counts,
+    pub(crate) flaky: u64,
+    /// Results that are a file's or a hook's, not a test's.
+    pub(crate) outside_tests: u64,
+    /// The first failing status that an exit hook chose.
+    pub(crate) hook_status: Option<i32>,
+    /// Each test's latest status and microseconds.
+    pub(crate) latest: Vec<Option<(Status, u64)>>,
+}
+
+/// How one attempt at a test went, as its process or its death told it.
+pub(crate) struct Report {
+    pub(crate) status: Status,
+    pub(crate) started: u64,
+    pub(crate) finished: u64,
+    pub(crate) place: Option<Place>,
+    pub(crate) failure: Vec<Raised>,
+    pub(crate) output: Output,
+    /// For a test that had none until it ran.
+    pub(crate) label: Option<String>,
+}
+
+impl Report {
+    /// An error that was not timed.
+    pub(crate) fn error(failure: Vec<Raised>, output: Output) -> Self {
+        let now = monotonic_microseconds();
+        Self { status: Status::Error, started: now, finished: now, place: None, failure, output, label: None }
+    }
+}
+
+#[derive(PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Final,
+    Retry,
+}
+
+impl<'a> Ledger<'a> {
+    pub(crate) fn new(config: &Config, sink: &'a mut dyn Sink) -> Self {
+        Self {
+            catalog: Catalog::default(),
+            sources: Sources::new(config.project.clone()),
+            start: Timestamp::now(),
+            round: 0,
+            tally: Tally::default(),
+            origin: monotonic_microseconds(),
+            retries: config.retries,
+            retrying: HashMap::new(),
+            hooks_seen: HashSet::new(),
+            notes_seen: HashSet::new(),
+            sink,
+            unheard: false,
+        }
+    }
+
+    pub(crate) fn emit(&mut self, event: Event) {
+        self.unheard |= self.sink.record(&event).is_err();
+    }
+
+    pub(crate) fn tick(&mut self) {
+        self.unheard |= self.sink.tick().is_err();
+    }
+
+    /// Nobody is listening any more, so there is no point in going on.
+    pub(crate) fn is_unheard(&self) -> bool {
+        self.unheard
+    }
+
+    pub(crate) fn seconds_at(&self, microseconds: u64) -> f64 {
+        microseconds.saturating_sub(self.origin) as f64 / 1e6
+    }
+
+    /// Says it once, however often it comes.
+    pub(crate) fn note(&mut self, kind: NoteKind, text: String) {
+        if self.notes_seen.insert(text.clone()) {
+            self.emit(Event::Noted(Note { kind, text }));
+        }
+    }
+
+    /// Passes on output that belongs to no test.
+    pub(crate) fn show(&mut self, output: Output) {
+        for (kind, text) in [(NoteKind::Stdout, output.stdout), (NoteKind::Stderr, output.stderr)] {
+            if !text.is_empty() {
+                self.emit(Event::Noted(Note { kind, text }));
+            }
+        }
+    }
+
+    pub(crate) fn attempt(&mut self, test: usize, mut report: Report) -> Verdict {
+        let entry = self.catalog.get(test);
+        let listing = entry.listing;
+        let exception = (report.status != Status::Pass).then(|| {
+            let place: Location<'_> = (&listing.file, entry.line());
+            failure::report(std::mem::take(&mut report.failure), Some(place), &mut self.sources)
+        });
+        self.tally.latest.resize(self.catalog.len(), None);
+        self.tally.latest[test] = Some((report.status, report.finished.saturating_sub(report.started)));
+        let earlier = self.retrying.remove(&test).map(|so_far| so_far.attempts().cloned().collect());
+        let result = Test {
+            id: entry.id().into(),
+            key: self.catalog.key(test).clone(),
+            kind: Kind::Test,
+            groups: listing.groups.clone(),
+            label: report.label.take().unwrap_or_else(|| entry.label_or_place()),
+            file: Some(listing.file.clone()),
+            line: Some(entry.line()).filter(|line| *line > 0),
+            round: self.round,
+            last: self.describe(report, exception),
+            earlier: earlier.unwrap_or_default(),
+        };
+        if result.last.status.is_failure() && result.earlier.len() < self.retries as usize {
+            self.retrying.insert(test, result);
+            return Verdict::Retry;
+        }
+        self.settle(result);
+        Verdict::Final
+    }
+
+    fn describe(&self, report: Report, exception: Option<Exception>) -> Attempt {
+        Attempt {
+            status: report.status,
+            start: self.seconds_at(report.started),
+            duration: report.finished.saturating_sub(report.started) as f64 / 1e6,
+            place: report.place,
+            fingerprint: exception.as_ref().filter(|_| report.status.is_failure()).map(qa_flaky::fingerprint),
+            exception,
+            stdout: report.output.stdout,
+            stderr: report.output.stderr,
+        }
+    }
+
+    fn settle(&mut self, mut result: Test) {
+        // A retry that skips has not made up for the failure.
+        if matches!(result.last.status, Status::Todo | Status::Omit)
+            && let Some(failed) = result.earlier.pop()
+        {
+            result.last = failed;
+        }
+        self.tally.counts.add(result.last.status);
+        self.tally.flaky += u64::from(result.is_flaky());
+        self.tally.outside_tests += u64::from(result.kind != Kind::Test);
+        self.emit(Event::TestFinished(Box::new(result)));
+    }
+
+    /// A failure stands if the run ends before its retry.
+    pub(crate) fn settle_unretried(&mut self) {
+        let mut waiting: Vec<_> = self.retrying.drain().collect();
+        waiting.sort_by_key(|(test, _)| *test);
+        waiting.into_iter().for_each(|(_, result)| self.settle(result));
+    }
+
+    /// `id` is what to run to meet it again, and `file` the one at fault, which may be a helper.
+    pub(crate) fn load_error(&mut self, id: &str, file: &str, label: String, mut report: Report) {
+        let exception = failure::report(std::mem::take(&mut report.failure), Some((file, 0)), &mut self.sources);
+        self.settle(Test {
+            id: TestId::from(id),
+            key: TestKey::derive::<&str>(file, &[], "(load)", 0),
+            kind: Kind::Load,
+            label,
+            file: Some(file.to_owned()),
+            last: self.describe(report, Some(exception)),
+            ..Test::default()
+        });
+    }
+
+    pub(crate) fn hook_error(&mut self, label: &str, mut report: Report) {
+        let exception = failure::report(std::mem::take(&mut report.failure), None, &mut self.sources);
+        // A loop that timed out is caught at a different line each time.
+        let line = exception.line.filter(|_| exception.class != "QA::Timeout");
+        let file = exception.file.clone();
+        if self.hooks_seen.insert((label.to_owned(), exception.class.clone(), file.clone(), line)) {
+            self.settle(Test {
+                id: TestId::from(label),
+                key: TestKey::derive(file.as_deref().unwrap_or_default(), &["(hook)"], label, 0),
+                kind: Kind::Hook,
+                label: label.to_owned(),
+                file,
+                line: exception.line,
+                round: self.round,
+                last: self.describe(report, Some(exception)),
+                ..Test::default()
+            });
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Decides how a suite is run, so that forking never changes what it means.
+
+use crate::protocol::Survey;
+use crate::{Config, Preload, Squash};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Mode {
+    pub(crate) jobs: u32,
+    pub(crate) squash: Squash,
+    pub(crate) preload: Preload,
+    pub(crate) isolation: Isolation,
+}
+
+/// Where a unit of tests runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Isolation {
+    /// In the worker, after those before it.
+    Shared,
+    Child,
+    /// In a child that also runs the suite hooks, so that they see what its tests did.
+    ChildWithSuiteHooks,
+    /// In a worker of its own, since a child would lose something.
+    FreshWorker,
+}
+
+impl Isolation {
+    pub(crate) fn forks(self) -> bool {
+        matches!(self, Self::Child | Self::ChildWithSuiteHooks)
+    }
+}
+
+impl Mode {
+    /// Also returns the reasons for anything that the user did not ask for.
+    pub(crate) fn decide(config: &Config, survey: &Survey, wanted_jobs: u32) -> (Self, Vec<String>) {
+        let squash = config.squash.unwrap_or(Squash::File);
+        let isolation = if squash == Squash::All { Isolation::Shared } else { Isolation::Child };
+        let preload = config.preload.unwrap_or(Preload::Once);
+        let mut mode = Self { jobs: wanted_jobs, squash, preload, isolation };
+        let mut reasons = Vec::new();
+
+        if let (Some(hazard), None | Some(Preload::PerWorker)) = (&survey.fork_hazard, config.preload) {
+            mode.preload = Preload::PerWorker;
+            let outcome = mode.stop_forking(config).unwrap_or_default();
+            reasons.push(format!("the suite {hazard}, which a fork would lose, so each worker boots by itself{outcome}"));
+        } else if let (Some(variable), None, 2..) = (&survey.reads_number, config.preload, mode.jobs) {
+            mode.preload = Preload::PerWorker;
+            reasons.push(format!("the suite reads {variable}, so each worker boots by itself"));
+        }
+        if let (Some(hook), Isolation::Child) = (&survey.after_suite_hook, mode.isolation) {
+            if config.squash.is_none() {
+                (mode.squash, mode.isolation) = (Squash::All, Isolation::Shared);
+                reasons.push(format!("{hook} must see what the tests did, so workers run them with no forks (--squash all)"));
+            } else {
+                mode.isolation = Isolation::ChildWithSuiteHooks;
+            }
+        }
+        let numbered = survey.reads_number.is_some() && mode.preload == Preload::PerWorker;
+        if let (Some(database), false, 2..) = (&survey.shared_database, numbered, mode.jobs) {
+            mode.jobs = 1;
+            reasons.push(one_job_for(database));
+        }
+        (mode, reasons)
+    }
+
+    /// Gives up children. Returns the end of a sentence that says what comes instead, if there were any.
+    pub(crate) fn stop_forking(&mut self, config: &Config) -> Option<&'static str> {
+        if !self.isolation.forks() {
+            return None;
+        }
+        if config.squash.is_some() {
+            self.isolation = Isolation::FreshWorker;
+            return Some(", and a new worker stands in for each child");
+        }
+        (self.squash, self.isolation) = (Squash::All, Isolation::Shared);
+        Some(" and runs its tests with no forks (--squash all)")
+    }
+}
+
+pub(crate) fn one_job_for(database: &str) -> String {
+    format!(
+        "workers would share the database {database}, so the run uses one job. \
+         Put ENV[\"TEST_ENV_NUMBER\"] in its name to give each worker its own."
+    )
+}

@@ -1,0 +1,182 @@
+//! The named pipes to one loader or worker: commands to it, and its messages, stdout and stderr back.
+//!
+//! They have names so that a fork can open a fresh set. qa holds both ends of each, so it never sees an end
+//! of file, which would say nothing anyway while a test's stray subprocess may hold the pipe open.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use nix::fcntl::OFlag;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::stat::Mode;
+
+use super::capture::{Capture, Output};
+use crate::protocol::{Command, Message};
+
+const PIPES: [&str; 4] = ["commands", "messages", "stdout", "stderr"];
+/// A pipe holds no more, so these many reads empty one even if a stray process keeps writing.
+const READS_TO_DRAIN: usize = 32;
+
+pub(crate) struct Channel {
+    path: PathBuf,
+    commands: File,
+    unsent: Vec<u8>,
+    messages: File,
+    unread: Vec<u8>,
+    read_up_to: usize,
+    streams: [Stream; 2],
+    buffer: Box<[u8]>,
+}
+
+struct Stream {
+    pipe: File,
+    capture: Capture,
+}
+
+impl Channel {
+    pub(super) fn create(path: PathBuf, marker: &str) -> io::Result<Self> {
+        let [commands, messages, stdout, stderr] = PIPES.map(|name| {
+            let pipe = path.with_extension(name);
+            nix::unistd::mkfifo(&pipe, Mode::S_IRUSR | Mode::S_IWUSR)?;
+            OpenOptions::new().read(true).write(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(pipe)
+        });
+        Ok(Self {
+            path,
+            commands: commands?,
+            unsent: Vec::new(),
+            messages: messages?,
+            unread: Vec::new(),
+            read_up_to: 0,
+            streams: [stdout?, stderr?].map(|pipe| Stream { pipe, capture: Capture::new(marker) }),
+            buffer: vec![0; 64 * 1024].into(),
+        })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A blocking end of `stdout` or `stderr`, for a new process.
+    pub(super) fn writer(&self, name: &str) -> io::Result<File> {
+        OpenOptions::new().write(true).open(self.path.with_extension(name))
+    }
+
+    /// Never blocks: what does not fit is sent while qa waits.
+    pub(crate) fn send(&mut self, command: Command) {
+        self.unsent.extend(command.into_line().bytes());
+        self.flush();
+    }
+
+    fn flush(&mut self) {
+        if let Ok(sent) = self.commands.write(&self.unsent) {
+            self.unsent.drain(..sent);
+        }
+    }
+
+    /// The next message that has arrived. A line that a dying process left torn is passed over.
+    pub(crate) fn receive(&mut self) -> Option<Message> {
+        loop {
+            let rest = &self.unread[self.read_up_to..];
+            let Some(end) = memchr::memchr(b'\n', rest) else {
+                self.unread.drain(..std::mem::take(&mut self.read_up_to));
+                return None;
+            };
+            self.read_up_to += end + 1;
+            if let Ok(message) = serde_json::from_slice(&rest[..end]) {
+                return Some(message);
+            }
+        }
+    }
+
+    fn read_messages(&mut self) -> bool {
+        let count = self.messages.read(&mut self.buffer).unwrap_or(0);
+        self.unread.extend_from_slice(&self.buffer[..count]);
+        count > 0
+    }
+
+    /// Fetches the last words of a process that has died.
+    pub(crate) fn drain_messages(&mut self) {
+        for _ in 0..READS_TO_DRAIN {
+            if !self.read_messages() {
+                break;
+            }
+        }
+    }
+
+    /// The output that belongs to the message just received. Its markers were written before the
+    /// message, so they are in the pipes by now, unless nothing is captured.
+    pub(crate) fn take_output(&mut self) -> Output {
+        self.take(Capture::has_stretch, Capture::take_stretch)
+    }
+
+    pub(crate) fn take_remaining_output(&mut self) -> Output {
+        self.take(|_| false, Capture::take_all)
+    }
+
+    fn take(&mut self, enough: fn(&Capture) -> bool, take: fn(&mut Capture) -> String) -> Output {
+        let [stdout, stderr] = self.streams.each_mut().map(|stream| {
+            for _ in 0..READS_TO_DRAIN {
+                if enough(&stream.capture) || !stream.read(&mut self.buffer) {
+                    break;
+                }
+            }
+            take(&mut stream.capture)
+        });
+        Output { stdout, stderr }
+    }
+
+    fn interests(&self) -> [PollFd<'_>; 4] {
+        let sending = if self.unsent.is_empty() { PollFlags::empty() } else { PollFlags::POLLOUT };
+        [
+            PollFd::new(self.commands.as_fd(), sending),
+            PollFd::new(self.messages.as_fd(), PollFlags::POLLIN),
+            PollFd::new(self.streams[0].pipe.as_fd(), PollFlags::POLLIN),
+            PollFd::new(self.streams[1].pipe.as_fd(), PollFlags::POLLIN),
+        ]
+    }
+
+    fn exchange(&mut self, ready: &[bool]) {
+        if ready[0] {
+            self.flush();
+        }
+        if ready[1] {
+            self.read_messages();
+        }
+        for (stream, _) in self.streams.iter_mut().zip(&ready[2..]).filter(|(_, ready)| **ready) {
+            stream.read(&mut self.buffer);
+        }
+    }
+}
+
+impl Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> bool {
+        let count = self.pipe.read(buffer).unwrap_or(0);
+        self.capture.feed(&buffer[..count]);
+        count > 0
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        for name in PIPES {
+            let _ = fs::remove_file(self.path.with_extension(name));
+        }
+    }
+}
+
+/// Waits until a channel or `alarm` stirs, and moves what can be moved. Returns whether it was `alarm`.
+pub(crate) fn wait(channels: &mut [&mut Channel], alarm: BorrowedFd<'_>, longest: Duration) -> bool {
+    let mut interests: Vec<_> = channels.iter().flat_map(|channel| channel.interests()).collect();
+    interests.push(PollFd::new(alarm, PollFlags::POLLIN));
+    // An interruption by a signal is as good as a timeout: the alarm will ring at the next wait.
+    let _ = poll(&mut interests, PollTimeout::try_from(longest).unwrap_or(PollTimeout::MAX));
+    let ready: Vec<bool> = interests.iter().map(|interest| interest.any().unwrap_or(false)).collect();
+    for (channel, ready) in channels.iter_mut().zip(ready.chunks(PIPES.len())) {
+        channel.exchange(ready);
+    }
+    ready[ready.len() - 1]
+}

@@ -1,0 +1,69 @@
+//! Starts Ruby.
+
+use std::io::{self, ErrorKind};
+use std::os::unix::process::CommandExt;
+use std::process::{self, Stdio};
+
+use qa_tapj::WorkerId;
+
+use super::Peer;
+use crate::Error;
+use crate::protocol::Command;
+use crate::session::Session;
+
+/// A collection in a fork copies every page that it shares, so Ruby gets room to do without for longer.
+const GC_SETTINGS: [(&str, &str); 6] = [
+    ("RUBY_GC_HEAP_FREE_SLOTS", "1000000"),
+    ("RUBY_GC_MALLOC_LIMIT", "67108864"),
+    ("RUBY_GC_MALLOC_LIMIT_MAX", "134217728"),
+    ("RUBY_GC_OLDMALLOC_LIMIT", "134217728"),
+    ("RUBY_GC_OLDMALLOC_LIMIT_MAX", "268435456"),
+    ("RUBY_GC_HEAP_OLDOBJECT_LIMIT_FACTOR", "3"),
+];
+
+/// Starts a loader with the environment of worker `number`, and tells it to boot.
+pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u64>) -> Result<Peer, Error> {
+    let config = session.config;
+    let mut channel = session.scratch.open_channel().map_err(Error::system("make pipes"))?;
+    let user_tuned = std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"RUBY_GC_"));
+    let tuning = if config.warmup && !user_tuned { &GC_SETTINGS[..] } else { &[] };
+    let capture = config.capture && !config.debug;
+
+    let mut ruby = process::Command::new("ruby");
+    ruby.arg(session.scratch.script()).arg(channel.path()).current_dir(&config.project);
+    ruby.envs(session.numbering.environment(number, config.jobs.get())).envs(tuning.iter().copied());
+    if !config.debug {
+        // Out of the terminal's group, so that Ctrl-C reaches qa alone.
+        ruby.stdin(Stdio::null()).process_group(0);
+    }
+    if capture {
+        let writer = |name| channel.writer(name).map_err(Error::system("make pipes"));
+        ruby.stdout(writer("stdout")?).stderr(writer("stderr")?);
+    } else if config.stdout_is_taken {
+        ruby.stdout(io::stderr());
+    }
+    let process = ruby.spawn().map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Error::Installation(
+            "there is no `ruby` on PATH. Install Ruby, or activate it with your version manager.".to_owned(),
+        ),
+        _ => Error::system("start `ruby`")(error),
+    })?;
+
+    channel.send(
+        Command::new("boot")
+            .field("framework", config.framework.name())
+            .field("folder", session.scratch.path().display())
+            .field("marker", session.scratch.marker())
+            .flag("capture", capture)
+            .flag("warmup", config.warmup)
+            .list("unset", tuning.iter().map(|(name, _)| name))
+            .list("seed", seed)
+            .list("load_path", session.targets.load_path(config))
+            .list("requires", &config.requires)
+            .list("arguments", &config.framework_arguments)
+            .list("paths", session.targets.framework_paths()),
+    );
+    let peer = Peer::launched(channel, process);
+    peer.pid().inspect(|pid| session.guardian.watch(*pid));
+    Ok(peer)
+}

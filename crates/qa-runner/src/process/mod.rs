@@ -1,0 +1,19 @@
+//! Test processes: starting them, talking to them, timing them and ending them.
+
+mod capture;
+mod channel;
+mod guardian;
+mod launch;
+mod os;
+mod peer;
+mod scratch;
+mod signals;
+
+pub(crate) use capture::Output;
+pub(crate) use channel::{Channel, wait};
+pub(crate) use guardian::Guardian;
+pub(crate) use launch::launch;
+pub(crate) use os::monotonic_microseconds;
+pub(crate) use peer::{Death, Peer};
+pub(crate) use scratch::Scratch;
+pub(crate) use signals::Signals;

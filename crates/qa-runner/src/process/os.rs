@@ -1,0 +1,45 @@
+//! What differs between operating systems. Only Linux is tested.
+
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::time::{ClockId, clock_gettime};
+use nix::unistd::Pid;
+
+/// The clock that test processes stamp their messages with.
+pub(crate) fn monotonic_microseconds() -> u64 {
+    clock_gettime(ClockId::CLOCK_MONOTONIC).map_or(0, |time| std::time::Duration::from(time).as_micros() as u64)
+}
+
+/// Signals a process and those that it started. Any of them may be gone already.
+pub(super) fn signal_family(pid: Pid, signal: Signal) {
+    let mut family = vec![pid];
+    let mut next = 0;
+    while let Some(&member) = family.get(next) {
+        family.extend(children(member));
+        next += 1;
+    }
+    for member in family {
+        let _ = kill(member, signal);
+    }
+}
+
+pub(super) fn kill_with_group(pid: Pid) {
+    signal_family(pid, Signal::SIGKILL);
+    kill_group(pid);
+}
+
+pub(super) fn kill_group(leader: Pid) {
+    let _ = killpg(leader, Signal::SIGKILL);
+}
+
+#[cfg(target_os = "linux")]
+fn children(pid: Pid) -> Vec<Pid> {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let lists: Vec<_> = threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("children"))).collect();
+    lists.iter().flat_map(|list| list.split_whitespace()).flat_map(str::parse).map(Pid::from_raw).collect()
+}
+
+/// Elsewhere a test's subprocesses are reached only through their worker's process group.
+#[cfg(not(target_os = "linux"))]
+fn children(_: Pid) -> Vec<Pid> {
+    Vec::new()
+}

@@ -1,0 +1,52 @@
+//! A run's private folder: the embedded Ruby source, the pipes, and what processes leave for each other.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+use tempfile::TempDir;
+
+use super::Channel;
+
+static RUBY: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../ruby/lib");
+
+pub(crate) struct Scratch {
+    /// With no symbolic links, as Ruby reports the files that it loaded.
+    path: PathBuf,
+    _folder: TempDir,
+    marker: String,
+    channels: u32,
+}
+
+impl Scratch {
+    pub(crate) fn create() -> io::Result<Self> {
+        let folder = tempfile::Builder::new().prefix("qa-").permissions(private()).tempdir()?;
+        let path = folder.path().canonicalize()?;
+        std::fs::create_dir(path.join("lib"))?;
+        RUBY.extract(path.join("lib"))?;
+        // It differs from run to run, so that qa's own tests, run by qa, cannot print it.
+        let marker = format!("\u{1}qa-{:016x}\u{2}", fastrand::u64(..));
+        Ok(Self { path, _folder: folder, marker, channels: 0 })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn script(&self) -> PathBuf {
+        self.path.join("lib/qa_tool/main.rb")
+    }
+
+    pub(crate) fn marker(&self) -> &str {
+        &self.marker
+    }
+
+    pub(crate) fn open_channel(&mut self) -> io::Result<Channel> {
+        self.channels += 1;
+        Channel::create(self.path.join(self.channels.to_string()), &self.marker)
+    }
+}
+
+fn private() -> std::fs::Permissions {
+    std::os::unix::fs::PermissionsExt::from_mode(0o700)
+}

@@ -1,0 +1,27 @@
+//! Turns signals into something that `poll` can wait for.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+
+use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::SignalOnly;
+
+pub(crate) struct Signals(SignalDelivery<UnixStream, SignalOnly>);
+
+impl Signals {
+    pub(crate) fn listen() -> io::Result<Self> {
+        let (read, write) = UnixStream::pair()?;
+        SignalDelivery::with_pipe(read, write, SignalOnly, [SIGINT, SIGTERM, SIGCHLD]).map(Self)
+    }
+
+    pub(crate) fn alarm(&self) -> BorrowedFd<'_> {
+        self.0.get_read().as_fd()
+    }
+
+    /// The requests to stop that have come since the last call. A child's death only ends the wait.
+    pub(crate) fn requests_to_stop(&mut self) -> Vec<i32> {
+        self.0.pending().filter(|signal| *signal != SIGCHLD).collect()
+    }
+}

@@ -1,0 +1,107 @@
+//! The live queue from which free workers take their next unit.
+
+use std::collections::VecDeque;
+
+use crate::plan::Unit;
+
+pub(crate) trait Queue {
+    /// The next unit that may run beside those that are `running`.
+    fn take(&mut self, running: &[&Unit]) -> Option<Unit>;
+
+    /// The unfinished rest of a unit, or a retry.
+    fn put_back(&mut self, unit: Unit);
+
+    /// How many workers could be given a unit now.
+    fn available(&self, running: &[&Unit]) -> usize;
+
+    fn is_empty(&self) -> bool;
+}
+
+#[derive(Default)]
+pub(crate) struct LocalQueue {
+    /// They run one after another, so they start first, lest their chain hold up the end.
+    serial: VecDeque<Unit>,
+    parallel: VecDeque<Unit>,
+    /// Last, since each may cost a new worker.
+    retries: VecDeque<Unit>,
+}
+
+impl LocalQueue {
+    pub(crate) fn new(units: impl IntoIterator<Item = Unit>) -> Self {
+        let (serial, parallel) = units.into_iter().partition(|unit| unit.serial);
+        Self { serial, parallel, retries: VecDeque::new() }
+    }
+
+    fn next_retry(&self, running: &[&Unit]) -> Option<usize> {
+        let clash = |unit: &Unit, other: &Unit| unit.file == other.file || (unit.serial && other.serial);
+        self.retries.iter().position(|unit| !running.iter().any(|other| clash(unit, other)))
+    }
+
+    fn serial_may_start(&self, running: &[&Unit]) -> bool {
+        !self.serial.is_empty() && !running.iter().any(|unit| unit.serial)
+    }
+}
+
+impl Queue for LocalQueue {
+    fn take(&mut self, running: &[&Unit]) -> Option<Unit> {
+        if self.serial_may_start(running) {
+            return self.serial.pop_front();
+        }
+        self.parallel.pop_front().or_else(|| self.retries.remove(self.next_retry(running)?))
+    }
+
+    fn put_back(&mut self, unit: Unit) {
+        match (unit.retry, unit.serial) {
+            (true, _) => self.retries.push_back(unit),
+            (false, true) => self.serial.push_front(unit),
+            (false, false) => self.parallel.push_front(unit),
+        }
+    }
+
+    fn available(&self, running: &[&Unit]) -> usize {
+        self.parallel.len() + usize::from(self.serial_may_start(running) || self.next_retry(running).is_some())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.serial.is_empty() && self.parallel.is_empty() && self.retries.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn hands_out_every_unit_and_never_two_serial_ones(
+            kinds in prop::collection::vec((any::<bool>(), any::<bool>(), 0..4_usize), 0..30),
+            jobs in 1..5_usize,
+            finishing_order in prop::collection::vec(0..4_usize, 30),
+        ) {
+            let mut queue = LocalQueue::default();
+            for (test, &(serial, retry, file)) in kinds.iter().enumerate() {
+                queue.put_back(Unit { tests: vec![test], file, serial, retry });
+            }
+            let (mut running, mut finished): (Vec<Unit>, usize) = (Vec::new(), 0);
+            while !queue.is_empty() || !running.is_empty() {
+                while running.len() < jobs {
+                    let beside: Vec<&Unit> = running.iter().collect();
+                    let promised = queue.available(&beside) > 0;
+                    let unit = queue.take(&beside);
+                    prop_assert_eq!(unit.is_some(), promised);
+                    let Some(unit) = unit else { break };
+                    running.push(unit);
+                }
+                prop_assert!(!running.is_empty() && running.iter().filter(|unit| unit.serial).count() <= 1);
+                running.remove(finishing_order[finished] % running.len());
+                finished += 1;
+            }
+            prop_assert_eq!(finished, kinds.len());
+        }
+    }
+}

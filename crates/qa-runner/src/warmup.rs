@@ -1,0 +1,38 @@
+//! What children have had to load, for every worker to load before its next fork.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+
+/// After this many workers were lost to it, the warm-up costs more than it saves.
+const MAX_SPOILED_WORKERS: u32 = 2;
+
+#[derive(Default)]
+pub(crate) struct Warmup {
+    /// In the order to load them, each with whether it is still trusted.
+    entries: IndexMap<String, bool>,
+    spoiled_workers: u32,
+}
+
+impl Warmup {
+    pub(crate) fn learn(&mut self, entries: Vec<String>) {
+        for entry in entries {
+            self.entries.entry(entry).or_insert(true);
+        }
+    }
+
+    /// The positions that a worker which has had the first `known` still lacks.
+    pub(crate) fn after(&self, known: usize) -> Range<usize> {
+        known..if self.spoiled_workers < MAX_SPOILED_WORKERS { self.entries.len() } else { known }
+    }
+
+    pub(crate) fn entries(&self, batch: Range<usize>) -> impl Iterator<Item = &String> {
+        self.entries[batch].iter().filter(|(_, trusted)| **trusted).map(|(entry, _)| entry)
+    }
+
+    /// Loading this batch went wrong. Children will go on loading it themselves.
+    pub(crate) fn distrust(&mut self, batch: Range<usize>) {
+        self.entries[batch].values_mut().for_each(|trusted| *trusted = false);
+        self.spoiled_workers += 1;
+    }
+}

@@ -1,0 +1,14 @@
+# frozen_string_literal: true
+
+# The half of qa that runs inside Ruby. None of it is public, and none of it may load a gem, not even a
+# default one, since that could activate a version that the project's Gemfile forbids.
+#
+# The name leaves `QA` free for projects that use it.
+module QATool
+end
+
+%w[
+  core lifecycle json command channel project backtrace failure recorder catalog
+  finalizers fork fork_hazards warmup worker loader adapters/base
+  integrations/parallel_tests integrations/simplecov integrations/active_record
+].each { |name| require_relative "qa_tool/#{name}" }

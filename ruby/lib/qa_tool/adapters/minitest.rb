@@ -1,0 +1,163 @@
+# frozen_string_literal: true
+
+require_relative "test_classes"
+require_relative "minitest/interception"
+require_relative "minitest/reporter"
+
+module QATool
+  module Adapters
+    # Runs Minitest's classes from within one call of Minitest.run, which has set up the plugins.
+    class Minitest < Base
+      SPEC_COUNTER = /\Atest_\d{4,}_/.freeze
+
+      # A filter that Minitest applies with `===`, after asking whether it reads like "/regexp/".
+      Only = Struct.new(:indexes) do
+        def ===(name)
+          indexes.key?(name)
+        end
+
+        def =~(_pattern); end
+      end
+
+      def boot
+        @classes = TestClasses.new
+        @spans = {}.compare_by_identity
+        @reporter = nil
+        Interception.hold_autorun { run_after_run_hooks_at_exit }
+        super
+      end
+
+      def discover(catalog)
+        @catalog = catalog
+        run_after_run_hooks_at_exit unless Interception.release_autorun
+        return yield unless defined?(::Minitest::Runnable)
+
+        Interception.within_run(arguments, method(:parsing_flags), @recorder) do |plugins, options|
+          @seed = options[:seed]
+          @options = options
+          @reporter = Reporter.new(plugins)
+          list_classes
+          yield
+        end
+      end
+
+      def survey
+        { seed: @seed || 0 }
+      end
+
+      def start_worker(recorder, seed)
+        super
+        @reporter.recorder = recorder
+        ::Minitest.seed = seed if ::Minitest.respond_to?(:seed=)
+        @options = @options.merge(seed: seed)
+      end
+
+      # Each process runs the after_run hooks that it registered, as the last of its exit hooks.
+      def start_process
+        after_run_hooks.clear
+        run_after_run_hooks_at_exit
+      end
+
+      def run(indexes)
+        each_run(indexes, ->(index) { @catalog[index].first }) do |klass, chosen|
+          @recorder.enter(@spans[klass])
+          run_class(klass, chosen.map { |index| [@catalog[index].last, index] }.to_h)
+          @recorder.show_output
+        end
+      end
+
+      def finish_process
+        @reporter.finish_process
+      end
+
+      private
+
+      def framework
+        ["minitest", %w[minitest minitest/autorun minitest/spec minitest/test]]
+      end
+
+      def supply_framework(name)
+        %i[Minitest Test Spec describe].include?(name) && require("minitest/autorun")
+      end
+
+      def load_file(file)
+        super
+      ensure
+        @classes.note(runnables, file)
+      end
+
+      def runnables
+        defined?(::Minitest::Runnable) ? ::Minitest::Runnable.runnables : []
+      end
+
+      def arguments
+        (@seed ? ["--seed", @seed.to_s] : []) + @settings.list(:arguments)
+      end
+
+      # In the order of Minitest.__run.
+      def list_classes
+        positions = runnables.each_with_index.to_h
+        parallel, serial = runnables.select { |klass| klass.respond_to?(:runnable_methods) }.shuffle.partition do |klass|
+          klass.public_send(klass.respond_to?(:run_order) ? :run_order : :test_order) == :parallel
+        end
+        (serial + parallel).each do |klass|
+          first = @catalog.size
+          list(klass, positions[klass])
+          @spans[klass] = first..(@catalog.size - 1)
+        end
+      end
+
+      def list(klass, position)
+        names = klass.runnable_methods.map(&:to_s).sort
+        @classes.each_listing(klass, names) do |range, listing|
+          slice = names[range]
+          details = { names: slice, labels: labels(slice), left_out: left_out(klass, slice), defined: position }
+          @catalog.add(slice.map { |name| [klass, name] }, listing.merge(details))
+        end
+      end
+
+      def labels(names)
+        names.map { |name| Json.text(name).sub(SPEC_COUNTER, "") } if names.any? { |name| name.start_with?("test_0") }
+      end
+
+      def left_out(klass, names)
+        wanted = pattern(@options[:include] || @options[:filter])
+        unwanted = pattern(@options[:exclude])
+        return [] unless wanted || unwanted
+
+        names.each_index.select do |index|
+          (wanted && !matches?(wanted, klass, names[index])) || (unwanted && matches?(unwanted, klass, names[index]))
+        end
+      end
+
+      def pattern(filter)
+        filter.is_a?(String) && filter =~ %r{/(.*)/} ? Regexp.new(Regexp.last_match(1)) : filter
+      end
+
+      def matches?(filter, klass, name)
+        filter === name || filter === "#{klass}##{name}" # rubocop:disable Style/CaseEquality
+      end
+
+      # The class's own entry point, which minitest-hooks and others wrap.
+      def run_class(klass, indexes)
+        only = Only.new(indexes)
+        # Minitest 5.16 and later do this themselves; before, a class's order hung on the classes before it.
+        srand(@seed) unless ::Minitest.respond_to?(:seed)
+        @reporter.expect(klass, indexes) do
+          options = @options.merge(filter: only, include: only, exclude: nil)
+          klass.respond_to?(:run_suite) ? klass.run_suite(@reporter, options) : klass.run(@reporter, options)
+        end
+      end
+
+      # There is no reader, and only the autorun hook, which qa holds back, would call them.
+      def after_run_hooks
+        defined?(::Minitest::Runnable) ? ::Minitest.class_variable_get(:@@after_run) : []
+      end
+
+      def run_after_run_hooks_at_exit
+        pid = Core::PID.call
+        at_exit { after_run_hooks.pop.call while Core::PID.call == pid && after_run_hooks.any? }
+      end
+    end
+  end
+end

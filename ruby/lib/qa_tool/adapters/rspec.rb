@@ -1,0 +1,211 @@
+# frozen_string_literal: true
+
+require_relative "rspec/interception"
+require_relative "rspec/listener"
+
+module QATool
+  module Adapters
+    # Runs RSpec's examples through its own groups and reporter, in the steps of RSpec::Core::Runner.
+    class RSpec < Base
+      # Their after(:suite) hooks undo their own set-up, and look at nothing that a test did.
+      TIDY_GEMS = %r{/(?:webmock|vcr|rspec|capybara|test_prof|knapsack\w*)/}.freeze
+      STATUSES = %i[passed failed pending].freeze
+
+      attr_reader :configuration, :recorder, :seed
+      attr_accessor :junit
+
+      def boot
+        @junit = @booting = nil
+        load_framework
+        options = parse_options
+        @loader.loading(".rspec") { configure(options) }
+        world.wants_to_quit ? [] : configuration.files_to_run.uniq.map { |file| Project.relative(file) }
+      end
+
+      # RSpec gives up at the first file that does not load, so its `load` is wrapped to raise nothing.
+      def load_files(files)
+        loader = @loader
+        configuration.instance_variable_set(:@files_to_run, files.map { |file| Project.absolute(file) })
+        configuration.define_singleton_method(:load) { |file| loader.loading(Project.relative(file)) { super(file) } }
+        configuration.load_spec_files
+      end
+
+      def discover(catalog)
+        @catalog = catalog
+        @seed = configuration.seed
+        @listener = Listener.new(self, configuration.reporter)
+        apply_filters
+        positions = world.example_groups.each_with_index.to_h
+        world.ordered_example_groups.each { |group| list(group, [], positions[group]) }
+        yield
+      end
+
+      def survey
+        limit = configuration.fail_fast
+        # It is qa that counts failures, over all workers.
+        configuration.force(fail_fast: nil)
+        super.merge(after_suite_hook: after_suite_hook, junit: @junit, fail_fast: limit == true ? 1 : limit || nil,
+                    wants_results: !statuses_path.nil?)
+      end
+
+      def start_worker(recorder, seed)
+        super
+        fix_seed
+      end
+
+      def with_suite_hooks(&block)
+        reporter = configuration.reporter
+        @recorder.silently { reporter.start(world.example_count) }
+        configuration.with_suite_hooks(&block)
+        @recorder.silently { reporter.finish }
+      end
+
+      def able?
+        !world.wants_to_quit
+      end
+
+      def run(indexes)
+        examples = indexes.map { |index| @catalog[index] }
+        each_run(examples, ->(example) { example.example_group.parent_groups.last }) do |group, chosen|
+          narrow(group, chosen)
+          group.run(configuration.reporter)
+        end
+      end
+
+      def conclude(command)
+        persist_statuses(command) if statuses_path
+        return super unless super == 1
+
+        error_code = configuration.error_exit_code if configuration.respond_to?(:error_exit_code)
+        (error_code if command.flag?(:outside_tests)) || configuration.failure_exit_code
+      end
+
+      def failed_outside_examples(exception, context)
+        return @loader.load_failed(context[/loading (.*?)\.(?:\s|\z)/, 1] || ".rspec", exception) if @booting
+
+        @recorder.hook_failed(@listener.hook_label(context), Failure.of(exception))
+      end
+
+      private
+
+      def framework
+        ["rspec", ["rspec/core"]]
+      end
+
+      def world
+        ::RSpec.world
+      end
+
+      def load_framework
+        $PROGRAM_NAME = "rspec"
+        require "rspec/core"
+        raise Loader::Refusal, "qa needs RSpec 3.3 or later" unless ::RSpec::Core::Example.method_defined?(:id)
+
+        ::RSpec::Core::Runner.disable_autorun!
+        @configuration = ::RSpec.configuration
+        Interception.install(self)
+      rescue LoadError => e
+        refuse_without_framework(e)
+        raise
+      end
+
+      def parse_options
+        requires = @settings.list(:requires).map { |name| "--require=#{File.file?(name) ? Project.absolute(name) : name}" }
+        ARGV.replace(requires + @settings.list(:arguments) + @settings.list(:paths))
+        options = parsing_flags { ::RSpec::Core::ConfigurationOptions.new(ARGV) }
+        return options unless options.options[:runner] && !options.options[:drb]
+
+        raise Loader::Refusal.new("RSpec's --bisect, --init, --help and --version run no suite; give them to `rspec`.",
+                                  usage: true)
+      rescue StandardError, SyntaxError => e
+        raise Loader::Refusal.new("RSpec could not read .rspec or SPEC_OPTS: #{e.message}", usage: true)
+      end
+
+      def configure(options)
+        @booting = true
+        fix_seed if @seed
+        configuration.error_stream = $stderr
+        configuration.output_stream = $stdout if configuration.output_stream == $stdout
+        options.configure(configuration)
+      ensure
+        @booting = false
+      end
+
+      # The public `seed=` would also turn a defined order into a random one.
+      def fix_seed
+        adapter = self
+        manager = configuration.ordering_manager
+        manager.define_singleton_method(:seed) { adapter.seed } unless manager.singleton_methods.include?(:seed)
+      end
+
+      def apply_filters
+        if configuration.only_failures? && !configuration.example_status_persistence_file_path && able?
+          raise Loader::Refusal.new("--only-failures needs `config.example_status_persistence_file_path` to be set " \
+                                    "in spec_helper.rb.", usage: true)
+        end
+        world.announce_filters if able?
+      end
+
+      def list(group, outer, position)
+        groups = [*outer, group.description]
+        first = @catalog.size
+        each_run(group.examples, ->(example) { example.metadata[:file_path].to_sym }) do |_, examples|
+          @listener.index(examples, @catalog.size)
+          @catalog.add(examples, listing(group, examples).merge(groups: groups, defined: position))
+        end
+        group.children.each { |child| list(child, groups, position) }
+        @listener.span(group, first..(@catalog.size - 1))
+      end
+
+      def listing(group, examples)
+        metadata = examples.map(&:metadata)
+        home = Project.relative(metadata.first[:rerun_file_path])
+        { file: Project.relative(metadata.first[:absolute_file_path]), home: home, origin: home, prefix: "#{home}[",
+          names: metadata.map { |data| "#{data[:scoped_id]}]" }, lines: metadata.map { |data| data[:line_number] },
+          labels: examples.map { |example| example.metadata[:description].to_s.empty? ? "" : example.description },
+          left_out: left_out(group, examples) }
+      end
+
+      def left_out(group, examples)
+        return [] if group.filtered_examples.size == group.examples.size
+
+        kept = group.filtered_examples.each_with_index.to_h
+        examples.each_index.reject { |index| kept.key?(examples[index]) }
+      end
+
+      # RSpec has no public way to run part of a group. It caches the filtered examples at two levels,
+      # and the outer cache decides whether a group's context hooks run.
+      def narrow(outermost, examples)
+        chosen = examples.group_by(&:example_group)
+        outermost.descendants.each do |group|
+          world.filtered_examples[group] = chosen.fetch(group) { [] }
+          group.instance_variable_set(:@descendant_filtered_examples, nil)
+        end
+      end
+
+      # Suite hooks can be added, but not listed.
+      def after_suite_hook
+        places = configuration.instance_variable_get(:@after_suite_hooks).map { |hook| hook.block.source_location }
+        file, line = places.compact.find { |path, _| Project.own?(path) || TIDY_GEMS !~ path }
+        "an after(:suite) hook (#{Project.relative(file)}:#{line})" if file
+      end
+
+      def statuses_path
+        configuration.example_status_persistence_file_path unless configuration.dry_run?
+      end
+
+      def persist_statuses(command)
+        STATUSES.each do |status|
+          command.integers(status).each_slice(2) do |index, microseconds|
+            @catalog[index].execution_result.status = status
+            @catalog[index].execution_result.run_time = microseconds / 1e6
+          end
+        end
+        Dir.chdir(Project::ROOT)
+        ::RSpec::Core::ExampleStatusPersister.persist(world.all_examples, statuses_path)
+      rescue SystemCallError => e
+        @loader.recorder.note(:warning, "RSpec's example statuses could not be saved: #{e.message}")
+      end
+    end
+  end
+end

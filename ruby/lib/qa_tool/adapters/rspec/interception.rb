@@ -1,0 +1,79 @@
+# frozen_string_literal: true
+
+module QATool
+  module Adapters
+    class RSpec < Base
+      # Where qa steps into RSpec for want of a public hook. Each patch leaves alone any other
+      # configuration than the run's own, since some suites run RSpec inside their examples.
+      module Interception
+        class << self
+          attr_reader :adapter
+
+          def install(adapter)
+            @adapter = adapter
+            ::RSpec::Core::Formatters::Loader.prepend(Formatters)
+            ::RSpec::Core::Reporter.prepend(Errors)
+            ::RSpec::Core::ConfigurationOptions.prepend(OptionsFile)
+          end
+
+          def ours?(reporter)
+            reporter.instance_variable_get(:@configuration).equal?(adapter.configuration)
+          end
+        end
+
+        # qa's report replaces those of the formatters. A formatter's file would be overwritten by every
+        # worker, and opening it empties it, so that must be stopped before it is made.
+        module Formatters
+          BUILT_IN = /\A(?:[pdhjf]|progress|doc\w*|html|json|failures|RSpec::Core::Formatters::\w+)\z/.freeze
+
+          def add(formatter, *outputs)
+            name = formatter.is_a?(String) || formatter.is_a?(Symbol) || formatter.is_a?(Class) ? formatter.to_s : nil
+            return super if name.nil? || name.end_with?("::DeprecationFormatter") || !Interception.ours?(reporter)
+
+            path = qa_path(outputs.first)
+            return qa_divert(name, path) if path
+
+            # The project's own formatters may do more than print.
+            super(formatter, File.open(File::NULL, "w")) unless BUILT_IN =~ name
+          end
+
+          private
+
+          def qa_path(output)
+            output = output.output if output.respond_to?(:output)
+            path = output.is_a?(File) ? output.path : (output.to_s unless output.nil? || output.respond_to?(:puts))
+            path unless path.to_s.start_with?("/dev/")
+          end
+
+          def qa_divert(name, path)
+            adapter = Interception.adapter
+            return adapter.junit = Project.absolute(path) if name =~ /junit/i
+
+            adapter.recorder.note(:warning, "#{path} is not written, because workers would overwrite each other's " \
+                                            "#{name} output. Try --save-junit or --save-tapj.")
+          end
+        end
+
+        # Formatters hear of an error outside an example only as text.
+        module Errors
+          def notify_non_example_exception(exception, context)
+            return super unless Interception.ours?(self)
+
+            ::RSpec.world.non_example_failure = true
+            Interception.adapter.failed_outside_examples(exception, context)
+          end
+        end
+
+        # RSpec would take a byte order mark, and the option that it hides, for a file name and drop it.
+        module OptionsFile
+          private
+
+          def options_file_as_erb_string(path)
+            text = super
+            text.b.start_with?("\uFEFF".b) ? text.byteslice(3..-1) : text
+          end
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,123 @@
+# frozen_string_literal: true
+
+module QATool
+  module Adapters
+    class RSpec < Base
+      # Hears outcomes from RSpec's reporter, which has the last word on them, and tells the recorder.
+      class Listener
+        NOTIFICATIONS = %i[
+          example_group_started example_group_finished example_started example_passed example_pending example_failed
+          message deprecation
+        ].freeze
+        ASSERTIONS = %w[
+          RSpec::Expectations::ExpectationNotMetError RSpec::Mocks::MockExpectationError
+          RSpec::Core::Pending::PendingExampleFixedError Minitest::Assertion Test::Unit::AssertionFailedError
+          Mocha::ExpectationError
+        ].freeze
+
+        def initialize(adapter, reporter)
+          @adapter = adapter
+          @indexes = {}.compare_by_identity
+          @spans = {}.compare_by_identity
+          @groups = []
+          @example = nil
+          @unnamed = false
+          reporter.register_listener(self, *NOTIFICATIONS)
+        end
+
+        def index(examples, first)
+          examples.each_with_index { |example, offset| @indexes[example] = first + offset }
+        end
+
+        def span(group, indexes)
+          @spans[group] = indexes
+        end
+
+        def hook_label(context)
+          hook = context[/an? `.*` hook/]&.delete("`") || context
+          hook.include?(":context") && @groups.last ? "#{hook} of #{@groups.last.metadata[:full_description]}" : hook
+        end
+
+        def example_group_started(notification)
+          @groups << notification.group
+          span = @spans[notification.group]
+          recorder.enter(span) if span && !recorder.current
+        end
+
+        def example_group_finished(_notification)
+          @groups.pop
+          recorder.show_output if @groups.empty? && !recorder.current
+        end
+
+        def example_started(notification)
+          index = @indexes[notification.example]
+          return unless index
+
+          @example = notification.example
+          @unnamed = @example.metadata[:description].to_s.empty?
+          recorder.start(index)
+        end
+
+        def example_passed(notification)
+          finish(:pass, nil) if notification.example.equal?(@example)
+        end
+
+        def example_pending(notification)
+          return unless notification.example.equal?(@example)
+
+          finish(:todo, Failure.plain("RSpec::Core::Pending", @example.execution_result.pending_message))
+        end
+
+        def example_failed(notification)
+          example = notification.example
+          exceptions = flatten(example.execution_result.exception)
+          failure = Failure.of(*exceptions)
+          add_extra_lines(failure.first, example.metadata[:extra_failure_lines])
+          return finish(exceptions.all? { |error| assertion?(error) } ? :fail : :error, failure) if example.equal?(@example)
+
+          # It was defined after the examples were listed, and must not fail unseen.
+          recorder.hook_failed(example.full_description, failure) unless recorder.current
+        end
+
+        def message(notification)
+          text = notification.message.to_s.strip
+          recorder.current ? $stdout.puts(text) : (recorder.note(:info, text) unless text.empty?)
+        end
+
+        def deprecation(notification)
+          text = notification.message || "#{notification.deprecated} is deprecated."
+          text += " Use #{notification.replacement} instead." if notification.replacement && !notification.message
+          text += " Called from #{notification.call_site}." if notification.call_site && !notification.message
+          recorder.note(:warning, text.strip)
+        end
+
+        private
+
+        def recorder
+          @adapter.recorder
+        end
+
+        def finish(status, failure)
+          label = @example.description if @unnamed
+          @example = nil
+          recorder.finish(status, failure, label)
+        end
+
+        def flatten(exception)
+          parts = exception.respond_to?(:all_exceptions) ? exception.all_exceptions : []
+          parts.empty? ? [exception] : parts.flat_map { |part| flatten(part) }
+        end
+
+        def assertion?(exception)
+          exception.class.ancestors.any? { |type| ASSERTIONS.include?(type.name) }
+        end
+
+        # Where system specs put the path of their screenshot.
+        def add_extra_lines(exception, lines)
+          lines = Array(lines).map { |line| Json.text(line.to_s).strip }.reject(&:empty?)
+          exception[:message] = [exception[:message].rstrip, "", *lines].join("\n") unless lines.empty?
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,58 @@
+# frozen_string_literal: true
+
+module QATool
+  module Adapters
+    # Finds the files of tests that are methods of classes, as in Minitest and test-unit.
+    class TestClasses
+      def initialize
+        @loaded_by = {}.compare_by_identity
+        @test_files = {}
+        @own_files = Hash.new { |known, file| known[file] = (Project.relative(file) if file && Project.own?(file)) }
+      end
+
+      # Call it after each test file, with all classes so far.
+      def note(classes, file)
+        @test_files[file] = true
+        classes.reverse_each do |klass|
+          break if @loaded_by.key?(klass)
+
+          @loaded_by[klass] = file
+        end
+      end
+
+      # Yields each range of `names` that one file defines, with its part of a catalog listing.
+      def each_listing(klass, names)
+        methods = names.map { |name| klass.instance_method(name) if klass.method_defined?(name) }
+        places = methods.map { |method| method&.source_location || [] }
+        home = home(klass, methods, places)
+        name = (klass.name || "(anonymous class)").to_s
+        ranges(places).each do |range|
+          yield range, location(places[range], home).merge(groups: [name], prefix: "#{name}#", home: home)
+        end
+      end
+
+      private
+
+      # A class runs as a whole, with the file that defines it, even if another one loaded or reopens it.
+      def home(klass, methods, places)
+        own = places.each_index.select { |index| methods[index]&.owner.equal?(klass) }
+        files = own.map { |index| places[index].first }.uniq.map { |file| @own_files[file] }.compact
+        loaded_by = @loaded_by[klass]
+        return loaded_by if files.include?(loaded_by)
+
+        files.find { |file| @test_files.key?(file) } || loaded_by || files.first || ""
+      end
+
+      def ranges(places)
+        slices = places.each_index.chunk_while { |left, right| places[left].first == places[right].first }
+        slices.map { |slice| slice.first..slice.last }
+      end
+
+      # A test that a gem defines is placed at the project's file that has its class.
+      def location(places, home)
+        file = @own_files[places.first.first]
+        { file: file || home, origin: file || home, lines: places.map { |place| file ? place[1] : 0 } }
+      end
+    end
+  end
+end

@@ -1,0 +1,159 @@
+# frozen_string_literal: true
+
+require_relative "test_classes"
+require_relative "test_unit/listener"
+
+module QATool
+  module Adapters
+    # Runs test-unit's tests in pruned copies of its own tree of suites, under one mediator per worker.
+    class TestUnit < Base
+      # A test, with the suites around it from the outermost in.
+      Entry = Struct.new(:test, :suites)
+
+      # Stands in for a UI runner, and for a suite: both are only asked to `run`.
+      class Delegate
+        def initialize(&body)
+          @body = body
+        end
+
+        def size
+          0
+        end
+
+        def run(*arguments, &block)
+          @body.call(arguments, block)
+        end
+      end
+
+      def boot
+        @classes = TestClasses.new
+        @spans = {}.compare_by_identity
+        @listeners = []
+        @fails_fast = false
+        @first_seed = @seed ||= Random.new.rand(0xFFFF)
+        super
+      end
+
+      def discover(catalog, &block)
+        @catalog = catalog
+        return yield unless defined?(::Test::Unit::AutoRunner)
+
+        ::Test::Unit::AutoRunner.need_auto_run = false
+        catch(self) do
+          auto_runner(&block).run
+          # It has found no test, and asked for no runner.
+          yield
+        end
+      end
+
+      def survey
+        super.merge(after_suite_hook: at_exit_hook, fail_fast: (1 if @fails_fast))
+      end
+
+      def with_suite_hooks
+        require "test/unit/ui/testrunnermediator"
+        suite = Delegate.new do |arguments, notify|
+          @context = arguments
+          @notify = notify
+          yield
+        end
+        mediator = ::Test::Unit::UI::TestRunnerMediator.new(suite)
+        @listener = Listener.new(mediator, @recorder, @spans)
+        @listeners.each { |listener| listener.attach_to_mediator(mediator) }
+        mediator.run
+      end
+
+      def run(indexes)
+        @listener.expect(indexes.map { |index| [@catalog[index].test, index] })
+        each_run(indexes.map { |index| @catalog[index] }, ->(entry) { entry.suites.first }) do |_, entries|
+          prune(entries, 0).run(*@context, &@notify)
+          @recorder.show_output
+        end
+      end
+
+      private
+
+      def framework
+        ["test-unit", %w[test/unit test-unit]]
+      end
+
+      def supply_framework(name)
+        %i[Test Unit].include?(name) && require("test/unit")
+      end
+
+      def load_file(file)
+        super
+      ensure
+        @classes.note(::Test::Unit::TestCase::DESCENDANTS, file) if defined?(::Test::Unit::TestCase::DESCENDANTS)
+      end
+
+      # The AutoRunner reads test-unit.yml and the flags, and collects the tests, as in a native run.
+      def auto_runner
+        runner = ::Test::Unit::AutoRunner.new(false)
+        runner.prepare
+        parsing_flags { runner.process_args(ARGV.replace(@settings.list(:arguments)).dup) }
+        @fails_fast = runner.respond_to?(:stop_on_failure?) && runner.stop_on_failure?
+        @listeners = runner.listeners
+        restore_random = seed_random
+        delegate = Delegate.new do |(suite), _|
+          restore_random.call
+          list(suite, [])
+          throw self, yield
+        end
+        runner.tap { runner.runner = ->(_) { delegate } }
+      end
+
+      # A random `test_order` is drawn from `rand`. Tests must not find it seeded unless they seeded it.
+      def seed_random
+        chosen = Fork.chosen_seed
+        srand(@seed)
+        -> { chosen ? srand(chosen) : srand.tap { Fork.note_unseeded } }
+      end
+
+      def list(suite, outer)
+        suites = suite.test_case || !outer.empty? ? [*outer, suite] : outer
+        first = @catalog.size
+        each_run(suite.tests, :class.to_proc) do |klass, tests|
+          klass <= ::Test::Unit::TestSuite ? tests.each { |inner| list(inner, suites) } : list_tests(klass, tests, suites)
+        end
+        @spans[suite.test_case] = first..(@catalog.size - 1)
+      end
+
+      def list_tests(klass, tests, suites)
+        @classes.each_listing(klass, tests.map(&:method_name)) do |range, listing|
+          names = tests[range].map { |test| test.name.chomp("(#{klass.name})") }
+          labels = names.map { |name| Json.text(name).sub(/\Atest: /, "") }
+          entries = tests[range].map { |test| Entry.new(test, suites) }
+          @catalog.add(entries, listing.merge(names: names, labels: labels, left_out: [], defined: 0))
+        end
+      end
+
+      # Each suite on the way to a test is kept, for its `startup` and `shutdown`.
+      def prune(entries, depth)
+        original = entries.first.suites[depth]
+        copy = original ? original.dup : ::Test::Unit::TestSuite.new
+        # Running a suite may empty its list, which a copy would share.
+        copy.instance_variable_set(:@tests, [])
+        each_run(entries, ->(entry) { entry.suites[depth + 1] }) do |inner, slice|
+          inner ? copy << prune(slice, depth + 1) : reorder(slice.map(&:test)).each { |test| copy << test }
+        end
+        copy
+      end
+
+      # The order was drawn when the tests were collected, with the seed of the first repetition.
+      def reorder(tests)
+        return tests if @seed == @first_seed || tests.first.class.test_order != :random
+
+        tests.sort_by { |test| Random.new(@seed + test.name.sum(32)).rand }
+      end
+
+      # The hooks can be added, but not listed.
+      def at_exit_hook
+        return unless defined?(::Test::Unit::AutoRunner)
+
+        file, line = ::Test::Unit.singleton_class.class_variable_get(:@@at_exit_hooks).first&.source_location
+        "a Test::Unit.at_exit hook (#{Project.relative(file)}:#{line})" if file
+      end
+    end
+  end
+end

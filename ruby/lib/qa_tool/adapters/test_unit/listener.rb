@@ -1,0 +1,71 @@
+# frozen_string_literal: true
+
+module QATool
+  module Adapters
+    class TestUnit < Base
+      # Hears from test-unit's mediator, and makes one result of all the faults of a test.
+      class Listener
+        # The gravest first. A notification leaves the test a pass.
+        STATUSES = { "Test::Unit::Error" => :error, "Test::Unit::Failure" => :fail,
+                     "Test::Unit::Pending" => :todo, "Test::Unit::Omission" => :omit }.freeze
+        CLASSES = { fail: "Test::Unit::AssertionFailedError", todo: "Test::Unit::PendedError",
+                    omit: "Test::Unit::OmittedError" }.freeze
+
+        def initialize(mediator, recorder, spans)
+          @recorder = recorder
+          @spans = spans
+          @indexes = {}.compare_by_identity
+          @faults = []
+          mediator.add_listener(::Test::Unit::TestSuite::STARTED_OBJECT) { |suite| enter(suite) }
+          mediator.add_listener(::Test::Unit::TestCase::STARTED_OBJECT) { |test| start(test) }
+          mediator.add_listener(::Test::Unit::TestResult::FAULT) { |fault| note(fault) }
+          mediator.add_listener(::Test::Unit::TestCase::FINISHED_OBJECT) { |test| finish(test) }
+        end
+
+        def expect(pairs)
+          @indexes.clear
+          pairs.each { |test, index| @indexes[test] = index }
+        end
+
+        private
+
+        def enter(suite)
+          span = @spans[suite.test_case]
+          @recorder.enter(span) if span
+        end
+
+        def start(test)
+          @faults.clear
+          index = @indexes[test]
+          @recorder.start(index) if index
+        end
+
+        def note(fault)
+          return $stdout.puts("Notification: #{fault.message}") unless status_of(fault)
+          return @faults << fault if @recorder.current
+
+          @recorder.hook_failed("the startup or shutdown of #{fault.test_name}", describe(fault))
+        end
+
+        def finish(test)
+          return unless @recorder.current && @indexes[test] == @recorder.current
+          return @recorder.finish(:pass) if @faults.empty?
+
+          status = (STATUSES.values & @faults.map { |fault| status_of(fault) }).first
+          failed = @faults.select { |fault| %i[error fail].include?(status_of(fault)) }
+          @recorder.finish(status, (failed.empty? ? @faults.first(1) : failed).flat_map { |fault| describe(fault) })
+        end
+
+        def status_of(fault)
+          STATUSES.values_at(*fault.class.ancestors.map(&:name)).compact.first || (:fail if fault.critical?)
+        end
+
+        def describe(fault)
+          return Failure.of(fault.exception) if fault.respond_to?(:exception)
+
+          Failure.plain(CLASSES.fetch(status_of(fault)), fault.message, fault.location)
+        end
+      end
+    end
+  end
+end

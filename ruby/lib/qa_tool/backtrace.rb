@@ -1,0 +1,40 @@
+# frozen_string_literal: true
+
+module QATool
+  # Turns a backtrace into frames, without those of qa and of the test framework.
+  module Backtrace
+    LINE = /\A(.*?):(\d+)(?::in [`'](.*)')?\z/m.freeze
+    SCAFFOLDING = %r{
+      /(?:rspec|minitest|test/unit|power_assert)(?:/|\.rb\z) |
+      /(?:kernel_require|bundled_gems|zeitwerk/(?:core_ext/)?kernel)\.rb
+    }x.freeze
+    # A stack that overflowed has thousands of frames, and its two ends say all there is to say.
+    INNERMOST = 150
+    OUTERMOST = 50
+
+    class << self
+      def frames(lines)
+        lines = Array(lines)
+        lines = lines.first(INNERMOST) + lines.last(OUTERMOST * 2) if lines.size > INNERMOST + (OUTERMOST * 2)
+        frames = lines.map { |line| parse(Json.text(line.to_s)) }.compact.reject { |frame| scaffolding?(frame) }
+        # Whatever lies beyond the project's outermost frame only called the test.
+        outermost = frames.rindex { |frame| !frame[:library] }
+        outermost ? frames[0..outermost] : frames
+      end
+
+      private
+
+      def parse(line)
+        match = LINE.match(line)
+        return unless match && !match[1].include?("\0")
+
+        own = Project.own?(match[1])
+        { file: own ? Project.relative(match[1]) : match[1], line: match[2].to_i, method: match[3].to_s, library: !own }
+      end
+
+      def scaffolding?(frame)
+        frame[:library] && (frame[:file].start_with?(Project::TOOL) || SCAFFOLDING =~ frame[:file])
+      end
+    end
+  end
+end

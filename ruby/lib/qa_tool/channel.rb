@@ -1,0 +1,101 @@
+# frozen_string_literal: true
+
+module QATool
+  # The named pipes between qa and one loader or worker: commands in, and messages and output out.
+  # A worker's children use its channel in turn.
+  class Channel
+    OPEN = File.method(:open)
+    FOR_FD = IO.method(:for_fd)
+    FLUSHES = [$stdout.method(:flush), $stderr.method(:flush)].freeze
+
+    def initialize(path)
+      @path = path
+      @pipes = []
+      @gets = pipe("commands", "rb").method(:gets)
+      @write = pipe("messages", "wb").method(:write)
+      @marks = []
+      adopt
+    end
+
+    # From here on this process speaks on the channel, and any fork that a test makes of it does not.
+    def adopt
+      @owner = Core::PID.call
+    end
+
+    def owned?
+      @owner == Core::PID.call
+    end
+
+    def receive
+      Command.new(@gets.call("\n") || abandon)
+    end
+
+    def tell(name, details = {})
+      write(%({"#{name}":#{Json.generate(details)}}\n))
+    end
+
+    def write(line)
+      @write.call(line) if owned?
+    rescue Errno::EPIPE
+      abandon
+    end
+
+    # Sends descriptors 1 and 2 to qa, which finds the end of each test's output by `marker`.
+    def capture(marker)
+      @marker = marker
+      @marks = { 1 => "stdout", 2 => "stderr" }.map do |descriptor, name|
+        output = pipe(name, "wb")
+        redirect(descriptor, output)
+        output.method(:write)
+      end
+    end
+
+    def use_terminal
+      OPEN.call("/dev/tty", "r+") { |terminal| 3.times { |descriptor| redirect(descriptor, terminal) } }
+    end
+
+    # Ends a stretch of output, and tells qa what it belongs to.
+    def tell_after_output(name, details = {})
+      mark
+      tell(name, details)
+    end
+
+    def mark
+      return unless owned?
+
+      flush
+      @marks.each { |write| write.call(@marker) }
+    rescue Errno::EPIPE
+      abandon
+    end
+
+    def flush
+      FLUSHES.each(&:call)
+    rescue IOError, SystemCallError
+      nil # A test closed its output.
+    end
+
+    def close
+      @pipes.each(&:close)
+    end
+
+    private
+
+    def pipe(name, mode)
+      OPEN.call("#{@path}.#{name}", mode).tap do |pipe|
+        pipe.sync = true
+        @pipes << pipe
+      end
+    end
+
+    # STDOUT.reopen would also change the class of STDOUT, and drop its singleton methods.
+    def redirect(descriptor, target)
+      FOR_FD.call(descriptor, autoclose: false).reopen(target)
+    end
+
+    # qa is gone, and nothing may outlive it.
+    def abandon
+      Core::EXIT.call(70)
+    end
+  end
+end

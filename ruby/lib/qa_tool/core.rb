@@ -1,0 +1,27 @@
+# frozen_string_literal: true
+
+module QATool
+  # Core methods as they were at boot. Tests stub and replace them, but a Method object survives that.
+  module Core
+    CLOCK = Process.method(:clock_gettime)
+    MONOTONIC = Process::CLOCK_MONOTONIC
+    PID = Process.method(:pid)
+    EXIT = Kernel.method(:exit!)
+    EXIST = File.method(:exist?)
+    EXPAND = File.method(:expand_path)
+    MTIME = File.method(:mtime)
+    CLASS = Kernel.instance_method(:class)
+    CLASS_NAME = Module.instance_method(:name)
+
+    # Microseconds on the clock that qa and all its processes share.
+    def self.now
+      CLOCK.call(MONOTONIC, :microsecond)
+    end
+
+    def self.class_name(object)
+      type = CLASS.bind(object).call
+      type = type.superclass until (name = CLASS_NAME.bind(type).call)
+      name
+    end
+  end
+end

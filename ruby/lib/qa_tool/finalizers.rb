@@ -1,0 +1,69 @@
+# frozen_string_literal: true
+
+module QATool
+  # A fork leaves by `exit!`, which runs no finalizers and flushes no files. This does both for it, so
+  # that its Tempfiles are removed and its writes to a shared log are kept.
+  module Finalizers
+    @pending = {}
+    @files = []
+
+    # Notes each finalizer until it has run.
+    module Tracking
+      def define_finalizer(object, finalizer = nil, &block)
+        finalizer ||= block
+        return super unless finalizer.respond_to?(:call)
+
+        super(object, Finalizers.track(object.__id__, finalizer))
+        [0, finalizer]
+      end
+
+      def undefine_finalizer(object)
+        super.tap { Finalizers.forget(object.__id__) }
+      end
+    end
+
+    class << self
+      # Before the first fork, so that no fork inherits text that is waiting to be written.
+      def prepare
+        @files = ObjectSpace.each_object(File).to_a
+        flush_files
+      end
+
+      def start
+        @pending = {}
+        ObjectSpace.singleton_class.prepend(Tracking) unless ObjectSpace.is_a?(Tracking)
+      end
+
+      def track(id, finalizer)
+        pending = @pending
+        (pending[id] ||= []) << finalizer
+        proc do |argument|
+          pending.delete(id)
+          finalizer.call(argument)
+        end
+      end
+
+      def forget(id)
+        @pending.delete(id)
+      end
+
+      def run
+        flush_files
+        @pending.to_a.each { |id, finalizers| finalizers.each { |finalizer| ignoring_errors { finalizer.call(id) } } }
+      end
+
+      def flush_files
+        @files.each { |file| ignoring_errors { file.flush unless file.closed? } }
+      end
+
+      private
+
+      # As Ruby does at exit.
+      def ignoring_errors
+        yield
+      rescue StandardError
+        nil
+      end
+    end
+  end
+end

@@ -1,0 +1,30 @@
+# frozen_string_literal: true
+
+module QATool
+  # Finds what a process holds that a fork of it would lose.
+  module ForkHazards
+    # These libraries start their threads again in a fork, or do without them.
+    RESILIENT = %r{/(?:timeout\.rb|active_record/|concurrent/|listen/|rb-inotify/|debug/|selenium/|childprocess/)}.freeze
+
+    class << self
+      # A phrase that completes "the suite ...", or nil.
+      def find
+        return "holds an in-memory database" if Integrations::ActiveRecord.in_memory?
+
+        place = thread_places.first
+        "has a thread of its own (#{place.sub(Project::ROOT, "")})" if place
+      end
+
+      def thread_places
+        places = (Thread.list - [Thread.current]).map { |thread| thread.inspect[%r{(?<=[@ ])[^@ ]*/.*:\d+}] }
+        places.compact.reject { |place| place.start_with?(Project::TOOL) || resilient?(place) }
+      end
+
+      private
+
+      def resilient?(place)
+        RESILIENT =~ place && !Project.own?(place)
+      end
+    end
+  end
+end

@@ -1,0 +1,26 @@
+# frozen_string_literal: true
+
+module QATool
+  # The moments at which integrations and probes act, so that the core need not know of them.
+  module Lifecycle
+    LISTENERS = {
+      booting: [],         # (loader) before any of the project's code
+      loaded: [],          # (loader, survey) after the test files; the survey is a Hash that goes to qa
+      forked: [],          # first thing in a new worker or child
+      worker_starting: [], # (worker) with its number in the environment, before the suite hooks
+      test_starting: [],   # (index)
+      test_finished: [],   # (index, status) before the result is sent
+      worker_stopping: [], # (worker) after the suite hooks
+      departing: [],       # last thing in every process but the one that concludes the run
+      concluding: []       # in that one, when all others are gone, before its exit hooks
+    }.freeze
+
+    def self.on(moment, &listener)
+      LISTENERS.fetch(moment) << listener
+    end
+
+    def self.reach(moment, first = nil, second = nil)
+      LISTENERS[moment].each { |listener| listener.call(first, second) }
+    end
+  end
+end

@@ -1,0 +1,164 @@
+# frozen_string_literal: true
+
+module QATool
+  # The process that qa starts. It boots the project, loads the test files and lists their tests. Then it
+  # forks workers, or is one itself, and at the end it runs the exit hooks that loading registered.
+  class Loader
+    # The run cannot begin. `usage` blames the command line rather than the installation.
+    class Refusal < Exception # rubocop:disable Lint/InheritException -- the project must not rescue it
+      attr_reader :usage
+
+      def initialize(message, usage: false)
+        super(message)
+        @usage = usage
+      end
+    end
+
+    ADAPTERS = { "rspec" => :RSpec, "minitest" => :Minitest, "test-unit" => :TestUnit }.freeze
+    # qa sends it at a timeout, to learn where the threads stand. Tests have no use for it.
+    STACKS_SIGNAL = "IO"
+
+    # `settings` is the `boot` command.
+    attr_reader :settings, :channel, :recorder, :adapter
+
+    def initialize(channel)
+      @channel = channel
+      @recorder = Recorder.new(channel)
+      @settings = channel.receive
+    end
+
+    def run
+      prepare_process
+      boot
+      @adapter.load_files(@channel.receive.list(:files))
+      conclude(discover { serve })
+    rescue Refusal => e
+      @channel.tell_after_output(:refused, message: e.message, usage: e.usage)
+      Core::EXIT.call(1)
+    end
+
+    # Runs the block, which loads `file`. Returns whether it did.
+    def loading(file)
+      @channel.tell(:loading, file: file)
+      yield
+      true
+    rescue Exception => e
+      raise if e.is_a?(Refusal) || !@channel.owned?
+
+      load_failed(file, e)
+      false
+    end
+
+    def load_failed(file, exception)
+      Project.forget_installations
+      @adapter.refuse_without_framework(exception)
+      @channel.tell_after_output(:load_failed, file: file, failure: Failure.of(exception))
+    end
+
+    private
+
+    def prepare_process
+      $stdout.sync = $stderr.sync = true
+      @channel.capture(@settings[:marker]) if @settings.flag?(:capture)
+      # They tuned this process, and are not meant for those that tests start.
+      @settings.list(:unset).each { |name| ENV.delete(name) }
+      trap(STACKS_SIGNAL) { report_stacks }
+      at_exit { Fork.report_exit_hooks(@channel, $!) if @channel.owned? }
+      Fork.note_unseeded
+      Warmup.watch_autoloads if @settings.flag?(:warmup)
+    end
+
+    # The process is about to be killed, and must not go on to another test meanwhile.
+    def report_stacks
+      @channel.write("\n")
+      @channel.tell(:stacks, threads: Failure.threads)
+      sleep
+    end
+
+    def boot
+      set_up_bundle
+      $LOAD_PATH.unshift(*@settings.list(:load_path).map { |folder| Project.absolute(folder) })
+      require_relative "adapters/#{@settings[:framework].tr("-", "_")}"
+      @adapter = Adapters.const_get(ADAPTERS.fetch(@settings[:framework])).new(self)
+      Lifecycle.reach(:booting, self)
+      @channel.tell(:booted, files: @adapter.boot)
+    end
+
+    # `bundle exec` has done this already. A Gemfile that nobody named is left alone, as natively.
+    def set_up_bundle
+      require "bundler/setup" unless ENV["BUNDLE_GEMFILE"].to_s.empty?
+    rescue StandardError, ScriptError, SystemExit => e
+      raise Refusal, "Bundler could not set up #{ENV.fetch("BUNDLE_GEMFILE")}: #{e.message}\nTry `bundle install`."
+    end
+
+    def discover(&block)
+      @channel.tell(:loading, file: nil)
+      @adapter.discover(Catalog.new(@channel), &block)
+    rescue StandardError, ScriptError => e
+      raise unless @channel.owned?
+
+      @recorder.hook_failed("the listing of the tests", Failure.of(e))
+      Core::EXIT.call(1)
+    end
+
+    def report_loaded
+      Project.forget_installations
+      survey = @adapter.survey.merge(environment: environment, fork_hazard: ForkHazards.find)
+      Lifecycle.reach(:loaded, self, survey)
+      Finalizers.prepare
+      @channel.tell_after_output(:loaded, survey)
+    end
+
+    def environment
+      specs = defined?(Gem) ? Gem.loaded_specs.values : []
+      { ruby: "#{RUBY_ENGINE} #{RUBY_VERSION}", gems: specs.map { |spec| [spec.name, spec.version.to_s] }.to_h }
+    end
+
+    # Returns the command that ends the run.
+    def serve
+      report_loaded
+      loop do
+        command = Fork.ignoring_interrupts { @channel.receive }
+        case command.name
+        when "spawn" then spawn_worker(command)
+        when "work" then work(@channel, command)
+        else return command
+        end
+      end
+    end
+
+    def spawn_worker(command)
+      pid = Fork.start do
+        @channel.close
+        @channel = Channel.new(command[:channel])
+        Fork.guard_exit(@channel)
+        @adapter.start_process
+        @channel.capture(@settings[:marker]) if command.flag?(:capture)
+        Process.setsid unless command.flag?(:attached)
+        @channel.tell(:forked, pid: Core::PID.call)
+        work(@channel, @channel.receive)
+      end
+      @channel.tell(:spawned, pid: pid)
+      Thread.new { Fork.reap(pid, @channel) }
+    end
+
+    def work(channel, orders)
+      take_terminal(channel, orders.integer(:terminal_group)) if orders.flag?(:terminal_group)
+      Worker.new(channel, @adapter, orders).run
+    end
+
+    # Only the terminal's foreground group, which is qa's, may read from it.
+    def take_terminal(channel, group)
+      Process.setpgid(0, group)
+      channel.use_terminal
+    end
+
+    def conclude(command)
+      last = command.name == "conclude"
+      Lifecycle.reach(last ? :concluding : :departing)
+      status = last ? @adapter.conclude(command) : command.integer(:status)
+      @channel.tell(:concluded, status: status)
+      exit(status)
+    end
+  end
+end

@@ -1,0 +1,52 @@
+# frozen_string_literal: true
+
+module QATool
+  # Tells the project's own files from those of Ruby and of gems, which may be installed inside it.
+  module Project
+    ROOT = File.join(Dir.pwd.dup.force_encoding(Encoding::UTF_8), "").freeze
+    TOOL = File.expand_path("..", __dir__).freeze
+    RUBY_FOLDERS = %w[rubylibdir rubyarchdir sitedir sitearchdir vendordir vendorarchdir].freeze
+
+    class << self
+      def absolute(path)
+        Core::EXPAND.call(path.dup.force_encoding(Encoding::UTF_8), ROOT)
+      end
+
+      # Relative to the project if it lies within, else absolute.
+      def relative(path)
+        path = absolute(path)
+        path.start_with?(ROOT) ? path[ROOT.size..-1] : path
+      end
+
+      def own?(path)
+        return false if path.start_with?("<", "(", "-e")
+
+        path = absolute(path)
+        path.start_with?(ROOT) && !path.start_with?(TOOL) && !installed?(path)
+      end
+
+      def installed?(path)
+        path.start_with?(*installation_folders)
+      end
+
+      # Bundler changes where gems are, so each step of the boot looks again.
+      def forget_installations
+        @installation_folders = nil
+      end
+
+      private
+
+      def installation_folders
+        @installation_folders ||= begin
+          folders = RbConfig::CONFIG.values_at(*RUBY_FOLDERS).compact.reject(&:empty?) + gem_folders
+          folders.map { |folder| File.join(absolute(folder), "") }.reject { |folder| ROOT.start_with?(folder) }.uniq
+        end
+      end
+
+      # A bundle hides the system's gem path, though it may use gems from there.
+      def gem_folders
+        defined?(Gem) ? Gem.path + Gem.default_path : []
+      end
+    end
+  end
+end

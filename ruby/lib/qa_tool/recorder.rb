@@ -1,0 +1,97 @@
+# frozen_string_literal: true
+
+module QATool
+  # What an adapter tells qa while it runs tests. Tests are known by their index in the catalog.
+  class Recorder
+    attr_reader :current
+
+    def initialize(channel)
+      @channel = channel
+      @current = @halt_file = nil
+      @halts_at_failure = false
+    end
+
+    # Runs the block, and leaves it early, between two tests, if the run fails fast.
+    def haltable(command, &block)
+      @halt_file = command[:halt_file]
+      @halts_at_failure = command.flag?(:halts_at_failure)
+      catch(self, &block)
+    end
+
+    # The hooks of a class or group are about to run; if they kill the process, these tests are to blame.
+    def enter(indexes)
+      @channel.write(%({"entered":[#{indexes.first},#{indexes.last}]}\n))
+    end
+
+    def start(index)
+      @current = index
+      @channel.write(%({"started":[#{index},#{Core.now}]}\n))
+      Lifecycle.reach(:test_starting, index)
+    end
+
+    def finish(status, failure = nil, label = nil)
+      record(status, failure, label)
+      throw self if (@halts_at_failure && %i[fail error].include?(status)) || halted?
+    end
+
+    # An exception that the framework let through, such as that of `exit`, ended its run.
+    def escaped(exception)
+      failure = Failure.of(exception)
+      @current ? record(:error, failure, nil) : @channel.tell_after_output(:escaped, failure: failure)
+    end
+
+    def hook_failed(label, failure)
+      @channel.tell_after_output(:hook_failed, label: label, failure: failure)
+    end
+
+    # A hook's failure kept the framework from running these tests.
+    def pass_over(indexes)
+      @channel.tell(:passed_over, tests: indexes)
+    end
+
+    # The framework will run no more tests in this process, nor would it in one like it.
+    def give_up
+      @channel.tell(:gave_up)
+    end
+
+    def note(kind, text)
+      @channel.tell(:note, kind: kind, text: text)
+    end
+
+    # Shows what was printed since the last test, rather than charging it to the next.
+    def show_output
+      @channel.tell_after_output(:output, shown: true)
+    end
+
+    def drop_output
+      @channel.tell_after_output(:output, shown: false)
+    end
+
+    # Drops what the block prints: qa's report stands in for the framework's.
+    def silently
+      show_output
+      yield
+    ensure
+      drop_output
+    end
+
+    private
+
+    def record(status, failure, label)
+      # A test forked, and its child came back here instead of exiting.
+      Core::EXIT.call(status == :pass ? 0 : 1) unless @channel.owned?
+
+      time = Core.now
+      Lifecycle.reach(:test_finished, @current, status)
+      @current = nil
+      @channel.mark
+      return @channel.write(%({"passed":#{time}}\n)) if status == :pass && !label
+
+      @channel.tell(:finished, time: time, status: status, failure: failure || [], label: label)
+    end
+
+    def halted?
+      @halt_file && Core::EXIST.call(@halt_file)
+    end
+  end
+end

@@ -1,0 +1,97 @@
+# frozen_string_literal: true
+
+module QATool
+  # Spares each child the loading that earlier ones did. A child reports the libraries and autoloads
+  # that its tests brought in, and workers load them before their next fork. A native run reaches that
+  # state too. Files that a test required by hand from the project, or wrote, are never carried over.
+  class Warmup
+    GEM = /\Agem (\S+) (\S+)\z/.freeze
+    BOOTED_AT = Time.now
+
+    # Notes the paths that are set to be autoloaded.
+    module Autoloads
+      PATHS = {} # rubocop:disable Style/MutableConstant
+
+      def autoload(name, path)
+        PATHS[path.to_s.chomp(".rb")] = true
+        super
+      end
+    end
+
+    def self.watch_autoloads
+      Module.prepend(Autoloads)
+    end
+
+    def initialize
+      @first_nested = {}
+      @known_features = 0
+      @known_gems = []
+      @trace = nil
+    end
+
+    # In the worker, before a fork. It raises if the worker can no longer be trusted.
+    def load(entries)
+      watch_loading
+      threads = ForkHazards.thread_places
+      entries.each { |entry| GEM =~ entry ? activate(*Regexp.last_match.captures) : require(entry) }
+      started = ForkHazards.thread_places - threads
+      raise ThreadError, "it starts a thread at #{started.first}" unless started.empty?
+
+      @first_nested.clear
+      @known_features = $LOADED_FEATURES.size
+      @known_gems = gems
+    end
+
+    # In the child, after its tests: what to load, in order. A file stands for all that it loaded itself.
+    def learned
+      features = []
+      index = $LOADED_FEATURES.size - 1
+      while index >= @known_features
+        feature = $LOADED_FEATURES[index]
+        if carries_over?(feature)
+          features << feature
+          index = [@first_nested.fetch(feature, index), index].min
+        end
+        index -= 1
+      end
+      features.empty? ? [] : (gems - @known_gems) + features.reverse
+    end
+
+    private
+
+    # A feature is listed once it has loaded, so after those that it required. Knowing where the list
+    # stood when it began tells them apart. Ruby before 2.6 cannot say, and loads the inner ones first.
+    def watch_loading
+      return if @trace || !TracePoint.method_defined?(:instruction_sequence)
+
+      @trace = TracePoint.new(:script_compiled) do |point|
+        @first_nested[point.instruction_sequence.path] = $LOADED_FEATURES.size unless point.eval_script
+      end
+      @trace.enable
+    end
+
+    def carries_over?(feature)
+      feature.start_with?("/") && (Project.installed?(feature) || autoloaded?(feature)) &&
+        Core::MTIME.call(feature) < BOOTED_AT
+    rescue SystemCallError
+      false
+    end
+
+    def autoloaded?(feature)
+      path = feature.chomp(".rb")
+      return true if Autoloads::PATHS.key?(path)
+
+      parts = path.split("/")
+      (1...parts.size).any? { |count| Autoloads::PATHS.key?(parts.last(count).join("/")) }
+    end
+
+    # Requiring a gem's file by its full path does not put the gem on the load path.
+    def gems
+      defined?(Gem) ? Gem.loaded_specs.map { |name, spec| "gem #{name} #{spec.version}" } : []
+    end
+
+    def activate(name, version)
+      gem(name, version) unless Gem.loaded_specs.key?(name)
+    end
+  end
+end

@@ -1,0 +1,93 @@
+# frozen_string_literal: true
+
+module QATool
+  # Has a number and its suite hooks, and runs units of tests as qa hands them out: itself, or each in a child.
+  class Worker
+    attr_reader :number, :channel, :recorder, :orders
+
+    # `orders` is the `work` command.
+    def initialize(channel, adapter, orders)
+      @channel = channel
+      @adapter = adapter
+      @orders = orders
+      @number = orders.integer(:number)
+      @recorder = Recorder.new(channel)
+      @warmup = Warmup.new if orders.flag?(:warmup)
+    end
+
+    def run
+      @orders.list(:env).each { |setting| ENV.store(*setting.split("=", 2)) }
+      @adapter.start_worker(@recorder, @orders.integer(:seed))
+      outside_tests("the start of a worker") do
+        Lifecycle.reach(:worker_starting, self)
+        @orders.flag?(:suite_hooks_in_children) ? serve : with_suite_hooks { serve }
+      end
+      outside_tests("a reporter") { @adapter.finish_process }
+      outside_tests("the end of a worker") { Lifecycle.reach(:worker_stopping, self) }
+      @channel.tell_after_output(:stopped)
+    end
+
+    private
+
+    def serve
+      @channel.tell_after_output(:ready, fork_hazard: ForkHazards.find)
+      while (command = @channel.receive).name == "run"
+        command.flag?(:fork) ? run_in_child(command) : run_unit(command)
+      end
+    end
+
+    def with_suite_hooks
+      outside_tests("a suite hook") { @adapter.with_suite_hooks { yield if @adapter.able? } }
+      @recorder.give_up unless @adapter.able?
+    end
+
+    def outside_tests(label)
+      yield
+    rescue Exception => e
+      raise unless @channel.owned?
+
+      @recorder.hook_failed(label, Failure.of(e))
+      @recorder.give_up
+    end
+
+    def run_unit(command)
+      begin
+        @recorder.haltable(command) { @adapter.run(command.integers(:tests)) }
+      rescue Exception => e
+        raise unless @channel.owned?
+
+        @recorder.escaped(e)
+      end
+      @recorder.give_up unless @adapter.able?
+      @channel.tell_after_output(:done)
+    end
+
+    def run_in_child(command)
+      return unless warm_up(command.list(:warmup))
+
+      pid = Fork.start { live_as_child(command) }
+      Fork.ignoring_interrupts { Fork.reap(pid, @channel) }
+    end
+
+    def live_as_child(command)
+      @channel.adopt
+      Fork.guard_exit(@channel)
+      @adapter.start_process
+      @channel.tell(:forked, pid: Core::PID.call)
+      @orders.flag?(:suite_hooks_in_children) ? with_suite_hooks { run_unit(command) } : run_unit(command)
+      outside_tests("a reporter") { @adapter.finish_process }
+      learned = @warmup ? @warmup.learned : []
+      @channel.tell(:learned, warmup: learned) unless learned.empty?
+    end
+
+    def warm_up(entries)
+      return true unless @warmup
+
+      entries.empty? ? @warmup.load(entries) : @recorder.silently { @warmup.load(entries) }
+      true
+    rescue Exception => e
+      @channel.tell(:spoiled, reason: Failure.of(e).first[:message])
+      false
+    end
+  end
+end
