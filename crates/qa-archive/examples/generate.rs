@@ -27,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let suite = Suite {
             run: format!("{:032x}", random.u128(..)).into(),
             start: now - span.mul_f64(f64::from(runs - run) / f64::from(runs)),
-            coderef: Some(format!("{:040x}", Rng::with_seed((run / runs_per_coderef).into()).u128(..))),
+            coderef: Some(format!("{:032x}", Rng::with_seed((run / runs_per_coderef).into()).u128(..))),
             environment: Environment {
                 gems: (0..150)
                     .map(|gem| (format!("gem-{gem}"), format!("1.{}", (run + gem) / 200)))

@@ -1,5 +1,6 @@
 //! Loads what analysis needs: every failure, and only the packed form of the passes.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -106,7 +107,7 @@ fn families(connection: &Connection, history: &History) -> Result<HashMap<CauseN
     let mut select = connection.prepare("SELECT digest, class, message FROM fingerprints WHERE id = ?")?;
     let mut families = HashMap::new();
     for failure in history.failures() {
-        if let std::collections::hash_map::Entry::Vacant(entry) = families.entry(failure.cause) {
+        if let Entry::Vacant(entry) = families.entry(failure.cause) {
             let (digest, class, message): (String, String, String) =
                 select.query_row([failure.cause.0], |row| row.try_into())?;
             entry.insert(Family::of(&digest, &class, &message));

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use qa_tapj::Environment;
 
-use crate::{History, TestSet};
+use crate::{History, TestNumber, TestSet};
 
 /// Without Bundler a run lists only the gems that it loaded, so a gem that one side lacks is no difference.
 /// That makes likeness intransitive, and runs are therefore compared in pairs.
@@ -44,9 +44,13 @@ impl Comparable {
         self.revisions[one] == self.revisions[other]
     }
 
+    pub(crate) fn same_label(&self, one: usize, other: usize) -> bool {
+        self.labels[one] == self.labels[other]
+    }
+
     /// They have one label and one environment: the same leg of a CI matrix.
     pub(crate) fn same_lane(&self, one: usize, other: usize) -> bool {
-        self.labels[one] == self.labels[other] && self.alike[self.environments[one]][self.environments[other]]
+        self.same_label(one, other) && self.alike[self.environments[one]][self.environments[other]]
     }
 
     /// The runs of the same revision and lane, itself included.
@@ -55,7 +59,7 @@ impl Comparable {
     }
 
     /// For each run, the tests that passed in it or in one of its peers.
-    pub(crate) fn passed_among_peers(&self, history: &History) -> impl Fn(usize, crate::TestNumber) -> bool {
+    pub(crate) fn passed_among_peers(&self, history: &History) -> impl Fn(usize, TestNumber) -> bool {
         let setting = |run: usize| (self.revisions[run], self.labels[run], self.environments[run]);
         let (settings, distinct) = number((0..history.runs.len()).map(setting));
         let mut passed: Vec<Option<TestSet>> = vec![None; distinct.len()];

@@ -143,12 +143,15 @@ impl Judge<'_> {
             if lanes.iter().any(|&run| self.comparable.same_lane(run, outcome.run)) {
                 continue;
             }
-            if outcome.mark != Mark::Passed && !self.is_gone(test, outcome.run) {
-                let lane = newest_first().filter(|(_, one)| self.comparable.same_lane(one.run, outcome.run));
-                return lane
-                    .take_while(|(_, one)| one.mark != Mark::Passed)
-                    .map(|(index, _)| index)
-                    .collect();
+            if outcome.mark != Mark::Passed && !self.is_gone(test, outcome.run, outcomes) {
+                let since_pass = |within: fn(&Comparable, usize, usize) -> bool| -> Vec<usize> {
+                    let own = newest_first().filter(|(_, one)| within(self.comparable, one.run, outcome.run));
+                    own.take_while(|(_, one)| one.mark != Mark::Passed).map(|(index, _)| index).collect()
+                };
+                // Upgrading a gem begins a new lane, but does not end a streak.
+                let (in_lane, in_label) =
+                    (since_pass(Comparable::same_lane), since_pass(Comparable::same_label));
+                return std::cmp::max_by_key(in_lane, in_label, Vec::len);
             }
             lanes.push(outcome.run);
         }
@@ -156,24 +159,26 @@ impl Judge<'_> {
     }
 
     /// Whether the suite has moved on without the test: it was deleted, renamed or skipped after that run.
-    fn is_gone(&self, test: TestNumber, run: usize) -> bool {
+    fn is_gone(&self, test: TestNumber, run: usize, outcomes: &[Outcome]) -> bool {
         let runs = &self.history.runs;
         let later = || {
             let moved_on =
                 |&other: &usize| !self.comparable.same_revision(run, other) && !runs[other].code_changed;
             (run + 1..runs.len()).filter(moved_on).flat_map(|other| &runs[other].rounds)
         };
-        let mut passed = TestSet::default();
-        runs[run].rounds.iter().for_each(|round| passed.absorb(&round.passed));
-        if later().any(|round| round.failures.iter().any(|failure| failure.test == test)) {
+        if outcomes.last().is_some_and(|last| !self.comparable.same_revision(run, last.run)) {
             return false;
         }
-        if passed.is_empty() {
-            return self.history.unwitnessed.contains(test) && later().any(|round| !round.passed.is_empty());
+        if runs[run].rounds.iter().all(|round| round.passed.is_empty()) {
+            let unwitnessed = self.history.unwitnessed.contains(test);
+            return unwitnessed && later().any(|round| !round.passed.is_empty());
         }
-        let needed = COVERS * passed.len() as f64;
-        *self.superseded[run]
-            .get_or_init(|| later().any(|round| round.passed.shared(&passed) as f64 >= needed))
+        *self.superseded[run].get_or_init(|| {
+            let mut passed = TestSet::default();
+            runs[run].rounds.iter().for_each(|round| passed.absorb(&round.passed));
+            let needed = COVERS * passed.len() as f64;
+            later().any(|round| round.passed.shared(&passed) as f64 >= needed)
+        })
     }
 }
 

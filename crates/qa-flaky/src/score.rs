@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::{History, Run, TestNumber};
+use crate::{Failure, History, Run, TestNumber};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scores {
@@ -54,7 +54,7 @@ pub fn score(history: &History, last: usize) -> Scores {
     let (runs, rounds): (Vec<_>, Vec<_>) = newest_first.take(last).unzip();
     let mut by_test = BTreeMap::new();
     for (age, round) in rounds.iter().enumerate() {
-        for &crate::Failure { test, .. } in &round.failures {
+        for &Failure { test, .. } in &round.failures {
             let standings: &mut Vec<_> = by_test.entry(test).or_insert_with(|| {
                 let passed = rounds.iter().map(|round| round.passed.contains(test));
                 passed.map(|passed| if passed { Standing::Passed } else { Standing::Absent }).collect()

@@ -69,6 +69,20 @@ fn a_test_that_fails_now_is_broken_until_it_goes() {
 }
 
 #[test]
+fn a_streak_outlasts_a_gem_upgrade_and_passes_in_other_lanes() {
+    let with = |rack, coderef, tests| on("3.1", &[("rack", rack)], run(coderef, tests));
+    let streak = |runs: [Run; 4]| detect(&history(runs)).broken[0].streak;
+    assert_eq!(
+        streak([with("2", "c1", "."), with("2", "c2", "A"), with("3", "c3", "A"), with("3", "c4", "A")]),
+        3
+    );
+    assert_eq!(
+        streak([with("3", "c1", "A"), with("2", "c1", "."), with("3", "c2", "A"), with("2", "c2", ".")]),
+        2
+    );
+}
+
+#[test]
 fn an_implausible_streak_makes_a_flake_broken() {
     let then = |streak| found([series("c1", "...A......A........."), series("c2", streak)].concat());
     assert_eq!(then("AA"), ["flaky 0 4/22"]);

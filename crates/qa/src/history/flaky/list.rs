@@ -158,14 +158,16 @@ fn flaky_facts(entry: &Entry) -> Vec<String> {
 
 fn section(page: &mut Page, entries: &[Entry], total: usize, facts: fn(&Entry) -> Vec<String>) {
     let indent = || (PLAIN, " ".repeat(INDENT));
-    let room = page.width().saturating_sub(60).clamp(10, 40);
+    let facts = |entry| format!("  {}", facts(entry).join(" · "));
+    let widest_facts = entries.iter().map(|entry| facts(entry).chars().count()).max().unwrap_or(0);
+    let room = page.width().saturating_sub(INDENT + widest_facts).clamp(10, 40);
     let strip_width = entries.iter().map(|entry| entry.outcomes.len()).max().unwrap_or(0).min(room);
     for entry in entries {
         page.gap();
         let id = Some(entry.test.id.to_string()).filter(|id| *id != entry.test.title()).unwrap_or_default();
         page.line([(BOLD, format!("{:>3}  {}", entry.rank, entry.test.title())), (DIM, format!("  {id}"))]);
         let padding = (PLAIN, " ".repeat(strip_width.saturating_sub(entry.outcomes.len())));
-        let facts = (PLAIN, format!("  {}", facts(entry).join(" · ")));
+        let facts = (PLAIN, facts(entry));
         page.line([indent(), padding].into_iter().chain(entry.strip(strip_width)).chain([facts]));
         for cause in entry.fingerprints.iter().take(CAUSES_SHOWN) {
             let class = cause.class.strip_prefix("RSpec::Expectations::").unwrap_or(&cause.class);
