@@ -6,7 +6,7 @@
 //! ```no_run
 //! # use std::path::Path;
 //! let memory = Path::new(".qa/leftovers.json");
-//! let snapshot = qa_coderef::Snapshot::take(Path::new("."), &["junit.xml".into()], memory)?;
+//! let snapshot = qa_coderef::Snapshot::take(Path::new("."), &["junit.xml".into()], Some(memory))?;
 //! println!("testing {}", snapshot.coderef());
 //! // The tests run.
 //! let code_changed = snapshot.changed_since();
@@ -50,23 +50,23 @@ pub struct Snapshot {
     outputs: Outputs,
     /// The part of the memory that still describes the files.
     memory: Memory,
-    memory_file: PathBuf,
+    memory_file: Option<PathBuf>,
 }
 
 impl Snapshot {
     /// `outputs` are the files and folders that this run writes, absolute or relative to the working
     /// directory. Files that standard output and error are redirected to count as outputs by themselves.
     /// `memory_file` keeps what runs have left behind; it and its folder are made when first needed.
-    pub fn take(project: &Path, outputs: &[PathBuf], memory_file: &Path) -> Result<Self, Error> {
+    pub fn take(project: &Path, outputs: &[PathBuf], memory_file: Option<&Path>) -> Result<Self, Error> {
         let project =
             project.canonicalize().map_err(|source| Error::Unreadable { path: project.into(), source })?;
-        let mut memory = Memory::load(memory_file);
-        let mut outputs = Outputs::new(&project, outputs.iter().map(PathBuf::as_path).chain([memory_file]));
+        let mut memory = memory_file.map(Memory::load).unwrap_or_default();
+        let mut outputs = Outputs::new(&project, outputs.iter().map(PathBuf::as_path).chain(memory_file));
         outputs.recall(&memory.outputs);
         let survey = Survey::of(&project, &mut outputs)?;
         memory.reconcile(&survey);
         let coderef = coderef(&survey, &memory);
-        Ok(Self { coderef, survey, outputs, memory, memory_file: memory_file.to_owned() })
+        Ok(Self { coderef, survey, outputs, memory, memory_file: memory_file.map(Path::to_owned) })
     }
 
     /// `COMMIT` for a clean tree, `COMMIT+DIGEST` for one with changes, and `files-DIGEST` outside git.
@@ -89,7 +89,7 @@ impl Snapshot {
         memory.written.extend(rewritten);
         memory.outputs = outputs.within(&self.survey.root);
         // Without the memory the next run has another coderef, which is safe.
-        let _ = memory.save(&self.memory_file);
+        let _ = self.memory_file.as_ref().map(|file| memory.save(file));
         changed
     }
 

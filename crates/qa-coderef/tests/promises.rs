@@ -77,7 +77,7 @@ impl Project {
 
     fn snapshot(&self, outputs: &[&str]) -> Snapshot {
         let outputs: Vec<PathBuf> = outputs.iter().map(|path| self.root.join(path)).collect();
-        Snapshot::take(&self.root, &outputs, &self.root.join(".qa/leftovers.json")).unwrap()
+        Snapshot::take(&self.root, &outputs, Some(&self.root.join(".qa/leftovers.json"))).unwrap()
     }
 
     /// The run's coderef, and whether its code changed.

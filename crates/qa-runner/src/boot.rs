@@ -27,7 +27,7 @@ pub(crate) struct Boot {
     /// What it printed while it loaded.
     pub(crate) output: Output,
     /// Files that killed an earlier loader.
-    deadly: HashSet<String>,
+    pub(crate) deadly: HashSet<String>,
     loading: Option<String>,
 }
 
@@ -45,7 +45,12 @@ impl Boot {
     }
 
     /// Returns true when the suite has loaded.
-    pub(crate) fn hear(&mut self, message: Message, peer: &mut Peer, session: &mut Session<'_>) -> Result<bool, Error> {
+    pub(crate) fn hear(
+        &mut self,
+        message: Message,
+        peer: &mut Peer,
+        session: &mut Session<'_>,
+    ) -> Result<bool, Error> {
         peer.restart_clock();
         match message {
             Message::Booted { files: found } => {
@@ -57,7 +62,11 @@ impl Boot {
             }
             Message::Loading { file } => self.loading = file,
             Message::LoadFailed { file, failure } => {
-                self.failures.push(LoadFailure { file: Some(file), failure, output: peer.channel.take_output() });
+                self.failures.push(LoadFailure {
+                    file: Some(file),
+                    failure,
+                    output: peer.channel.take_output(),
+                });
             }
             Message::HookFailed { failure, .. } => {
                 self.failures.push(LoadFailure { file: None, failure, output: peer.channel.take_output() });
@@ -90,7 +99,9 @@ impl Boot {
     }
 
     pub(crate) fn activity(&self) -> String {
-        self.loading.as_ref().map_or("the boot of the suite".to_owned(), |file| format!("the loading of {file}"))
+        self.loading
+            .as_ref()
+            .map_or("the boot of the suite".to_owned(), |file| format!("the loading of {file}"))
     }
 }
 
@@ -117,7 +128,11 @@ pub(crate) fn boot(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>), Er
         let file = boot.loading.take();
         if file.is_none() && boot.files.is_none() {
             let said = [output.stdout, output.stderr].concat();
-            return Err(Error::Installation(format!("Ruby could not start: {}\n{}", failure[0].message, said.trim_end())));
+            return Err(Error::Installation(format!(
+                "Ruby could not start: {}\n{}",
+                failure[0].message,
+                said.trim_end()
+            )));
         }
         let position = boot.files.iter().flatten().position(|listed| Some(listed) == file.as_ref());
         fruitless = if position == Some(0) { fruitless + 1 } else { 0 };

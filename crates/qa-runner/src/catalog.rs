@@ -64,7 +64,8 @@ impl Catalog {
         let mut namesakes: HashMap<TestKey, u32> = HashMap::with_capacity(self.len());
         for test in order {
             let entry = self.get(test);
-            let groups: Vec<String> = entry.listing.groups.iter().map(|group| steady(group, project)).collect();
+            let groups: Vec<String> =
+                entry.listing.groups.iter().map(|group| steady(group, project)).collect();
             let description = match entry.label() {
                 "" => entry.source(sources),
                 label => steady(label, project),
@@ -120,7 +121,8 @@ impl<'a> Entry<'a> {
     }
 
     fn source(self, sources: &mut Sources) -> String {
-        let words = sources.block(&self.listing.file, self.line()).iter().flat_map(|line| line.split_whitespace());
+        let words =
+            sources.block(&self.listing.file, self.line()).iter().flat_map(|line| line.split_whitespace());
         words.collect::<Vec<_>>().join(" ")
     }
 }

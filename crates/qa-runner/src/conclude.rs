@@ -17,7 +17,12 @@ pub(crate) fn conclude(mut loader: Peer, survey: &Survey, status: i32, session: 
 }
 
 /// Follows a loader that has been told to exit with `status` through its exit hooks.
-pub(crate) fn await_exit(mut loader: Peer, mut status: i32, shows_output: bool, session: &mut Session<'_>) -> i32 {
+pub(crate) fn await_exit(
+    mut loader: Peer,
+    mut status: i32,
+    shows_output: bool,
+    session: &mut Session<'_>,
+) -> i32 {
     loader.restart_clock();
     let death = loop {
         if session.must_end_now() {
@@ -61,7 +66,8 @@ fn command(survey: &Survey, status: i32, session: &Session<'_>) -> Command {
     let tally = &session.ledger.tally;
     let results = |wanted: &'static [Status]| {
         let latest = tally.latest.iter().enumerate().filter(|_| survey.wants_results);
-        let matching = latest.filter_map(move |(test, result)| Some((test, result.filter(|(s, _)| wanted.contains(s))?.1)));
+        let matching = latest
+            .filter_map(move |(test, result)| Some((test, result.filter(|(s, _)| wanted.contains(s))?.1)));
         matching.flat_map(|(test, microseconds)| [test as u64, microseconds])
     };
     Command::new("conclude")

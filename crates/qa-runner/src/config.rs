@@ -93,6 +93,9 @@ pub struct Config {
     pub patience: Duration,
     /// Seconds, from history. They only order the work.
     pub durations: HashMap<TestKey, f64>,
+    /// How a command that reruns failures begins, and the framework's flags with which it ends.
+    pub invocation: Vec<String>,
+    pub arguments_to_repeat: Vec<String>,
 }
 
 impl Config {
@@ -123,6 +126,8 @@ impl Config {
             timeout: None,
             patience: Duration::from_secs(60),
             durations: HashMap::new(),
+            invocation: vec!["qa".to_owned(), framework.name().to_owned()],
+            arguments_to_repeat: Vec::new(),
         }
     }
 }

@@ -14,7 +14,11 @@ const MESSAGE_KEPT: usize = 32 * 1024;
 pub(crate) type Location<'a> = (&'a str, u32);
 
 /// `fallback` is where to point if the project is nowhere on the stack.
-pub(crate) fn report(failure: Vec<Raised>, fallback: Option<Location<'_>>, sources: &mut Sources) -> Exception {
+pub(crate) fn report(
+    failure: Vec<Raised>,
+    fallback: Option<Location<'_>>,
+    sources: &mut Sources,
+) -> Exception {
     let mut failure = failure.into_iter();
     let mut exception = failure.next().map(|first| single(first, fallback, sources)).unwrap_or_default();
     for raised in failure {
@@ -26,7 +30,11 @@ pub(crate) fn report(failure: Vec<Raised>, fallback: Option<Location<'_>>, sourc
 
 fn single(raised: Raised, fallback: Option<Location<'_>>, sources: &mut Sources) -> Exception {
     let frames: Vec<Frame> = raised.frames.into_iter().map(|frame| with_snippet(frame, sources)).collect();
-    let place = frames.iter().find(|frame| !frame.library).map(|frame| (frame.file.as_str(), frame.line)).or(fallback);
+    let place = frames
+        .iter()
+        .find(|frame| !frame.library)
+        .map(|frame| (frame.file.as_str(), frame.line))
+        .or(fallback);
     Exception {
         class: raised.class,
         message: shorten(raised.message),
@@ -69,7 +77,8 @@ pub(crate) fn of_death(death: Death) -> Vec<Raised> {
     match death {
         Death::Exit(code) => plain("QA::Exit", format!("the process exited with status {code}")),
         Death::Signal(number) => {
-            let name = Signal::try_from(number).map_or_else(|_| format!("SIG{number}"), |signal| signal.to_string());
+            let name =
+                Signal::try_from(number).map_or_else(|_| format!("SIG{number}"), |signal| signal.to_string());
             let hint = match name.as_str() {
                 "SIGKILL" => ", which may have come from the system as memory ran out",
                 _ => "",
@@ -80,7 +89,8 @@ pub(crate) fn of_death(death: Death) -> Vec<Raised> {
             let mut threads = threads.into_iter();
             let main = threads.next();
             let silence = if main.is_some() { "" } else { ", and did not answer when asked where it stood" };
-            let mut failure = plain("QA::Timeout", format!("timed out after {} s{silence}", limit.as_secs_f64()));
+            let mut failure =
+                plain("QA::Timeout", format!("timed out after {} s{silence}", limit.as_secs_f64()));
             failure[0].frames = main.map(|thread| thread.frames).unwrap_or_default();
             failure.extend(threads);
             failure

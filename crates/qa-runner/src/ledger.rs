@@ -7,12 +7,12 @@ use qa_tapj::{
     Attempt, Counts, Event, Exception, Kind, Note, NoteKind, Place, Sink, Status, Test, TestId, TestKey,
 };
 
+use crate::Config;
 use crate::catalog::Catalog;
 use crate::failure::{self, Location};
 use crate::process::{Output, monotonic_microseconds};
 use crate::protocol::Raised;
 use crate::sources::Sources;
-use crate::Config;
 
 pub(crate) struct Ledger<'a> {
     pub(crate) catalog: Catalog,
@@ -37,6 +37,9 @@ pub(crate) struct Tally {
     pub(crate) flaky: u64,
     /// Results that are a file's or a hook's, not a test's.
     pub(crate) outside_tests: u64,
+    /// The tests that failed in some round, and the test files to run to meet each load error again.
+    pub(crate) failed: HashSet<usize>,
+    pub(crate) unloaded: Vec<String>,
     /// The first failing status that an exit hook chose.
     pub(crate) hook_status: Option<i32>,
     /// Each test's latest status and microseconds.
@@ -146,7 +149,7 @@ impl<'a> Ledger<'a> {
             self.retrying.insert(test, result);
             return Verdict::Retry;
         }
-        self.settle(result);
+        self.settle_test(test, result);
         Verdict::Final
     }
 
@@ -163,13 +166,18 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    fn settle(&mut self, mut result: Test) {
+    fn settle_test(&mut self, test: usize, mut result: Test) {
         // A retry that skips has not made up for the failure.
         if matches!(result.last.status, Status::Todo | Status::Omit)
             && let Some(failed) = result.earlier.pop()
         {
             result.last = failed;
         }
+        self.tally.failed.extend(result.last.status.is_failure().then_some(test));
+        self.settle(result);
+    }
+
+    fn settle(&mut self, result: Test) {
         self.tally.counts.add(result.last.status);
         self.tally.flaky += u64::from(result.is_flaky());
         self.tally.outside_tests += u64::from(result.kind != Kind::Test);
@@ -180,12 +188,13 @@ impl<'a> Ledger<'a> {
     pub(crate) fn settle_unretried(&mut self) {
         let mut waiting: Vec<_> = self.retrying.drain().collect();
         waiting.sort_by_key(|(test, _)| *test);
-        waiting.into_iter().for_each(|(_, result)| self.settle(result));
+        waiting.into_iter().for_each(|(test, result)| self.settle_test(test, result));
     }
 
     /// `id` is what to run to meet it again, and `file` the one at fault, which may be a helper.
     pub(crate) fn load_error(&mut self, id: &str, file: &str, label: String, mut report: Report) {
-        let exception = failure::report(std::mem::take(&mut report.failure), Some((file, 0)), &mut self.sources);
+        let exception =
+            failure::report(std::mem::take(&mut report.failure), Some((file, 0)), &mut self.sources);
         self.settle(Test {
             id: TestId::from(id),
             key: TestKey::derive::<&str>(file, &[], "(load)", 0),

@@ -5,8 +5,8 @@
 
 mod boot;
 mod catalog;
-mod config;
 mod conclude;
+mod config;
 mod discovery;
 mod dispatch;
 mod error;
@@ -19,12 +19,13 @@ mod plan;
 mod process;
 mod protocol;
 mod queue;
+mod rerun;
 mod run;
 mod session;
 mod sources;
 mod warmup;
 
 pub use config::{Config, Framework, Preload, Squash};
-pub use discovery::{detect_framework, is_found_by_default};
+pub use discovery::detect_framework;
 pub use error::Error;
 pub use run::{Listed, list, run};

@@ -2,12 +2,12 @@
 
 use indexmap::IndexMap;
 
-use crate::boot::LoadFailure;
+use crate::boot::{Boot, LoadFailure};
 use crate::ledger::{Ledger, Report};
 
-pub(crate) fn report(failures: Vec<LoadFailure>, ledger: &mut Ledger<'_>) {
+pub(crate) fn report(boot: &mut Boot, ledger: &mut Ledger<'_>) {
     let mut by_culprit: IndexMap<String, (String, LoadFailure, usize)> = IndexMap::new();
-    for failure in failures {
+    for failure in std::mem::take(&mut boot.failures) {
         let Some(file) = failure.file.clone() else {
             ledger.hook_error("the listing of the tests", Report::error(failure.failure, failure.output));
             continue;
@@ -21,6 +21,9 @@ pub(crate) fn report(failures: Vec<LoadFailure>, ledger: &mut Ledger<'_>) {
             0 | 1 => culprit.clone(),
             _ => format!("{culprit}, which {others} test files need"),
         };
+        if boot.files.iter().flatten().any(|listed| *listed == file) || boot.deadly.contains(&file) {
+            ledger.tally.unloaded.push(file.clone());
+        }
         ledger.load_error(&file, &culprit, label, Report::error(failure.failure, failure.output));
     }
 }
@@ -29,6 +32,7 @@ pub(crate) fn report(failures: Vec<LoadFailure>, ledger: &mut Ledger<'_>) {
 /// again may fail differently, since half of it has run, so the exceptions themselves are not compared.
 fn helper_at_fault<'a>(failure: &'a LoadFailure, file: &str) -> Option<&'a String> {
     let frames = failure.failure.first()?.frames.iter().rev();
-    let mut loading = frames.filter(|frame| ["<top (required)>", "<main>", ""].contains(&frame.method.as_str()));
+    let mut loading =
+        frames.filter(|frame| ["<top (required)>", "<main>", ""].contains(&frame.method.as_str()));
     loading.find(|frame| !frame.library && frame.file != file).map(|frame| &frame.file)
 }

@@ -41,7 +41,9 @@ impl Mode {
         if let (Some(hazard), None | Some(Preload::PerWorker)) = (&survey.fork_hazard, config.preload) {
             mode.preload = Preload::PerWorker;
             let outcome = mode.stop_forking(config).unwrap_or_default();
-            reasons.push(format!("the suite {hazard}, which a fork would lose, so each worker boots by itself{outcome}"));
+            reasons.push(format!(
+                "the suite {hazard}, which a fork would lose, so each worker boots by itself{outcome}"
+            ));
         } else if let (Some(variable), None, 2..) = (&survey.reads_number, config.preload, mode.jobs) {
             mode.preload = Preload::PerWorker;
             reasons.push(format!("the suite reads {variable}, so each worker boots by itself"));
@@ -49,7 +51,9 @@ impl Mode {
         if let (Some(hook), Isolation::Child) = (&survey.after_suite_hook, mode.isolation) {
             if config.squash.is_none() {
                 (mode.squash, mode.isolation) = (Squash::All, Isolation::Shared);
-                reasons.push(format!("{hook} must see what the tests did, so workers run them with no forks (--squash all)"));
+                reasons.push(format!(
+                    "{hook} must see what the tests did, so workers run them with no forks (--squash all)"
+                ));
             } else {
                 mode.isolation = Isolation::ChildWithSuiteHooks;
             }

@@ -13,7 +13,8 @@ pub(crate) struct Numbering {
 
 impl Numbering {
     pub(crate) fn new(scratch: &Path) -> io::Result<Self> {
-        let first_is_one = env::var("PARALLEL_TEST_FIRST_IS_1").is_ok_and(|set| ["1", "true"].contains(&set.trim()));
+        let first_is_one =
+            env::var("PARALLEL_TEST_FIRST_IS_1").is_ok_and(|set| ["1", "true"].contains(&set.trim()));
         let numbering = Self { pid_file: scratch.join("pids.json"), first_is_one };
         numbering.list_pids([])?;
         Ok(numbering)

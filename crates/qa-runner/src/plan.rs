@@ -70,7 +70,12 @@ mod tests {
     const FILES: [&str; 5] = ["a", "b", "c", "d", "e"];
 
     fn items(tests: &[(usize, Option<f64>)]) -> Vec<Item<'static>> {
-        let item = |(test, &(file, seconds)): (usize, &(usize, Option<f64>))| Item { test, file: FILES[file], serial: file == 0, seconds };
+        let item = |(test, &(file, seconds)): (usize, &(usize, Option<f64>))| Item {
+            test,
+            file: FILES[file],
+            serial: file == 0,
+            seconds,
+        };
         tests.iter().enumerate().map(item).collect()
     }
 
@@ -98,7 +103,9 @@ mod tests {
     #[test]
     fn history_outranks_the_number_of_tests() {
         let first = |seconds: [Option<f64>; 3]| {
-            plan(&items(&[(1, seconds[0]), (2, seconds[1]), (2, seconds[2])]), Squash::File, 2).remove(0).tests
+            plan(&items(&[(1, seconds[0]), (2, seconds[1]), (2, seconds[2])]), Squash::File, 2)
+                .remove(0)
+                .tests
         };
         assert_eq!(first([None; 3]), [1, 2]);
         assert_eq!(first([Some(5.0), Some(0.1), Some(0.1)]), [0]);

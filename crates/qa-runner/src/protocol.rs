@@ -15,54 +15,101 @@ use serde::Deserialize;
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Message {
     /// The framework is up, and has found `files` if that is its job.
-    Booted { files: Option<Vec<String>> },
+    Booted {
+        files: Option<Vec<String>>,
+    },
     /// With no file, loading is over and listing begins.
-    Loading { file: Option<String> },
+    Loading {
+        file: Option<String>,
+    },
     /// †
-    LoadFailed { file: String, failure: Vec<Raised> },
+    LoadFailed {
+        file: String,
+        failure: Vec<Raised>,
+    },
     Tests(Box<Listing>),
     /// †
     Loaded(Box<Survey>),
     /// † The run cannot begin.
-    Refused { message: String, usage: bool },
+    Refused {
+        message: String,
+        usage: bool,
+    },
     /// The loader has forked the worker that it was asked for longest ago.
-    Spawned { pid: i32 },
+    Spawned {
+        pid: i32,
+    },
     /// A new worker's or child's first word.
-    Forked { pid: i32 },
-    Reaped { pid: i32, code: Option<i32>, signal: Option<i32> },
+    Forked {
+        pid: i32,
+    },
+    Reaped {
+        pid: i32,
+        code: Option<i32>,
+        signal: Option<i32>,
+    },
     /// † The suite hooks have run.
-    Ready { fork_hazard: Option<String> },
+    Ready {
+        fork_hazard: Option<String>,
+    },
     /// The hooks of the group with this first and last test are about to run.
     Entered(usize, usize),
     Started(usize, u64),
     /// † The short form of `Finished`.
     Passed(u64),
     /// †
-    Finished { time: u64, status: Status, failure: Vec<Raised>, label: Option<String> },
+    Finished {
+        time: u64,
+        status: Status,
+        failure: Vec<Raised>,
+        label: Option<String>,
+    },
     /// † An exception outside any test ended the unit.
-    Escaped { failure: Vec<Raised> },
+    Escaped {
+        failure: Vec<Raised>,
+    },
     /// †
-    HookFailed { label: String, failure: Vec<Raised> },
+    HookFailed {
+        label: String,
+        failure: Vec<Raised>,
+    },
     /// The framework does not run these tests, because a hook failed.
-    PassedOver { tests: Vec<usize> },
+    PassedOver {
+        tests: Vec<usize>,
+    },
     /// The framework will run no more tests in this worker, nor in one like it.
     GaveUp {},
     /// † The unit is over.
     Done {},
-    Learned { warmup: Vec<String> },
+    Learned {
+        warmup: Vec<String>,
+    },
     /// The warm-up raised, and may have left the worker half changed.
-    Spoiled { reason: String },
+    Spoiled {
+        reason: String,
+    },
     /// The sender waits for leave to use something that workers must not share.
-    Claim { resource: String },
+    Claim {
+        resource: String,
+    },
     /// †
-    Output { shown: bool },
-    Note { kind: NoteKind, text: String },
+    Output {
+        shown: bool,
+    },
+    Note {
+        kind: NoteKind,
+        text: String,
+    },
     /// The answer to the signal that comes before the kill at a timeout.
-    Stacks { threads: Vec<Raised> },
+    Stacks {
+        threads: Vec<Raised>,
+    },
     /// † The worker has run its last suite hooks.
     Stopped {},
     /// The loader is about to run its exit hooks, and to exit with `status` unless they say otherwise.
-    Concluded { status: i32 },
+    Concluded {
+        status: i32,
+    },
 }
 
 /// Tests of one group and file.

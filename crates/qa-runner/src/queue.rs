@@ -59,7 +59,8 @@ impl Queue for LocalQueue {
     }
 
     fn available(&self, running: &[&Unit]) -> usize {
-        self.parallel.len() + usize::from(self.serial_may_start(running) || self.next_retry(running).is_some())
+        self.parallel.len()
+            + usize::from(self.serial_may_start(running) || self.next_retry(running).is_some())
     }
 
     fn is_empty(&self) -> bool {

@@ -13,7 +13,7 @@ use crate::plan::{self, Item};
 use crate::process::{Peer, monotonic_microseconds};
 use crate::protocol::Command;
 use crate::session::Session;
-use crate::{Config, Error, Framework, Squash, conclude, load_errors};
+use crate::{Config, Error, Framework, Squash, conclude, load_errors, rerun};
 
 const FAILED: i32 = 1;
 const NO_TESTS: i32 = 4;
@@ -23,16 +23,18 @@ pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
     let serial = Globs::generous(&config.serial, &config.project)?;
     let mut session = Session::open(config, sink)?;
     let (mut boot, loader, selected) = discover(&mut session)?;
-    let lone_test_in_terminal = config.terminal && selected.len() == 1 && config.runs.get() == 1 && config.capture;
+    let lone_test_in_terminal =
+        config.terminal && selected.len() == 1 && config.runs.get() == 1 && config.capture;
     let lends_terminal = config.debug || lone_test_in_terminal;
     let (work, reasons) = plan_work(&selected, &serial, &boot, lends_terminal, &session);
     let planned = selected.len() as u64 * u64::from(config.runs.get());
 
     let suite = describe(&boot, &work, planned, &session);
+    let seed = suite.seed;
     session.ledger.emit(Event::SuiteStarted(Box::new(suite)));
     session.ledger.show(std::mem::take(&mut boot.output));
     reasons.into_iter().for_each(|(kind, text)| session.ledger.note(kind, text));
-    load_errors::report(std::mem::take(&mut boot.failures), &mut session.ledger);
+    load_errors::report(&mut boot, &mut session.ledger);
 
     let (loader, failed_fast) = match loader {
         Some(loader) => dispatch::dispatch(work, loader, &boot, &mut session)?,
@@ -43,7 +45,7 @@ pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
     if let Some(loader) = loader {
         status = conclude::conclude(loader, &boot.survey, status, &mut session);
     }
-    Ok(finish(planned, status, failed_fast, &mut session))
+    Ok(finish(planned, status, failed_fast, seed, &mut session))
 }
 
 /// A test that a run would select.
@@ -66,7 +68,7 @@ pub fn list(config: &Config, sink: &mut dyn Sink) -> Result<(Vec<Listed>, u8), E
         conclude::await_exit(loader, FAILED, false, &mut session);
     }
     session.ledger.show(std::mem::take(&mut boot.output));
-    load_errors::report(boot.failures, &mut session.ledger);
+    load_errors::report(&mut boot, &mut session.ledger);
 
     let catalog = &session.ledger.catalog;
     catalog.sort_as_defined(&mut selected);
@@ -90,13 +92,17 @@ fn discover(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>, Vec<usize>
     ledger.catalog = std::mem::take(&mut boot.catalog);
     ledger.catalog.derive_keys(&config.project.to_string_lossy(), &mut ledger.sources);
     let unloaded: HashSet<String> = boot.failures.iter().filter_map(|failure| failure.file.clone()).collect();
-    let selected = discovery::select(&ledger.catalog, &session.targets, &unloaded, config, &mut ledger.sources)?;
+    let selected =
+        discovery::select(&ledger.catalog, &session.targets, &unloaded, config, &mut ledger.sources)?;
     if boot.files.as_ref().is_some_and(Vec::is_empty) && boot.failures.is_empty() {
         let names = match config.framework {
             Framework::RSpec => "*_spec.rb under spec/, or what .rspec says",
             _ => "test_*.rb, test-*.rb, *_test.rb and *-test.rb under test/",
         };
-        ledger.note(NoteKind::Warning, format!("found no test files. qa looks for {names}; name any others, or give a glob."));
+        ledger.note(
+            NoteKind::Warning,
+            format!("found no test files. qa looks for {names}; name any others, or give a glob."),
+        );
     }
     Ok((boot, loader, selected))
 }
@@ -117,13 +123,22 @@ fn plan_work(
     let items: Vec<Item<'_>> = items.collect();
     let jobs = if lends_terminal { 1 } else { config.jobs.get() };
     let units = plan::plan(&items, config.squash.unwrap_or(Squash::File), jobs);
-    let at_once = units.iter().filter(|unit| !unit.serial).count() + usize::from(units.iter().any(|unit| unit.serial));
+    let at_once =
+        units.iter().filter(|unit| !unit.serial).count() + usize::from(units.iter().any(|unit| unit.serial));
     let (mode, reasons) = Mode::decide(config, &boot.survey, jobs.min(at_once.max(1) as u32));
     let units = if mode.jobs == 1 { plan::plan(&items, mode.squash, 1) } else { units };
 
-    let mut notes: Vec<_> = reasons.into_iter().filter(|_| !units.is_empty()).map(|text| (NoteKind::Info, text)).collect();
-    if !config.serial.is_empty() && config.targets.is_empty() && !items.is_empty() && !items.iter().any(|item| item.serial) {
-        notes.push((NoteKind::Warning, format!("--serial {} matches no selected test file", config.serial.join(", "))));
+    let mut notes: Vec<_> =
+        reasons.into_iter().filter(|_| !units.is_empty()).map(|text| (NoteKind::Info, text)).collect();
+    if !config.serial.is_empty()
+        && config.targets.is_empty()
+        && !items.is_empty()
+        && !items.iter().any(|item| item.serial)
+    {
+        notes.push((
+            NoteKind::Warning,
+            format!("--serial {} matches no selected test file", config.serial.join(", ")),
+        ));
     }
     let fail_fast = config.fail_fast.then_some(1).or(boot.survey.fail_fast);
     (Work { units, mode, fail_fast, lends_terminal }, notes)
@@ -168,7 +183,7 @@ fn status(planned: u64, session: &Session<'_>) -> i32 {
     }
 }
 
-fn finish(planned: u64, status: i32, failed_fast: bool, session: &mut Session<'_>) -> u8 {
+fn finish(planned: u64, status: i32, failed_fast: bool, seed: Option<u64>, session: &mut Session<'_>) -> u8 {
     let not_run = not_run(planned, session);
     let (ending, status) = match session.interruption {
         Some(interruption) => (Ending::Interrupted, 128 + interruption.signal),
@@ -185,6 +200,7 @@ fn finish(planned: u64, status: i32, failed_fast: bool, session: &mut Session<'_
         not_run,
         ending,
         exit_code,
+        rerun: rerun::command(session.config, ledger, seed),
         ..Final::default()
     })));
     exit_code

@@ -88,10 +88,17 @@ impl<'a> Session<'a> {
     }
 
     /// Keeps the deadline of `peer`, which is busy with `activity`.
-    pub(crate) fn check_clock(&mut self, peer: &mut Peer, now: Instant, activity: impl FnOnce(&Ledger<'_>) -> String) {
+    pub(crate) fn check_clock(
+        &mut self,
+        peer: &mut Peer,
+        now: Instant,
+        activity: impl FnOnce(&Ledger<'_>) -> String,
+    ) {
         if peer.check_clock(self.config, now) && !self.lends_terminal {
             let (activity, seconds) = (activity(&self.ledger), self.config.patience.as_secs_f64());
-            let text = format!("still running after {seconds} s: {activity}. --timeout SECONDS would stop it and show where.");
+            let text = format!(
+                "still running after {seconds} s: {activity}. --timeout SECONDS would stop it and show where."
+            );
             self.ledger.note(NoteKind::Warning, text);
         }
     }

@@ -43,7 +43,8 @@ impl Sources {
     pub(crate) fn snippet(&mut self, file: &str, line: u32) -> Option<Snippet> {
         self.line(file, line)?;
         let first_line = line.saturating_sub(CONTEXT_LINES).max(1);
-        let lines = self.lines(file).iter().take((line + CONTEXT_LINES) as usize).skip(first_line as usize - 1);
+        let lines =
+            self.lines(file).iter().take((line + CONTEXT_LINES) as usize).skip(first_line as usize - 1);
         Some(Snippet { first_line, lines: lines.cloned().collect() })
     }
 

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    Attempt, Event, Exception, Final, Fingerprint, Frame, Kind, Note, Place, Relation, Sink, Snippet, Status, Suite,
-    Test, TestId, TestKey,
+    Attempt, Event, Exception, Final, Fingerprint, Frame, Kind, Note, Place, Relation, Sink, Snippet, Status,
+    Suite, Test, TestId, TestKey,
 };
 
 pub struct Writer<W: Write> {
@@ -67,10 +67,10 @@ impl<W: Write> Writer<W> {
 
     fn test(&mut self, test: &Test) -> io::Result<()> {
         self.cases(&test.groups)?;
-        let earlier = test.earlier.iter().map(|attempt| EarlierAttempt {
-            outcome: Outcome::of(attempt),
-            details: Details::of(attempt),
-        });
+        let earlier = test
+            .earlier
+            .iter()
+            .map(|attempt| EarlierAttempt { outcome: Outcome::of(attempt), details: Details::of(attempt) });
         self.line(&TestDocument {
             r#type: "test",
             label: &test.label,

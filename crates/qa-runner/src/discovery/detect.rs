@@ -8,24 +8,37 @@ use crate::{Error, Framework};
 
 const SIGNS: [(Framework, &[&str]); 3] = [
     (Framework::RSpec, &["RSpec.", "require \"rspec", "require 'rspec"]),
-    (Framework::Minitest, &["Minitest::", "MiniTest::", "minitest/", "rails/test_help", "ActiveSupport::TestCase"]),
-    (Framework::TestUnit, &["Test::Unit::TestCase", "test/unit\"", "test/unit'", "\"test-unit\"", "'test-unit'"]),
+    (
+        Framework::Minitest,
+        &["Minitest::", "MiniTest::", "minitest/", "rails/test_help", "ActiveSupport::TestCase"],
+    ),
+    (
+        Framework::TestUnit,
+        &["Test::Unit::TestCase", "test/unit\"", "test/unit'", "\"test-unit\"", "'test-unit'"],
+    ),
 ];
 
 /// Targets that all lie in `spec/`, or all in `test/`, settle it for a project that has both.
 pub fn detect_framework(project: &Path, targets: &[String]) -> Result<Framework, Error> {
     let all_in = |folder: &str| {
-        !targets.is_empty() && targets.iter().all(|word| Path::new(&relative(Path::new(word), project)).starts_with(folder))
+        !targets.is_empty()
+            && targets.iter().all(|word| Path::new(&relative(Path::new(word), project)).starts_with(folder))
     };
     let mut found = Vec::new();
     if !all_in(DEFAULT_FOLDER) && uses_rspec(project) {
         found.push(Framework::RSpec);
     }
     if !all_in("spec") || found.is_empty() {
-        found.extend(signs_in(DEFAULT_FOLDER, project).into_iter().filter(|framework| *framework != Framework::RSpec));
+        found.extend(
+            signs_in(DEFAULT_FOLDER, project).into_iter().filter(|framework| *framework != Framework::RSpec),
+        );
     }
     let commands = |frameworks: &[Framework]| {
-        frameworks.iter().map(|framework| format!("`qa {}`", framework.name())).collect::<Vec<_>>().join(" or ")
+        frameworks
+            .iter()
+            .map(|framework| format!("`qa {}`", framework.name()))
+            .collect::<Vec<_>>()
+            .join(" or ")
     };
     match found[..] {
         [framework] => Ok(framework),
@@ -34,7 +47,10 @@ pub fn detect_framework(project: &Path, targets: &[String]) -> Result<Framework,
             project.display(),
             commands(&SIGNS.map(|(framework, _)| framework))
         ))),
-        _ => Err(Error::Usage(format!("this project has tests for several frameworks. Try {}.", commands(&found)))),
+        _ => Err(Error::Usage(format!(
+            "this project has tests for several frameworks. Try {}.",
+            commands(&found)
+        ))),
     }
 }
 

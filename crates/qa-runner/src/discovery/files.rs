@@ -11,7 +11,7 @@ pub(super) const DEFAULT_FOLDER: &str = "test";
 pub(super) const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
 
 /// Whether Minitest or test-unit would find this file with no arguments.
-pub fn is_found_by_default(file: &str) -> bool {
+pub(crate) fn is_found_by_default(file: &str) -> bool {
     Path::new(file).starts_with(DEFAULT_FOLDER) && is_test_file(file)
 }
 
@@ -22,7 +22,9 @@ fn is_test_file(path: &str) -> bool {
 }
 
 pub(super) fn test_files(folder: &str, project: &Path) -> Vec<String> {
-    walk(folder, usize::MAX, project).filter(|path| is_test_file(path) && project.join(path).is_file()).collect()
+    walk(folder, usize::MAX, project)
+        .filter(|path| is_test_file(path) && project.join(path).is_file())
+        .collect()
 }
 
 /// The files and folders that a glob matches, for when the shell has not expanded it.

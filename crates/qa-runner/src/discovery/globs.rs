@@ -15,7 +15,13 @@ impl Globs {
         let wrong = |error: globset::Error| Error::Usage(error.to_string());
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
-            set.add(GlobBuilder::new(&pattern).literal_separator(true).empty_alternates(true).build().map_err(wrong)?);
+            set.add(
+                GlobBuilder::new(&pattern)
+                    .literal_separator(true)
+                    .empty_alternates(true)
+                    .build()
+                    .map_err(wrong)?,
+            );
         }
         set.build().map(Self).map_err(wrong)
     }

@@ -20,7 +20,8 @@ pub(crate) fn select(
 ) -> Result<Vec<usize>, Error> {
     let narrows = config.framework != Framework::RSpec
         && targets.targets.iter().any(|target| !matches!(target, Target::Path(_)));
-    let named = narrows.then(|| named_tests(catalog, &targets.targets, !unloaded.is_empty(), sources)).transpose()?;
+    let named =
+        narrows.then(|| named_tests(catalog, &targets.targets, !unloaded.is_empty(), sources)).transpose()?;
     let filter = config.filter.as_deref().map(Filter::new);
     let selected = (0..catalog.len()).filter(|test| {
         let entry = catalog.get(*test);
@@ -33,17 +34,26 @@ pub(crate) fn select(
 }
 
 /// A target that names no test is an error, lest a typo pass for green, unless a load error may explain it.
-fn named_tests(catalog: &Catalog, targets: &[Target], lenient: bool, sources: &mut Sources) -> Result<HashSet<usize>, Error> {
+fn named_tests(
+    catalog: &Catalog,
+    targets: &[Target],
+    lenient: bool,
+    sources: &mut Sources,
+) -> Result<HashSet<usize>, Error> {
     let mut by_id: HashMap<String, Vec<usize>> = HashMap::new();
     (0..catalog.len()).for_each(|test| by_id.entry(catalog.get(test).id()).or_default().push(test));
     let under = |path: &str, test: usize| {
         let listing = catalog.get(test).listing;
-        path == "." || Path::new(&listing.home).starts_with(path) || Path::new(&listing.file).starts_with(path)
+        path == "."
+            || Path::new(&listing.home).starts_with(path)
+            || Path::new(&listing.file).starts_with(path)
     };
     let mut named = HashSet::new();
     let mut add = |tests: Vec<usize>, target: String| {
         if tests.is_empty() && !lenient {
-            return Err(Error::Usage(format!("there is no test {target}. `--list` prints the ids of all tests.")));
+            return Err(Error::Usage(format!(
+                "there is no test {target}. `--list` prints the ids of all tests."
+            )));
         }
         named.extend(tests);
         Ok(())
@@ -59,7 +69,10 @@ fn named_tests(catalog: &Catalog, targets: &[Target], lenient: bool, sources: &m
             }
             Target::Named { file, id } => {
                 let tests = by_id.get(id).into_iter().flatten().copied();
-                add(tests.filter(|test| file.as_ref().is_none_or(|file| under(file, *test))).collect(), id.clone())?;
+                add(
+                    tests.filter(|test| file.as_ref().is_none_or(|file| under(file, *test))).collect(),
+                    id.clone(),
+                )?;
             }
             Target::Scoped { .. } => {}
         }
@@ -70,7 +83,8 @@ fn named_tests(catalog: &Catalog, targets: &[Target], lenient: bool, sources: &m
 
 /// The tests in the class or group that opens on the line, or else the test that the line lies in or after.
 fn at_line(catalog: &Catalog, file: &str, line: u32, sources: &mut Sources) -> Vec<usize> {
-    let in_file: Vec<usize> = (0..catalog.len()).filter(|test| catalog.get(*test).listing.file == file).collect();
+    let in_file: Vec<usize> =
+        (0..catalog.len()).filter(|test| catalog.get(*test).listing.file == file).collect();
     let within = |first: u32, last: u32| -> Vec<usize> {
         in_file.iter().copied().filter(|test| (first..=last).contains(&catalog.get(*test).line())).collect()
     };
@@ -80,7 +94,8 @@ fn at_line(catalog: &Catalog, file: &str, line: u32, sources: &mut Sources) -> V
     }
     let is_blank = sources.line(file, line).is_none_or(str::is_empty);
     let enclosed = if is_blank { Vec::new() } else { within(line, line + block - 1) };
-    let preceding = in_file.iter().map(|test| catalog.get(*test).line()).filter(|start| (1..line).contains(start)).max();
+    let preceding =
+        in_file.iter().map(|test| catalog.get(*test).line()).filter(|start| (1..line).contains(start)).max();
     match preceding {
         Some(start) if enclosed.is_empty() => within(start, start),
         _ => enclosed,

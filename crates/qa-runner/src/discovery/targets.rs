@@ -4,19 +4,28 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 
-use super::files::{self, DEFAULT_FOLDER, GLOB_CHARACTERS};
 use super::Globs;
+use super::files::{self, DEFAULT_FOLDER, GLOB_CHARACTERS};
 use crate::{Config, Error, Framework};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Target {
     /// A file or folder.
     Path(String),
-    Lines { file: String, lines: Vec<u32> },
+    Lines {
+        file: String,
+        lines: Vec<u32>,
+    },
     /// RSpec's `file[1:2]`.
-    Scoped { file: String, scope: String },
+    Scoped {
+        file: String,
+        scope: String,
+    },
     /// `ATest#test_b`, perhaps after `file:`.
-    Named { file: Option<String>, id: String },
+    Named {
+        file: Option<String>,
+        id: String,
+    },
 }
 
 pub(crate) struct Targets {
@@ -31,17 +40,25 @@ impl Targets {
         for word in &config.targets {
             targets.extend(parse_word(word, config.framework, &config.project)?);
         }
-        Ok(Self { targets, exclude: Globs::generous(&config.exclude, &config.project)?, framework: config.framework })
+        Ok(Self {
+            targets,
+            exclude: Globs::generous(&config.exclude, &config.project)?,
+            framework: config.framework,
+        })
     }
 
     /// RSpec finds files, lines and ids itself, since `.rspec` and its helpers have a say.
     pub(crate) fn framework_paths(&self) -> Vec<String> {
         let dotted = |path: &str| if path.starts_with('-') { format!("./{path}") } else { path.to_owned() };
-        let words = self.targets.iter().filter(|_| self.framework == Framework::RSpec).filter_map(|target| match target {
-            Target::Path(path) => Some(dotted(path)),
-            Target::Lines { file, lines } => Some(lines.iter().fold(dotted(file), |word, line| format!("{word}:{line}"))),
-            Target::Scoped { file, scope } => Some(format!("{}[{scope}]", dotted(file))),
-            Target::Named { .. } => None,
+        let words = self.targets.iter().filter(|_| self.framework == Framework::RSpec).filter_map(|target| {
+            match target {
+                Target::Path(path) => Some(dotted(path)),
+                Target::Lines { file, lines } => {
+                    Some(lines.iter().fold(dotted(file), |word, line| format!("{word}:{line}")))
+                }
+                Target::Scoped { file, scope } => Some(format!("{}[{scope}]", dotted(file))),
+                Target::Named { .. } => None,
+            }
         });
         words.collect()
     }
@@ -70,14 +87,21 @@ impl Targets {
     }
 
     pub(crate) fn load_path(&self, config: &Config) -> Vec<String> {
-        let in_spec = self.targets.iter().filter_map(Target::path).any(|path| Path::new(path).starts_with("spec"));
+        let in_spec =
+            self.targets.iter().filter_map(Target::path).any(|path| Path::new(path).starts_with("spec"));
         let usual: &[&str] = match self.framework {
             Framework::RSpec => &["lib", "spec"],
             _ if in_spec => &["lib", "test", "spec"],
             _ => &["lib", "test"],
         };
         let usual = usual.iter().copied().filter(|folder| config.project.join(folder).is_dir());
-        config.load_path.iter().flat_map(|folders| folders.split(':')).chain(usual).map(str::to_owned).collect()
+        config
+            .load_path
+            .iter()
+            .flat_map(|folders| folders.split(':'))
+            .chain(usual)
+            .map(str::to_owned)
+            .collect()
     }
 }
 
@@ -91,23 +115,30 @@ impl Target {
 }
 
 fn parse_word(word: &str, framework: Framework, project: &Path) -> Result<Vec<Target>, Error> {
-    let existing = |path: &str| (!path.is_empty() && project.join(path).exists()).then(|| files::relative(Path::new(path), project));
+    let existing = |path: &str| {
+        (!path.is_empty() && project.join(path).exists()).then(|| files::relative(Path::new(path), project))
+    };
     if let Some(path) = existing(word) {
         return Ok(vec![Target::Path(path)]);
     }
-    let (file, rest) = word.find(".rb:").or_else(|| word.find(".rb[")).map_or((word, ""), |at| word.split_at(at + 3));
+    let (file, rest) =
+        word.find(".rb:").or_else(|| word.find(".rb[")).map_or((word, ""), |at| word.split_at(at + 3));
     let named = |id: &str| test_id(id).filter(|_| framework != Framework::RSpec);
     let target = match existing(file) {
         Some(file) if rest.starts_with(':') => match rest[1..].split(':').map(str::parse).collect() {
             Ok(lines) => Some(Target::Lines { file, lines }),
             Err(_) => named(&rest[1..]).map(|id| Target::Named { file: Some(file), id }),
         },
-        Some(file) => scope(rest).filter(|_| framework == Framework::RSpec).map(|scope| Target::Scoped { file, scope }),
+        Some(file) => {
+            scope(rest).filter(|_| framework == Framework::RSpec).map(|scope| Target::Scoped { file, scope })
+        }
         None => named(word).map(|id| Target::Named { file: None, id }),
     };
     let targets = match target {
         Some(target) => vec![target],
-        None if word.contains(GLOB_CHARACTERS) => files::expand(word, project)?.into_iter().map(Target::Path).collect(),
+        None if word.contains(GLOB_CHARACTERS) => {
+            files::expand(word, project)?.into_iter().map(Target::Path).collect()
+        }
         None => Vec::new(),
     };
     if targets.is_empty() {
@@ -122,7 +153,8 @@ fn parse_word(word: &str, framework: Framework, project: &Path) -> Result<Vec<Ta
 
 fn scope(text: &str) -> Option<String> {
     let scope = text.strip_prefix('[')?.strip_suffix(']')?;
-    (!scope.is_empty() && scope.chars().all(|c| c.is_ascii_digit() || ":, ".contains(c))).then(|| scope.to_owned())
+    (!scope.is_empty() && scope.chars().all(|c| c.is_ascii_digit() || ":, ".contains(c)))
+        .then(|| scope.to_owned())
 }
 
 /// `ATest#test_b`, also from `test_b(ATest)` as test-unit prints it.
@@ -131,7 +163,9 @@ fn test_id(text: &str) -> Option<String> {
         return Some(text.to_owned());
     }
     match text.strip_suffix(')').and_then(|text| text.rsplit_once('(')) {
-        Some((name, class)) if !name.contains('#') || name.starts_with("test") => Some(format!("{class}#{name}")),
+        Some((name, class)) if !name.contains('#') || name.starts_with("test") => {
+            Some(format!("{class}#{name}"))
+        }
         _ => text.contains('#').then(|| text.to_owned()),
     }
 }

@@ -14,7 +14,13 @@ impl Dispatcher<'_, '_> {
         self.account_for(worker, in_good_order, code, signal);
     }
 
-    pub(super) fn bury(&mut self, index: usize, code: Option<i32>, signal: Option<i32>, workers: &mut Vec<Worker>) {
+    pub(super) fn bury(
+        &mut self,
+        index: usize,
+        code: Option<i32>,
+        signal: Option<i32>,
+        workers: &mut Vec<Worker>,
+    ) {
         let mut worker = workers.remove(index);
         worker.peer.channel.drain_messages();
         self.hear(&mut worker);
@@ -30,7 +36,13 @@ impl Dispatcher<'_, '_> {
         self.list_pids(workers);
     }
 
-    fn account_for(&mut self, worker: &mut Worker, in_good_order: bool, code: Option<i32>, signal: Option<i32>) {
+    fn account_for(
+        &mut self,
+        worker: &mut Worker,
+        in_good_order: bool,
+        code: Option<i32>,
+        signal: Option<i32>,
+    ) {
         let output = worker.peer.channel.take_remaining_output();
         match worker.peer.explain_death(code, signal) {
             Death::Exit(code) if in_good_order => {

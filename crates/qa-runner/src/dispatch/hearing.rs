@@ -28,7 +28,10 @@ impl Dispatcher<'_, '_> {
         let Phase::Booting(boot) = &mut worker.phase else { return };
         let trouble = match boot.hear(message, &mut worker.peer, self.session) {
             Ok(false) => return,
-            Ok(true) if boot.catalog.agrees_with(&self.session.ledger.catalog) && boot.failures.len() == self.boot.failed => {
+            Ok(true)
+                if boot.catalog.agrees_with(&self.session.ledger.catalog)
+                    && boot.failures.len() == self.boot.failed =>
+            {
                 return worker.phase = Phase::Forked;
             }
             Ok(true) => match boot.failures.iter().flat_map(|load| load.failure.first()).next_back() {
@@ -54,7 +57,9 @@ impl Dispatcher<'_, '_> {
             Message::Entered(first, last) => self.advance(worker, Stage::Entering(first..=last)),
             Message::Started(test, since) => self.test_started(worker, test, since),
             Message::Passed(time) => self.test_finished(worker, time, Status::Pass, Vec::new(), None),
-            Message::Finished { time, status, failure, label } => self.test_finished(worker, time, status, failure, label),
+            Message::Finished { time, status, failure, label } => {
+                self.test_finished(worker, time, status, failure, label)
+            }
             Message::Escaped { failure } => {
                 let output = worker.peer.channel.take_output();
                 self.blame(worker, failure, output);
@@ -107,7 +112,8 @@ impl Dispatcher<'_, '_> {
         if let (Some(hazard), None) = (fork_hazard, &self.boot.survey.fork_hazard)
             && let Some(outcome) = self.work.mode.stop_forking(self.session.config)
         {
-            let text = format!("the suite {hazard}, which a fork would lose, so each worker keeps it{outcome}");
+            let text =
+                format!("the suite {hazard}, which a fork would lose, so each worker keeps it{outcome}");
             self.session.ledger.note(NoteKind::Info, text);
         }
     }
@@ -141,7 +147,9 @@ impl Dispatcher<'_, '_> {
         worker.retiring = true;
         self.warmup.distrust(worker.warmup.clone());
         let reason = reason.lines().next().unwrap_or_default();
-        self.session.ledger.note(NoteKind::Info, format!("a worker was replaced, as its warm-up failed: {reason}"));
+        self.session
+            .ledger
+            .note(NoteKind::Info, format!("a worker was replaced, as its warm-up failed: {reason}"));
     }
 
     /// The worker that asks second is ended before it has touched the database, and its tests wait their turn.

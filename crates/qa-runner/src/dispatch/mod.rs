@@ -50,7 +50,12 @@ struct Dispatcher<'s, 'a> {
 }
 
 /// Returns the loader that is to conclude the run, if one is left, and whether the run failed fast.
-pub(crate) fn dispatch(work: Work, loader: Peer, boot: &Boot, session: &mut Session<'_>) -> Result<(Option<Peer>, bool), Error> {
+pub(crate) fn dispatch(
+    work: Work,
+    loader: Peer,
+    boot: &Boot,
+    session: &mut Session<'_>,
+) -> Result<(Option<Peer>, bool), Error> {
     session.lends_terminal = work.lends_terminal;
     let mut dispatcher = Dispatcher {
         queue: Box::new(LocalQueue::new(work.units.clone())),
@@ -110,10 +115,14 @@ impl Dispatcher<'_, '_> {
             match message {
                 Message::Spawned { pid } => {
                     let number = self.spawning.pop_front();
-                    workers.iter_mut().filter(|worker| Some(worker.number) == number).for_each(|worker| worker.peer.set_pid(pid));
+                    workers
+                        .iter_mut()
+                        .filter(|worker| Some(worker.number) == number)
+                        .for_each(|worker| worker.peer.set_pid(pid));
                 }
                 Message::Reaped { pid, code, signal } => {
-                    let is_it = |worker: &Worker| worker.peer.pid().is_some_and(|known| known.as_raw() == pid);
+                    let is_it =
+                        |worker: &Worker| worker.peer.pid().is_some_and(|known| known.as_raw() == pid);
                     if let Some(index) = workers.iter().position(is_it) {
                         self.bury(index, code, signal, workers);
                     }

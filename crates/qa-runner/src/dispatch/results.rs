@@ -38,15 +38,26 @@ impl Dispatcher<'_, '_> {
         self.session.ledger.emit(Event::ProcessStarted(process));
     }
 
-    pub(super) fn test_finished(&mut self, worker: &mut Worker, time: u64, status: Status, failure: Vec<Raised>, label: Option<String>) {
+    pub(super) fn test_finished(
+        &mut self,
+        worker: &mut Worker,
+        time: u64,
+        status: Status,
+        failure: Vec<Raised>,
+        label: Option<String>,
+    ) {
         let output = worker.peer.channel.take_output();
         self.end_test(worker, Report { status, finished: time, label, ..Report::error(failure, output) });
     }
 
     fn end_test(&mut self, worker: &mut Worker, mut report: Report) {
-        let Some(&mut Stage::Testing { test, since }) = worker.job().map(|job| &mut job.stage) else { return };
+        let Some(&mut Stage::Testing { test, since }) = worker.job().map(|job| &mut job.stage) else {
+            return;
+        };
         self.advance(worker, Stage::After(test));
-        if self.session.lends_terminal && report.failure.first().is_some_and(|raised| raised.class == "Interrupt") {
+        if self.session.lends_terminal
+            && report.failure.first().is_some_and(|raised| raised.class == "Interrupt")
+        {
             self.session.interrupt(Signal::SIGINT as i32);
         }
         report.started = since;
@@ -78,16 +89,22 @@ impl Dispatcher<'_, '_> {
         match &worker.phase {
             Phase::Busy(job) => match &job.stage {
                 Stage::Testing { .. } => {
-                    return self.end_test(worker, Report { finished: monotonic_microseconds(), ..Report::error(failure, output) });
+                    return self.end_test(
+                        worker,
+                        Report { finished: monotonic_microseconds(), ..Report::error(failure, output) },
+                    );
                 }
                 // As when such a hook raises, each of its tests is an error.
                 Stage::Entering(tests) => {
-                    let tests: Vec<usize> = job.rest().into_iter().filter(|test| tests.contains(test)).collect();
+                    let tests: Vec<usize> =
+                        job.rest().into_iter().filter(|test| tests.contains(test)).collect();
                     if !tests.is_empty() {
                         return self.fail_all(worker, tests, &failure, output);
                     }
                 }
-                Stage::WarmingUp if !worker.warmup.is_empty() => return self.spoil(worker, &failure[0].message),
+                Stage::WarmingUp if !worker.warmup.is_empty() => {
+                    return self.spoil(worker, &failure[0].message);
+                }
                 Stage::WarmingUp | Stage::Beginning => self.give_up(worker),
                 Stage::After(_) | Stage::Done => {}
             },
@@ -108,8 +125,13 @@ impl Dispatcher<'_, '_> {
     /// If the framework went through a unit without running any of it, asking again would go on for ever.
     pub(super) fn fail_if_ignored(&mut self, worker: &mut Worker) {
         let has_excuse = worker.retiring || self.stop.is_some();
-        let Some(job) = worker.job().filter(|job| !has_excuse && job.unreported.len() == job.unit.tests.len()) else { return };
-        let (tests, failure) = (job.rest(), failure::plain("QA::NotRun", "the framework did not run this test".to_owned()));
+        let Some(job) =
+            worker.job().filter(|job| !has_excuse && job.unreported.len() == job.unit.tests.len())
+        else {
+            return;
+        };
+        let (tests, failure) =
+            (job.rest(), failure::plain("QA::NotRun", "the framework did not run this test".to_owned()));
         self.fail_all(worker, tests, &failure, Output::default());
     }
 

@@ -26,7 +26,10 @@ impl Dispatcher<'_, '_> {
         // A worker is on parallel_tests' list of pids before it is told to start.
         if workers.iter().any(|worker| matches!(worker.phase, Phase::Forked)) {
             self.list_pids(workers);
-            workers.iter_mut().filter(|worker| matches!(worker.phase, Phase::Forked)).for_each(|worker| self.start(worker));
+            workers
+                .iter_mut()
+                .filter(|worker| matches!(worker.phase, Phase::Forked))
+                .for_each(|worker| self.start(worker));
         }
         Ok(())
     }
@@ -36,8 +39,13 @@ impl Dispatcher<'_, '_> {
             return None;
         }
         let coming = workers.iter().filter(|worker| worker.phase.is_coming() && !worker.retiring).count();
-        let is_free = |number: &WorkerId| !self.closed.contains(number) && workers.iter().all(|worker| worker.number != *number);
-        (1..=self.work.mode.jobs).map(WorkerId).find(is_free).filter(|_| self.queue.available(&running(workers)) > coming)
+        let is_free = |number: &WorkerId| {
+            !self.closed.contains(number) && workers.iter().all(|worker| worker.number != *number)
+        };
+        (1..=self.work.mode.jobs)
+            .map(WorkerId)
+            .find(is_free)
+            .filter(|_| self.queue.available(&running(workers)) > coming)
     }
 
     fn hire(&mut self, number: WorkerId) -> Result<Worker, Error> {
@@ -85,7 +93,8 @@ impl Dispatcher<'_, '_> {
         let worker = &workers[index];
         let is_used = worker.process.is_some();
         let is_spent = is_used && self.work.mode.isolation == Isolation::FreshWorker;
-        let willing = self.stop.is_none() && !worker.retiring && !is_spent && !self.closed.contains(&worker.number);
+        let willing =
+            self.stop.is_none() && !worker.retiring && !is_spent && !self.closed.contains(&worker.number);
         let unit = willing.then(|| self.queue.take(&running(workers))).flatten();
         let worker = &mut workers[index];
         worker.peer.restart_clock();
@@ -103,7 +112,8 @@ impl Dispatcher<'_, '_> {
         let forks = self.work.mode.isolation.forks();
         // For the last unit there is nothing to gain: its child may as well load what it needs.
         let warms = forks && !self.queue.is_empty();
-        worker.warmup = if warms { self.warmup.after(worker.warmup.end) } else { worker.warmup.end..worker.warmup.end };
+        worker.warmup =
+            if warms { self.warmup.after(worker.warmup.end) } else { worker.warmup.end..worker.warmup.end };
         worker.unrecorded_warmup.extend(self.warmup.entries(worker.warmup.clone()).cloned());
         let stops_at_once = self.work.fail_fast == Some(1) && self.session.config.retries == 0;
         worker.peer.channel.send(
@@ -134,7 +144,8 @@ impl Dispatcher<'_, '_> {
     }
 
     pub(super) fn list_pids(&self, workers: &[Worker]) {
-        let working = workers.iter().filter(|worker| !matches!(worker.phase, Phase::Leaving | Phase::Stopped));
+        let working =
+            workers.iter().filter(|worker| !matches!(worker.phase, Phase::Leaving | Phase::Stopped));
         // Only a suite that waits on the list would miss it, and then its timeout says where.
         let _ = self.session.numbering.list_pids(working.filter_map(|worker| worker.peer.pid()));
     }

@@ -25,9 +25,14 @@ impl Dispatcher<'_, '_> {
                 workers.iter_mut().for_each(interrupt);
             }
             if interruption.at.elapsed() > TIME_TO_GIVE_WAY {
-                workers.iter().filter(|worker| worker.is_testing()).for_each(|worker| worker.peer.signal(Signal::SIGKILL));
+                workers
+                    .iter()
+                    .filter(|worker| worker.is_testing())
+                    .for_each(|worker| worker.peer.signal(Signal::SIGKILL));
             }
-        } else if self.stop.is_none() && self.work.fail_fast.is_some_and(|limit| self.session.ledger.tally.counts.failures() >= limit) {
+        } else if self.stop.is_none()
+            && self.work.fail_fast.is_some_and(|limit| self.session.ledger.tally.counts.failures() >= limit)
+        {
             self.stop = Some(Stop::FailedFast);
             // Without it workers only finish their units first.
             let _ = std::fs::write(self.halt_file(), "");

@@ -62,7 +62,10 @@ pub(super) enum Stage {
     Beginning,
     /// In the hooks that come before these tests.
     Entering(RangeInclusive<usize>),
-    Testing { test: usize, since: u64 },
+    Testing {
+        test: usize,
+        since: u64,
+    },
     After(usize),
     /// The tests are over, and the child is on its way out.
     Done,
@@ -130,7 +133,9 @@ impl Phase {
             Self::Busy(job) => match &job.stage {
                 Stage::WarmingUp => "the warm-up".to_owned(),
                 Stage::Beginning => "a hook before the suite".to_owned(),
-                Stage::Entering(tests) => format!("a hook before {}", entry(*tests.start()).listing.groups.join(" ")),
+                Stage::Entering(tests) => {
+                    format!("a hook before {}", entry(*tests.start()).listing.groups.join(" "))
+                }
                 Stage::Testing { test, .. } => format!("{} ({})", entry(*test).name(), entry(*test).id()),
                 Stage::After(test) => format!("a hook after {}", entry(*test).listing.groups[0]),
                 Stage::Done => "an exit hook".to_owned(),

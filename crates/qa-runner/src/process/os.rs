@@ -6,7 +6,8 @@ use nix::unistd::Pid;
 
 /// The clock that test processes stamp their messages with.
 pub(crate) fn monotonic_microseconds() -> u64 {
-    clock_gettime(ClockId::CLOCK_MONOTONIC).map_or(0, |time| std::time::Duration::from(time).as_micros() as u64)
+    clock_gettime(ClockId::CLOCK_MONOTONIC)
+        .map_or(0, |time| std::time::Duration::from(time).as_micros() as u64)
 }
 
 /// Signals a process and those that it started. Any of them may be gone already.
@@ -34,7 +35,8 @@ pub(super) fn kill_group(leader: Pid) {
 #[cfg(target_os = "linux")]
 fn children(pid: Pid) -> Vec<Pid> {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    let lists: Vec<_> = threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("children"))).collect();
+    let lists: Vec<_> =
+        threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("children"))).collect();
     lists.iter().flat_map(|list| list.split_whitespace()).flat_map(str::parse).map(Pid::from_raw).collect()
 }
 

@@ -35,9 +35,18 @@ pub(crate) struct Peer {
 enum Watch {
     /// It is waiting for qa.
     Off,
-    Working { since: Instant, named: bool },
-    AskedForStacks { at: Instant, limit: Duration },
-    Killed { limit: Duration, threads: Vec<Raised> },
+    Working {
+        since: Instant,
+        named: bool,
+    },
+    AskedForStacks {
+        at: Instant,
+        limit: Duration,
+    },
+    Killed {
+        limit: Duration,
+        threads: Vec<Raised>,
+    },
 }
 
 impl Peer {
@@ -72,7 +81,9 @@ impl Peer {
     pub(crate) fn receive(&mut self) -> Option<Message> {
         loop {
             match (self.channel.receive()?, &self.watch) {
-                (Message::Stacks { threads }, &Watch::AskedForStacks { limit, .. }) => self.time_out(limit, threads),
+                (Message::Stacks { threads }, &Watch::AskedForStacks { limit, .. }) => {
+                    self.time_out(limit, threads)
+                }
                 // Someone else sent the signal, and the process now waits to be killed.
                 (Message::Stacks { .. }, Watch::Off | Watch::Working { .. }) => self.signal(Signal::SIGKILL),
                 (message @ (Message::Reaped { .. } | Message::Forked { .. }), _) => return Some(message),

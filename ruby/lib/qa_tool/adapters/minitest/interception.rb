@@ -17,7 +17,8 @@ module QATool
             @held = false
             hold = -> { @held = substitute.call }
             Object.send(:define_method, :at_exit) do |&hook|
-              hook&.source_location&.first&.end_with?("/minitest.rb") ? hold.call : super(&hook)
+              file, = hook&.source_location
+              file&.end_with?("/minitest.rb") && !file.start_with?(Project::TOOL) ? hold.call : super(&hook)
             end
             Object.send(:private, :at_exit)
           end

@@ -1,0 +1,163 @@
+//! The command line: its grammar, and which command it asks for.
+
+mod archive_place;
+mod settings;
+mod words;
+
+use std::env;
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches};
+use qa_runner::Framework;
+
+use self::archive_place::ArchivePlace;
+use self::words::Words;
+use crate::exit::{self, Exit, Failure, Outcome};
+use crate::{history, run};
+
+const EXAMPLES: &str = "\
+Examples:
+  qa                              Run the project's suite, whichever framework it uses
+  qa rspec spec/models            Run a folder on every core
+  qa minitest test/a_test.rb:12   Run the test at a line
+  qa rspec --retries 2            Tell flaky tests from broken ones
+  qa flaky                        List the flaky tests of the last week
+
+Long flags work with one dash or two. A run's flags can also be set as QA_* variables or in qa.toml.";
+
+/// Runs RSpec, Minitest and test-unit suites in parallel, and finds their flaky tests.
+#[derive(clap::Parser)]
+#[command(name = "qa", version, after_help = EXAMPLES, max_term_width = 110, args_override_self = true)]
+struct Cli {
+    /// Work in this folder, as if qa had been started there
+    #[arg(short = 'C', long, global = true, value_name = "DIR", help_heading = "Project")]
+    chdir: Option<PathBuf>,
+    /// Where outcomes are archived; `--archive=false` records nothing [default: .qa]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Project")]
+    archive: Option<ArchivePlace>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Run an RSpec suite
+    #[command(after_help = run::RSPEC_EXAMPLES)]
+    Rspec {
+        #[command(flatten)]
+        flags: run::Flags,
+        #[command(flatten)]
+        rspec: run::RSpecFlags,
+    },
+    /// Run a Minitest suite
+    #[command(after_help = run::MINITEST_EXAMPLES)]
+    Minitest(run::Flags),
+    /// Run a test-unit suite
+    #[command(after_help = run::TEST_UNIT_EXAMPLES)]
+    TestUnit(run::Flags),
+    #[command(flatten)]
+    History(history::Command),
+    /// Print a script that completes qa's commands and flags in a shell
+    #[command(
+        after_help = "Examples:\n  source <(qa completions bash)\n  qa completions zsh > \"${fpath[1]}/_qa\""
+    )]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    fn into_run(self) -> Result<run::Request, Self> {
+        let request = |framework, flags, rspec| Ok(run::Request { framework, flags, rspec });
+        match self {
+            Self::Rspec { flags, rspec } => request(Framework::RSpec, flags, rspec),
+            Self::Minitest(flags) => request(Framework::Minitest, flags, run::RSpecFlags::default()),
+            Self::TestUnit(flags) => request(Framework::TestUnit, flags, run::RSpecFlags::default()),
+            other => Err(other),
+        }
+    }
+}
+
+pub(crate) fn execute() -> Outcome {
+    let grammar = grammar();
+    let arguments = env::args_os().skip(1).map(|word| word.into_string()).collect::<Result<Vec<_>, _>>();
+    let arguments =
+        arguments.map_err(|word| Failure::usage(format!("{} is not valid UTF-8", word.display())))?;
+    let mut words = Words::read(arguments, &grammar)?;
+    let (typed, matches) = parse(&grammar, &words);
+    if let Some(folder) = &typed.chdir {
+        env::set_current_dir(folder)
+            .map_err(|error| Failure::usage(format!("cannot work in {}: {error}", folder.display())))?;
+    }
+    let project = env::current_dir()
+        .map_err(|error| Failure::unable(format!("cannot find the working folder: {error}")))?;
+    words.refuse_tests_as_archive()?;
+    let typed_run = typed.command.into_run().ok();
+    if let Some(request) = typed_run.as_ref().filter(|_| words.implies_framework()) {
+        words.set_subcommand(qa_runner::detect_framework(&project, &request.flags.targets)?.name());
+    }
+    words.add(settings::gather(&grammar, words.subcommand(), &matches)?);
+
+    let (cli, _) = parse(&grammar, &words);
+    let archive = cli.archive.unwrap_or_default().into_folder();
+    match cli.command.into_run() {
+        Ok(request) => {
+            let invocation = run::invocation(request.framework, typed.chdir, typed_run.as_ref());
+            run::execute(request, project, archive, invocation)
+        }
+        Err(Command::History(command)) => command.execute(&archive.ok_or_else(|| {
+            Failure::usage(
+                "this command needs an archive, but it is turned off. Name one with --archive=DIR.",
+            )
+        })?),
+        Err(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut grammar.clone(), "qa", &mut script);
+            exit::print(|out| out.write_all(&script)).map(|()| Exit::GREEN)
+        }
+        Err(Command::Rspec { .. } | Command::Minitest(_) | Command::TestUnit(_)) => {
+            unreachable!("they are runs")
+        }
+    }
+}
+
+fn grammar() -> clap::Command {
+    let mut grammar = with_boolean_values(Cli::command());
+    grammar.build();
+    grammar
+}
+
+/// Every switch also takes `=true` or `=false`, so that a flag can overrule a setting either way.
+fn with_boolean_values(command: clap::Command) -> clap::Command {
+    let switch = |flag: Arg| match flag.get_action() {
+        ArgAction::SetTrue => {
+            let default =
+                flag.get_default_values().first().map_or("false".into(), |value| value.to_os_string());
+            let flag = flag.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
+            let flag = flag.value_parser(BoolishValueParser::new()).hide_possible_values(true);
+            flag.default_missing_value("true").hide_default_value(default == "false").default_value(default)
+        }
+        _ => flag,
+    };
+    command.mut_args(switch).mut_subcommands(with_boolean_values)
+}
+
+/// Help, the version and a mistake all end the program here.
+fn parse(grammar: &clap::Command, words: &Words) -> (Cli, ArgMatches) {
+    let matches = grammar.clone().try_get_matches_from(words.line());
+    matches.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))).unwrap_or_else(|error| {
+        let _ = error.print();
+        std::process::exit(if error.use_stderr() { Exit::USAGE } else { Exit::GREEN }.0.into())
+    })
+}
+
+/// The candidate that `word` is most likely a slip for.
+fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = candidates.map(|candidate| (strsim::jaro_winkler(word, candidate), candidate));
+    scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|left, right| left.0.total_cmp(&right.0))
+        .map(|(_, name)| name)
+}

@@ -1,0 +1,45 @@
+//! Names the code under test, while Ruby boots, and notices if it is edited during the run.
+
+use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
+
+use qa_coderef::Snapshot;
+
+use crate::home;
+
+pub(super) enum Coderef {
+    /// The user's own, or none if nothing will keep it.
+    Given(Option<String>),
+    Taking(JoinHandle<Result<Snapshot, qa_coderef::Error>>),
+    Taken(Box<Snapshot>),
+}
+
+impl Coderef {
+    /// `outputs` are what the run itself writes. What runs leave behind is remembered in `folder`, if any.
+    pub(super) fn take(project: &Path, outputs: Vec<PathBuf>, folder: Option<&Path>) -> Self {
+        // If it cannot be remembered, the next run merely has another coderef.
+        let folder = folder.filter(|folder| home::prepare(folder).is_ok());
+        let memory = folder.map(|folder| folder.join("leftovers.json"));
+        let project = project.to_owned();
+        Self::Taking(thread::spawn(move || Snapshot::take(&project, &outputs, memory.as_deref())))
+    }
+
+    pub(super) fn name(&mut self) -> Result<Option<String>, qa_coderef::Error> {
+        *self = match std::mem::replace(self, Self::Given(None)) {
+            Self::Taking(thread) => match thread.join() {
+                Ok(snapshot) => Self::Taken(Box::new(snapshot?)),
+                Err(panic) => std::panic::resume_unwind(panic),
+            },
+            settled => settled,
+        };
+        Ok(match self {
+            Self::Taken(snapshot) => Some(snapshot.coderef().to_owned()),
+            Self::Given(name) => name.clone(),
+            Self::Taking(_) => None,
+        })
+    }
+
+    pub(super) fn has_changed(&self) -> bool {
+        matches!(self, Self::Taken(snapshot) if snapshot.changed_since())
+    }
+}

@@ -1,0 +1,51 @@
+//! `qa rspec`, `qa minitest` and `qa test-unit`.
+
+mod coderef;
+mod config;
+mod flags;
+mod list;
+mod output_file;
+mod outputs;
+
+use std::path::PathBuf;
+
+pub(crate) use config::invocation;
+pub(crate) use flags::{Flags, MINITEST_EXAMPLES, RSPEC_EXAMPLES, RSpecFlags, TEST_UNIT_EXAMPLES};
+use qa_runner::Framework;
+
+use self::outputs::Outputs;
+use crate::exit::{Exit, Failure, Outcome};
+use crate::history;
+
+pub(crate) struct Request {
+    pub(crate) framework: Framework,
+    pub(crate) flags: Flags,
+    pub(crate) rspec: RSpecFlags,
+}
+
+pub(crate) fn execute(
+    request: Request,
+    project: PathBuf,
+    archive: Option<PathBuf>,
+    invocation: Vec<String>,
+) -> Outcome {
+    let mut config = config::build(&request, project, invocation)?;
+    if request.flags.list {
+        return list::execute(&config, request.flags.format);
+    }
+    let mut outputs = Outputs::open(&request, &config, archive.as_deref())?;
+    config.durations = archive.as_deref().map(history::durations).unwrap_or_default();
+    let status = qa_runner::run(&config, &mut outputs);
+    let saved = outputs.close();
+    let status = Exit(status?);
+    saved.map(|()| status)
+}
+
+impl From<qa_runner::Error> for Failure {
+    fn from(error: qa_runner::Error) -> Self {
+        match error {
+            qa_runner::Error::Usage(_) => Self::usage(error),
+            _ => Self::unable(error),
+        }
+    }
+}

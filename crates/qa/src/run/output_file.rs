@@ -1,0 +1,49 @@
+//! A file that a run saves. It is checked before the tests start, but replaced only once there is
+//! something to put in it, since the run may be refused, or its set-up may clear the folder.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use nix::unistd::{AccessFlags, access};
+
+use crate::exit::Failure;
+
+pub(super) struct OutputFile {
+    path: PathBuf,
+    file: Option<File>,
+}
+
+impl OutputFile {
+    pub(super) fn check(path: &Path) -> Result<Self, Failure> {
+        let check = || match path.metadata() {
+            Ok(found) if found.is_dir() => Err(ErrorKind::IsADirectory.into()),
+            Ok(_) => Ok(access(path, AccessFlags::W_OK)?),
+            Err(_) => create(path).and_then(|_| fs::remove_file(path)),
+        };
+        check().map_err(|error| unwritable(path, &error))?;
+        Ok(Self { path: path.to_owned(), file: None })
+    }
+}
+
+pub(super) fn unwritable(path: &Path, error: &io::Error) -> Failure {
+    Failure::unable(format!("cannot write {}: {error}", path.display()))
+}
+
+fn create(path: &Path) -> io::Result<File> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    File::create(path)
+}
+
+impl Write for OutputFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match &mut self.file {
+            Some(file) => file.write(bytes),
+            None => self.file.insert(create(&self.path)?).write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! Feeds a run's events to everything that the user asked for, and adds what only the command knows.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::{env, mem};
+
+use qa_report::{Annotations, Junit, Terminal, TerminalOptions};
+use qa_runner::Config;
+use qa_tapj::{Event, Note, NoteKind, Sink, Suite, Writer};
+use serde_json::{Map, Value, json};
+
+use super::Request;
+use super::coderef::Coderef;
+use super::flags::Format;
+use super::output_file::{OutputFile, unwritable};
+use crate::exit::Failure;
+use crate::{history, home};
+
+pub(super) struct Outputs {
+    /// A sink that fails is dropped, and the others go on.
+    saved: Vec<(PathBuf, Box<dyn Sink>)>,
+    archive: Option<Box<dyn Sink>>,
+    /// Those that write to standard output or error. The terminal is the last.
+    printed: Vec<Box<dyn Sink>>,
+    terminal: TerminalOptions,
+    label: Option<String>,
+    coderef: Coderef,
+    settings: Map<String, Value>,
+    reader_left: bool,
+    failure: Option<Failure>,
+}
+
+impl Outputs {
+    pub(super) fn open(request: &Request, config: &Config, archive: Option<&Path>) -> Result<Self, Failure> {
+        let flags = &request.flags;
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        let terminal = TerminalOptions {
+            quiet: flags.quiet,
+            show_output: flags.show_output,
+            live: flags.capture_standard_fds && !flags.debug,
+            results_to_stderr: config.stdout_is_taken,
+        };
+        let mut outputs = Self {
+            saved: Vec::new(),
+            archive: archive.map(history::recorder),
+            printed: Vec::new(),
+            terminal,
+            label: given(&flags.suite_label),
+            coderef: Coderef::Given(given(&flags.suite_coderef)),
+            settings: [json!(flags), json!(request.rspec)].into_iter().flat_map(in_force).collect(),
+            reader_left: false,
+            failure: None,
+        };
+        outputs.save(flags.save_tapj.as_deref(), |file| Box::new(Writer::new(file)))?;
+        outputs.save(flags.save_junit.as_deref(), |file| Box::new(Junit::new(file)))?;
+        match flags.format {
+            Format::Tapj => outputs.printed.push(Box::new(Writer::new(io::stdout()))),
+            Format::Text => outputs.printed.extend(annotations(&config.project)),
+        }
+        outputs.printed.push(Box::new(Terminal::new(terminal)));
+
+        let is_kept = archive.is_some() || flags.save_tapj.is_some() || flags.format == Format::Tapj;
+        if is_kept && matches!(outputs.coderef, Coderef::Given(None)) {
+            let written =
+                outputs.saved.iter().map(|(path, _)| path.clone()).chain(archive.map(Path::to_owned));
+            let folder = archive.map(|_| Path::new(home::HOME));
+            outputs.coderef = Coderef::take(&config.project, written.collect(), folder);
+        }
+        Ok(outputs)
+    }
+
+    fn save(
+        &mut self,
+        path: Option<&Path>,
+        sink: impl FnOnce(OutputFile) -> Box<dyn Sink>,
+    ) -> Result<(), Failure> {
+        let Some(path) = path else { return Ok(()) };
+        if self.is_saving(path) && !path.starts_with("/dev") {
+            return Err(Failure::usage(format!("{} is named for two outputs", path.display())));
+        }
+        self.saved.push((path.to_owned(), sink(OutputFile::check(path)?)));
+        Ok(())
+    }
+
+    fn is_saving(&self, path: &Path) -> bool {
+        self.saved.iter().any(|(saved, _)| std::path::absolute(saved).ok() == std::path::absolute(path).ok())
+    }
+
+    /// Clears the screen of the live display, and says whether every output was written.
+    pub(super) fn close(self) -> Result<(), Failure> {
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    fn start(&mut self, mut suite: Suite) -> io::Result<()> {
+        if let Some(Value::String(path)) = suite.settings.shift_remove("framework-junit")
+            && !self.is_saving(Path::new(&path))
+        {
+            self.failure = self.save(Some(Path::new(&path)), |file| Box::new(Junit::new(file))).err();
+        }
+        if suite.settings.get("debug") == Some(&Value::Bool(true)) && self.terminal.live {
+            self.printed.pop();
+            self.printed.push(Box::new(Terminal::new(TerminalOptions { live: false, ..self.terminal })));
+        }
+        let coderef = self.coderef.name();
+        suite.settings = mem::take(&mut self.settings).into_iter().chain(suite.settings).collect();
+        suite.label = self.label.take();
+        suite.coderef = coderef.as_ref().ok().cloned().flatten();
+        self.broadcast(&Event::SuiteStarted(Box::new(suite)))?;
+        coderef
+            .map(drop)
+            .or_else(|error| self.note(NoteKind::Warning, format!("this run has no coderef: {error}")))
+    }
+
+    fn note(&mut self, kind: NoteKind, text: String) -> io::Result<()> {
+        self.broadcast(&Event::Noted(Note { kind, text }))
+    }
+
+    fn broadcast(&mut self, event: &Event) -> io::Result<()> {
+        self.each(|sink| sink.record(event))
+    }
+
+    /// A reader that has left, as `head` does, stops the run, unless there are files to complete.
+    fn each(&mut self, mut act: impl FnMut(&mut dyn Sink) -> io::Result<()>) -> io::Result<()> {
+        self.archive.take_if(|archive| act(archive.as_mut()).is_err());
+        self.saved.retain_mut(|(path, sink)| {
+            act(sink.as_mut()).map_err(|error| self.failure = Some(unwritable(path, &error))).is_ok()
+        });
+        self.printed.retain_mut(|sink| {
+            let outcome = act(sink.as_mut()).map_err(|error| match error.kind() {
+                ErrorKind::BrokenPipe => self.reader_left = true,
+                _ => self.failure = Some(unwritable(Path::new("to standard output"), &error)),
+            });
+            outcome.is_ok()
+        });
+        if self.reader_left && self.saved.is_empty() { Err(ErrorKind::BrokenPipe.into()) } else { Ok(()) }
+    }
+}
+
+impl Sink for Outputs {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        match event {
+            Event::SuiteStarted(suite) => self.start(Suite::clone(suite)),
+            Event::SuiteFinished(end) if self.coderef.has_changed() => {
+                let text = "the code changed during this run, so it is no evidence for `qa flaky`";
+                let _ = self.note(NoteKind::Info, text.to_owned());
+                let end = qa_tapj::Final { code_changed: true, ..end.as_ref().clone() };
+                self.broadcast(&Event::SuiteFinished(Box::new(end)))
+            }
+            event => self.broadcast(event),
+        }
+    }
+
+    fn tick(&mut self) -> io::Result<()> {
+        self.each(|sink| sink.tick())
+    }
+}
+
+fn in_force(flags: Value) -> impl Iterator<Item = (String, Value)> {
+    let Value::Object(flags) = flags else { unreachable!("flags are a struct") };
+    flags
+        .into_iter()
+        .filter(|(_, value)| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()))
+}
+
+/// GitHub wants paths from the root of the repository.
+fn annotations(project: &Path) -> Option<Box<dyn Sink>> {
+    env::var("GITHUB_ACTIONS").ok().filter(|set| set == "true")?;
+    let workspace = env::var_os("GITHUB_WORKSPACE").and_then(|root| Path::new(&root).canonicalize().ok());
+    let prefix = workspace.and_then(|root| project.strip_prefix(root).ok());
+    Some(Box::new(Annotations::new(prefix.map(Path::to_owned).unwrap_or_default())))
+}
