@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rusqlite::ErrorCode;
+use rusqlite::ffi::SQLITE_IOERR_SHMSIZE;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the archive {} {problem}", path.display())]
@@ -26,7 +27,7 @@ pub enum Problem {
     Foreign,
     #[error("is from a newer qa (format {found}; this one knows {known}) and was left as it is; upgrade qa")]
     Newer { found: usize, known: usize },
-    #[error("cannot grow, as the disk is full; free some space, or trim it with `qa prune --days N`")]
+    #[error("cannot grow, as the disk is full; free some space, then trim it with `qa prune --days N`")]
     Full,
     #[error("no longer holds this run, which was pruned or replaced meanwhile")]
     RunGone,
@@ -51,6 +52,10 @@ impl From<rusqlite::Error> for Problem {
             (Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked), _) => Self::Locked,
             (Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied), _) => Self::ReadOnly,
             (Some(ErrorCode::DiskFull), _) => Self::Full,
+            // The log's index is the first file to grow.
+            (_, rusqlite::Error::SqliteFailure(code, _)) if code.extended_code == SQLITE_IOERR_SHMSIZE => {
+                Self::Full
+            }
             (Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase), _)
             | (_, FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..)) => {
                 Self::Corrupt(error.to_string())

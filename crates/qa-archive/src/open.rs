@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::{Error, Problem};
@@ -158,13 +159,18 @@ fn connect(path: &Path, options: &str) -> rusqlite::Result<Connection> {
         _ => OpenFlags::SQLITE_OPEN_READ_ONLY,
     };
     let flags = access | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    Connection::open_with_flags(format!("file:{escaped}?{options}"), flags).map_err(|error| match error {
-        // Its message would repeat the escaped path.
-        rusqlite::Error::SqliteFailure(code, _) => {
-            rusqlite::Error::SqliteFailure(code, Some("unable to open the file".into()))
-        }
-        other => other,
-    })
+    let connection = Connection::open_with_flags(format!("file:{escaped}?{options}"), flags).map_err(
+        |error| match error {
+            // Its message would repeat the escaped path.
+            rusqlite::Error::SqliteFailure(code, _) => {
+                rusqlite::Error::SqliteFailure(code, Some("unable to open the file".into()))
+            }
+            other => other,
+        },
+    )?;
+    // Otherwise SQLite compiles a query again whenever its parameters change.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    Ok(connection)
 }
 
 /// 0 for an empty database.
