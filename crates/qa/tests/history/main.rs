@@ -2,6 +2,7 @@
 
 mod flaky;
 mod import;
+mod live;
 mod project;
 mod score;
 mod upkeep;

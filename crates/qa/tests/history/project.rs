@@ -32,8 +32,15 @@ impl Project {
 
     pub(crate) fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.folder.path()).env_clear().env("TZ", "UTC");
-        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        let sways_qa = |name: &str| {
+            ["QA_", "CI", "GITHUB_", "COLUMNS", "CLICOLOR", "NO_COLOR"]
+                .iter()
+                .any(|start| name.starts_with(start))
+        };
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(sways_qa)) {
+            command.env_remove(name);
+        }
+        command.current_dir(self.folder.path()).env("TZ", "UTC");
         command
     }
 
