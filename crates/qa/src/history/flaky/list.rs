@@ -120,7 +120,7 @@ fn page(survey: &Survey, report: &Report, remarks: &[String]) -> Page {
         page.gap();
         page.line([(RED.bold(), count(broken, "broken test")), (PLAIN, ", failing now".into())]);
         section(&mut page, &report.broken, broken, |entry| {
-            vec![entry.streak_in_words(), format!("last {}", ago(entry.seen.last_seen))]
+            vec![entry.streak_in_words(), ago(entry.seen.last_seen)]
         });
     }
     incidents(&mut page, &report.incidents);
@@ -132,7 +132,7 @@ fn page(survey: &Survey, report: &Report, remarks: &[String]) -> Page {
     }
     remarks.for_each(|remark| page.paragraph(0, PLAIN, remark));
     if flaky + broken > 0 {
-        page.next("See how the first one fails:", survey.suggest("show 1"));
+        page.next("See how the first one fails:", survey.suggest("flaky show 1"));
     } else if survey.history.runs.iter().any(|run| run.coderef.is_none()) {
         page.next("Rank what has failed lately:", suggest(survey.folder, "score"));
     } else {

@@ -83,6 +83,6 @@ impl<'a> Survey<'a> {
 
     /// A `qa flaky` command that looks at the same runs.
     fn suggest(&self, words: &str) -> String {
-        super::suggest(self.folder, &format!("flaky {words}{}", self.window.flags()))
+        super::suggest(self.folder, &format!("{words}{}", self.window.flags()))
     }
 }

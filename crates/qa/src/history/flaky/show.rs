@@ -43,8 +43,7 @@ impl Show {
     fn find<'a>(&self, survey: &'a Survey) -> Result<(u32, &'a Finding), Failure> {
         let wanted = self.test.trim().trim_start_matches("./");
         let nothing = |what: String| {
-            let (window, list) = (survey.window.describe(), survey.suggest(""));
-            let list = list.split_whitespace().collect::<Vec<_>>().join(" ");
+            let (window, list) = (survey.window.describe(), survey.suggest("flaky"));
             Failure::usage(format!("no flaky or broken test from {window} {what}; `{list}` lists them"))
         };
         if let Ok(wanted) = wanted.parse::<u32>() {
@@ -152,8 +151,7 @@ fn profile(
     Profile { cause, seen, lines, coderefs, suite_labels, duration, example }: &Profile,
 ) {
     page.gap();
-    let facts =
-        format!(" · {} · fingerprint {}", count(cause.count, "failure"), short(cause.digest.as_str()));
+    let facts = format!(" · {} · {}", count(cause.count, "failure"), short(cause.digest.as_str()));
     page.line([mark(cause.letter), (BOLD, format!(" {}", cause.class)), (DIM, facts)]);
     fact(page, "Source", cause.source.clone().unwrap_or_default());
     fact(page, "Line", spread(lines, str::to_owned));
@@ -186,7 +184,7 @@ fn spread(shares: &[Share], spell: fn(&str) -> String) -> String {
 
 fn excerpt(page: &mut Page, style: anstyle::Style, most: usize, mut lines: impl Iterator<Item = String>) {
     page.gap();
-    lines.by_ref().take(most).for_each(|line| page.line([(style, format!("    {line}"))]));
+    lines.by_ref().take(most).for_each(|line| page.long_line([(style, format!("    {line}"))]));
     if let more @ 1.. = lines.count() {
         page.line([(DIM, format!("    … {}", count(more, "more line")))]);
     }

@@ -18,6 +18,7 @@ pub(in crate::history) const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub(in crate::history) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 const GUTTER: usize = 2;
+const LONGEST_LINE: usize = 2000;
 
 pub(in crate::history) type Span = (Style, String);
 
@@ -49,6 +50,11 @@ impl Page {
     /// One line, cut to the width.
     pub(in crate::history) fn line(&mut self, spans: impl IntoIterator<Item = Span>) {
         self.cut_line(spans, self.width);
+    }
+
+    /// One line that the terminal may wrap, for text whose end matters too.
+    pub(in crate::history) fn long_line(&mut self, spans: impl IntoIterator<Item = Span>) {
+        self.cut_line(spans, LONGEST_LINE);
     }
 
     fn cut_line(&mut self, spans: impl IntoIterator<Item = Span>, width: usize) {
