@@ -9,6 +9,5 @@ end
 
 %w[
   core lifecycle json command channel project backtrace failure recorder catalog
-  finalizers fork fork_hazards warmup worker loader adapters/base
-  integrations/parallel_tests integrations/simplecov integrations/active_record
+  finalizers fork fork_hazards warmup worker loader adapters/base integrations probes
 ].each { |name| require_relative "qa_tool/#{name}" }

@@ -63,7 +63,7 @@ impl Recorder {
 
 impl Sink for Recorder {
     fn record(&mut self, event: &Event) -> io::Result<()> {
-        if self.batches.is_none() || matches!(event, Event::TestStarted(_)) {
+        if self.batches.is_none() || matches!(event, Event::TestStarted(_) | Event::Probed(_)) {
             return Ok(());
         }
         self.batch.push(event.clone());

@@ -7,8 +7,9 @@ use qa_tapj::WorkerId;
 
 use crate::catalog::Catalog;
 use crate::process::{self, Death, Output, Peer};
-use crate::protocol::{Command, Message, Raised, Survey};
+use crate::protocol::{Command, Message, Raised};
 use crate::session::Session;
+use crate::survey::Survey;
 use crate::{Error, failure};
 
 /// After this many loaders in a row have died in their first file, the trouble is not those files'.
@@ -20,6 +21,8 @@ pub(crate) struct Boot {
     pub(crate) catalog: Catalog,
     pub(crate) survey: Survey,
     pub(crate) failures: Vec<LoadFailure>,
+    /// How many of its tests will run.
+    pub(crate) selected: usize,
     /// How many failures it lived through.
     pub(crate) failed: usize,
     /// The test files that it was told to load; unset until the framework is up.
@@ -32,7 +35,7 @@ pub(crate) struct Boot {
 }
 
 pub(crate) struct LoadFailure {
-    /// None if it was the listing of the tests that failed.
+    /// None if it came after the files.
     pub(crate) file: Option<String>,
     pub(crate) failure: Vec<Raised>,
     pub(crate) output: Output,
@@ -44,7 +47,7 @@ impl Boot {
         Self { deadly: self.deadly.clone(), ..Self::default() }
     }
 
-    /// Returns true when the suite has loaded.
+    /// Returns true when the loader has done what it was asked, and waits.
     pub(crate) fn hear(
         &mut self,
         message: Message,
@@ -83,6 +86,11 @@ impl Boot {
                 self.keep(peer.channel.take_output(), true);
                 self.survey = *survey;
                 self.failed = self.failures.len();
+                peer.stop_clock();
+                return Ok(true);
+            }
+            Message::Prepared {} => {
+                self.keep(peer.channel.take_output(), true);
                 peer.stop_clock();
                 return Ok(true);
             }
@@ -146,6 +154,30 @@ pub(crate) fn boot(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>), Er
         }
         boot = boot.again();
     }
+}
+
+/// Has the loader do what must come once before `workers` start. There is no loader if that failed.
+pub(crate) fn prepare(
+    boot: &mut Boot,
+    mut loader: Peer,
+    workers: u32,
+    session: &mut Session<'_>,
+) -> Result<Option<Peer>, Error> {
+    let command = Command::new("prepare").field("workers", workers).field("tests", boot.selected);
+    loader.channel.send(session.numbering.brief(command, workers));
+    loader.restart_clock();
+    let failures = boot.failures.len();
+    match follow(boot, &mut loader, session)? {
+        Ending::Loaded => return Ok(Some(loader)),
+        Ending::Died(death) if boot.failures.len() == failures => {
+            let output = loader.channel.take_remaining_output();
+            boot.failures.push(LoadFailure { file: None, failure: failure::of_death(death), output });
+        }
+        Ending::Died(_) | Ending::Interrupted => {}
+    }
+    loader.kill();
+    session.release(&loader);
+    Ok(None)
 }
 
 enum Ending {

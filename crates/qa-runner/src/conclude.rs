@@ -7,8 +7,9 @@ use qa_tapj::Status;
 use crate::failure;
 use crate::ledger::Report;
 use crate::process::{Death, Peer};
-use crate::protocol::{Command, Message, Survey};
+use crate::protocol::{Command, Message};
 use crate::session::Session;
+use crate::survey::Survey;
 
 /// Returns `status`, or what the framework's settings or an exit hook made of it.
 pub(crate) fn conclude(mut loader: Peer, survey: &Survey, status: i32, session: &mut Session<'_>) -> i32 {

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use qa_tapj::TestKey;
 
+use crate::ProbeSettings;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framework {
     RSpec,
@@ -80,6 +82,9 @@ pub struct Config {
     pub fail_on_flaky: bool,
     pub fail_fast: bool,
     pub warmup: bool,
+    /// Each worker gets its own copy of the suite's databases.
+    pub databases: bool,
+    pub probes: ProbeSettings,
     pub serial: Vec<String>,
     pub capture: bool,
     /// Tests get qa's standard input and output.
@@ -118,6 +123,8 @@ impl Config {
             fail_on_flaky: false,
             fail_fast: false,
             warmup: true,
+            databases: true,
+            probes: ProbeSettings::default(),
             serial: Vec::new(),
             capture: true,
             debug: false,

@@ -18,12 +18,15 @@ pub(crate) struct Ledger<'a> {
     pub(crate) catalog: Catalog,
     pub(crate) sources: Sources,
     pub(crate) start: Timestamp,
+    pub(crate) has_started: bool,
     pub(crate) round: u32,
     pub(crate) tally: Tally,
     origin: u64,
     retries: u32,
     /// The failed attempts of tests that await a retry.
     retrying: HashMap<usize, Test>,
+    /// How often qa has retried each of them.
+    retried: HashMap<usize, u32>,
     /// Every worker may meet the same broken hook, or have the same thing to say.
     hooks_seen: HashSet<(String, String, Option<String>, Option<u32>)>,
     notes_seen: HashSet<String>,
@@ -78,11 +81,13 @@ impl<'a> Ledger<'a> {
             catalog: Catalog::default(),
             sources: Sources::new(config.project.clone()),
             start: Timestamp::now(),
+            has_started: false,
             round: 0,
             tally: Tally::default(),
             origin: monotonic_microseconds(),
             retries: config.retries,
             retrying: HashMap::new(),
+            retried: HashMap::new(),
             hooks_seen: HashSet::new(),
             notes_seen: HashSet::new(),
             sink,
@@ -91,6 +96,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub(crate) fn emit(&mut self, event: Event) {
+        self.has_started |= matches!(event, Event::SuiteStarted(_));
         self.unheard |= self.sink.record(&event).is_err();
     }
 
@@ -123,7 +129,26 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    pub(crate) fn attempt(&mut self, test: usize, mut report: Report) -> Verdict {
+    pub(crate) fn attempt(&mut self, test: usize, report: Report) -> Verdict {
+        let result = self.result(test, report);
+        let retried = self.retried.entry(test).or_default();
+        if result.last.status.is_failure() && *retried < self.retries {
+            *retried += 1;
+            self.retrying.insert(test, result);
+            return Verdict::Retry;
+        }
+        self.retried.remove(&test);
+        self.settle_test(test, result);
+        Verdict::Final
+    }
+
+    /// A failed attempt that the suite follows with another of its own accord, as rspec-retry does.
+    pub(crate) fn attempt_before_own_retry(&mut self, test: usize, report: Report) {
+        let result = self.result(test, report);
+        self.retrying.insert(test, result);
+    }
+
+    fn result(&mut self, test: usize, mut report: Report) -> Test {
         let entry = self.catalog.get(test);
         let listing = entry.listing;
         let exception = (report.status != Status::Pass).then(|| {
@@ -133,7 +158,7 @@ impl<'a> Ledger<'a> {
         self.tally.latest.resize(self.catalog.len(), None);
         self.tally.latest[test] = Some((report.status, report.finished.saturating_sub(report.started)));
         let earlier = self.retrying.remove(&test).map(|so_far| so_far.attempts().cloned().collect());
-        let result = Test {
+        Test {
             id: entry.id().into(),
             key: self.catalog.key(test).clone(),
             kind: Kind::Test,
@@ -144,13 +169,7 @@ impl<'a> Ledger<'a> {
             round: self.round,
             last: self.describe(report, exception),
             earlier: earlier.unwrap_or_default(),
-        };
-        if result.last.status.is_failure() && result.earlier.len() < self.retries as usize {
-            self.retrying.insert(test, result);
-            return Verdict::Retry;
         }
-        self.settle_test(test, result);
-        Verdict::Final
     }
 
     fn describe(&self, report: Report, exception: Option<Exception>) -> Attempt {

@@ -9,7 +9,7 @@ pub(crate) fn report(boot: &mut Boot, ledger: &mut Ledger<'_>) {
     let mut by_culprit: IndexMap<String, (String, LoadFailure, usize)> = IndexMap::new();
     for failure in std::mem::take(&mut boot.failures) {
         let Some(file) = failure.file.clone() else {
-            ledger.hook_error("the listing of the tests", Report::error(failure.failure, failure.output));
+            ledger.hook_error("the set-up of the run", Report::error(failure.failure, failure.output));
             continue;
         };
         let culprit = helper_at_fault(&failure, &file).unwrap_or(&file).to_owned();

@@ -1,6 +1,6 @@
 //! Decides how a suite is run, so that forking never changes what it means.
 
-use crate::protocol::Survey;
+use crate::survey::Survey;
 use crate::{Config, Preload, Squash};
 
 #[derive(Clone, Debug, PartialEq)]

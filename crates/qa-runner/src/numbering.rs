@@ -6,13 +6,16 @@ use std::{env, fs, io};
 use nix::unistd::Pid;
 use qa_tapj::WorkerId;
 
+use crate::Config;
+use crate::protocol::Command;
+
 pub(crate) struct Numbering {
     pid_file: PathBuf,
     first_is_one: bool,
 }
 
 impl Numbering {
-    pub(crate) fn new(scratch: &Path) -> io::Result<Self> {
+    pub(crate) fn new(_config: &Config, scratch: &Path) -> io::Result<Self> {
         let first_is_one =
             env::var("PARALLEL_TEST_FIRST_IS_1").is_ok_and(|set| ["1", "true"].contains(&set.trim()));
         let numbering = Self { pid_file: scratch.join("pids.json"), first_is_one };
@@ -31,6 +34,11 @@ impl Numbering {
             // Keeps Rails from starting a pool of its own in each worker.
             ("PARALLEL_WORKERS", "1".to_owned()),
         ]
+    }
+
+    /// Adds to the `prepare` command what a loader must know of the workers to come.
+    pub(crate) fn brief(&mut self, prepare: Command, _workers: u32) -> Command {
+        prepare
     }
 
     /// parallel_tests' helpers wait for other workers by reading this list, so it is replaced whole.

@@ -7,8 +7,10 @@
 use std::fmt::{Display, Write};
 
 use indexmap::IndexMap;
-use qa_tapj::{Environment, NoteKind, Relation, Status};
+use qa_tapj::{NoteKind, Relation, Status};
 use serde::Deserialize;
+
+use crate::survey::Survey;
 
 /// Those marked † come after a marker on both output streams, and own the output before it.
 #[derive(Debug, Deserialize)]
@@ -30,6 +32,8 @@ pub(crate) enum Message {
     Tests(Box<Listing>),
     /// †
     Loaded(Box<Survey>),
+    /// † The loader has done what must come once before all workers.
+    Prepared {},
     /// † The run cannot begin.
     Refused {
         message: String,
@@ -63,6 +67,12 @@ pub(crate) enum Message {
         status: Status,
         failure: Vec<Raised>,
         label: Option<String>,
+    },
+    /// † An attempt failed, and the suite itself is about to make another.
+    Retried {
+        time: u64,
+        status: Status,
+        failure: Vec<Raised>,
     },
     /// † An exception outside any test ended the unit.
     Escaped {
@@ -131,28 +141,6 @@ pub(crate) struct Listing {
     pub(crate) lines: Vec<u32>,
     /// The positions of those that the framework's filters rejected.
     pub(crate) left_out: Vec<usize>,
-}
-
-/// What is known of a suite once it has loaded. The phrases are for the user.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Survey {
-    pub(crate) seed: u64,
-    pub(crate) environment: Environment,
-    /// A hook that expects to see what the tests did.
-    pub(crate) after_suite_hook: Option<String>,
-    /// Something that a fork would lose.
-    pub(crate) fork_hazard: Option<String>,
-    /// Where the boot read the worker's number.
-    pub(crate) reads_number: Option<String>,
-    /// A database that all forks would use.
-    pub(crate) shared_database: Option<String>,
-    /// Where the framework's own settings ask for a JUnit file.
-    pub(crate) junit: Option<String>,
-    /// After how many failures they ask to stop.
-    pub(crate) fail_fast: Option<u64>,
-    /// The framework keeps its own record of results.
-    pub(crate) wants_results: bool,
 }
 
 /// An exception. In a list of them, those after the first are related to it.

@@ -29,6 +29,10 @@ pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
     let (work, reasons) = plan_work(&selected, &serial, &boot, lends_terminal, &session);
     let planned = selected.len() as u64 * u64::from(config.runs.get());
 
+    let loader = match loader {
+        Some(loader) if planned > 0 => boot::prepare(&mut boot, loader, work.mode.jobs, &mut session)?,
+        unneeded => unneeded,
+    };
     let suite = describe(&boot, &work, planned, &session);
     let seed = suite.seed;
     session.ledger.emit(Event::SuiteStarted(Box::new(suite)));
@@ -45,6 +49,7 @@ pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
     if let Some(loader) = loader {
         status = conclude::conclude(loader, &boot.survey, status, &mut session);
     }
+    session.probes.finish(&mut session.ledger);
     Ok(finish(planned, status, failed_fast, seed, &mut session))
 }
 
@@ -104,6 +109,7 @@ fn discover(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>, Vec<usize>
             format!("found no test files. qa looks for {names}; name any others, or give a glob."),
         );
     }
+    boot.selected = selected.len();
     Ok((boot, loader, selected))
 }
 

@@ -8,6 +8,7 @@ use qa_tapj::{NoteKind, Sink};
 use crate::discovery::Targets;
 use crate::ledger::Ledger;
 use crate::numbering::Numbering;
+use crate::probes::Probes;
 use crate::process::{self, Channel, Guardian, Peer, Scratch, Signals};
 use crate::{Config, Error};
 
@@ -20,6 +21,7 @@ pub(crate) struct Session<'a> {
     pub(crate) targets: Targets,
     pub(crate) ledger: Ledger<'a>,
     pub(crate) numbering: Numbering,
+    pub(crate) probes: Probes,
     // Before `scratch`, so that processes are killed before their folder is removed.
     pub(crate) guardian: Guardian,
     pub(crate) scratch: Scratch,
@@ -47,7 +49,8 @@ impl<'a> Session<'a> {
             config,
             targets,
             ledger: Ledger::new(config, sink),
-            numbering: Numbering::new(scratch.path()).map_err(unwritable())?,
+            numbering: Numbering::new(config, scratch.path()).map_err(unwritable())?,
+            probes: Probes::start(config, scratch.path()).map_err(unwritable())?,
             guardian: Guardian::start(scratch.path()).map_err(Error::system("start /bin/sh"))?,
             scratch,
             interruption: None,
@@ -68,6 +71,9 @@ impl<'a> Session<'a> {
         }
         if self.last_tick.elapsed() >= TICK {
             self.last_tick = Instant::now();
+            if self.ledger.has_started {
+                self.probes.collect(&mut self.ledger);
+            }
             self.ledger.tick();
         }
         if self.ledger.is_unheard() && self.interruption.is_none() {

@@ -4,6 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
+use crate::probe::Probe;
 use crate::{Final, ProcessId, Suite, Test, WorkerId};
 
 /// A stream begins with `SuiteStarted` and, unless qa was killed, ends with `SuiteFinished`.
@@ -17,6 +18,8 @@ pub enum Event {
     /// A test's one final result, with its earlier attempts.
     TestFinished(Box<Test>),
     Noted(Note),
+    /// Only if a probe was asked for; a saved stream leaves it out.
+    Probed(Probe),
     SuiteFinished(Box<Final>),
 }
 

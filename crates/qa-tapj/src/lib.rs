@@ -6,6 +6,7 @@
 mod event;
 mod exception;
 mod names;
+pub mod probe;
 mod read;
 mod suite;
 mod test;

@@ -110,7 +110,7 @@ impl<W: Write> Sink for Writer<W> {
                 "text": format!("process {} started on worker {}", process.id.0, process.worker.0),
                 "extra": {"kind": "process", "process": process},
             })),
-            Event::TestStarted(_) => Ok(()),
+            Event::TestStarted(_) | Event::Probed(_) => Ok(()),
             Event::TestFinished(test) => self.test(test),
             Event::Noted(note) => self.note(note),
             Event::SuiteFinished(end) => self.finish(end),

@@ -8,7 +8,7 @@ module QATool
     attr_reader :name
 
     def initialize(line)
-      @name, *fields = line.chomp("\n").force_encoding(Encoding::UTF_8).split("\t")
+      @name, *fields = line.chop.force_encoding(Encoding::UTF_8).split("\t")
       @fields = {}
       fields.each do |field|
         key, value = field.split("=", 2)

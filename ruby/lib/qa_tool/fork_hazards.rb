@@ -4,7 +4,7 @@ module QATool
   # Finds what a process holds that a fork of it would lose.
   module ForkHazards
     # These libraries start their threads again in a fork, or do without them.
-    RESILIENT = %r{/(?:timeout\.rb|active_record/|concurrent/|listen/|rb-inotify/|debug/|selenium/|childprocess/)}.freeze
+    RESILIENT = %r{/timeout\.rb|/(?:active_record|concurrent|listen|rb-inotify|debug|selenium|childprocess)/}.freeze
 
     class << self
       # A phrase that completes "the suite ...", or nil.

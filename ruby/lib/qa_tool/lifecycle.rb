@@ -6,6 +6,7 @@ module QATool
     LISTENERS = {
       booting: [],         # (loader) before any of the project's code
       loaded: [],          # (loader, survey) after the test files; the survey is a Hash that goes to qa
+      preparing: [],       # (loader, command) once, in the first loader, when it is known that tests will run
       forked: [],          # first thing in a new worker or child
       worker_starting: [], # (worker) with its number in the environment, before the suite hooks
       test_starting: [],   # (index)

@@ -105,7 +105,6 @@ module QATool
       Project.forget_installations
       survey = @adapter.survey.merge(environment: environment, fork_hazard: ForkHazards.find)
       Lifecycle.reach(:loaded, self, survey)
-      Finalizers.prepare
       @channel.tell_after_output(:loaded, survey)
     end
 
@@ -120,11 +119,21 @@ module QATool
       loop do
         command = Fork.ignoring_interrupts { @channel.receive }
         case command.name
+        when "prepare" then prepare_run(command)
         when "spawn" then spawn_worker(command)
         when "work" then work(@channel, command)
         else return command
         end
       end
+    end
+
+    def prepare_run(command)
+      Lifecycle.reach(:preparing, self, command)
+      Finalizers.prepare
+      @channel.tell_after_output(:prepared)
+    rescue StandardError, ScriptError => e
+      @recorder.hook_failed("a hook before the run", Failure.of(e))
+      Core::EXIT.call(1)
     end
 
     def spawn_worker(command)

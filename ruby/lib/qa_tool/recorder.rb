@@ -34,6 +34,11 @@ module QATool
       throw self if (@halts_at_failure && %i[fail error].include?(status)) || halted?
     end
 
+    # The suite's own means of retrying is about to run the current test again.
+    def retried(status, failure)
+      @channel.tell_after_output(:retried, time: Core.now, status: status, failure: failure)
+    end
+
     # An exception that the framework let through, such as that of `exit`, ended its run.
     def escaped(exception)
       failure = Failure.of(exception)

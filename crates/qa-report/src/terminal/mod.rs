@@ -171,7 +171,7 @@ impl Sink for Terminal {
                 self.progress.started(running, Instant::now());
                 Ok(())
             }
-            Event::TestStarted(_) | Event::ProcessStarted(_) => Ok(()),
+            Event::TestStarted(_) | Event::ProcessStarted(_) | Event::Probed(_) => Ok(()),
             Event::TestFinished(test) => self.test(test),
             Event::Noted(note) => self.note(note),
             Event::SuiteFinished(end) => self.finish(end),

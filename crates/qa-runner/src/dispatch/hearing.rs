@@ -17,7 +17,9 @@ impl Dispatcher<'_, '_> {
                 continue;
             }
             // Nothing that a test does while it runs buys it more time.
-            if !worker.is_testing() || matches!(message, Message::Passed(_) | Message::Finished { .. }) {
+            if !worker.is_testing()
+                || matches!(message, Message::Passed(_) | Message::Finished { .. } | Message::Retried { .. })
+            {
                 worker.peer.restart_clock();
             }
             self.hear_work(worker, message);
@@ -60,6 +62,7 @@ impl Dispatcher<'_, '_> {
             Message::Finished { time, status, failure, label } => {
                 self.test_finished(worker, time, status, failure, label)
             }
+            Message::Retried { time, status, failure } => self.test_retried(worker, time, status, failure),
             Message::Escaped { failure } => {
                 let output = worker.peer.channel.take_output();
                 self.blame(worker, failure, output);
@@ -71,7 +74,9 @@ impl Dispatcher<'_, '_> {
                 }
             }
             Message::PassedOver { tests } => {
-                worker.job().map(|job| job.unreported.retain(|test| !tests.contains(test)));
+                if let Some(job) = worker.job() {
+                    job.unreported.retain(|test| !tests.contains(test));
+                }
             }
             Message::GaveUp {} => self.give_up(worker),
             Message::Done {} => self.done(worker),
@@ -119,7 +124,9 @@ impl Dispatcher<'_, '_> {
     }
 
     pub(super) fn advance(&mut self, worker: &mut Worker, stage: Stage) {
-        worker.job().map(|job| job.stage = stage);
+        if let Some(job) = worker.job() {
+            job.stage = stage;
+        }
     }
 
     fn done(&mut self, worker: &mut Worker) {

@@ -1,7 +1,7 @@
 //! Follows a job's tests from their start to the ledger, and returns to the queue those left over.
 
 use nix::sys::signal::Signal;
-use qa_tapj::{Event, Place, Process, ProcessId, Running, Status};
+use qa_tapj::{Event, Process, ProcessId, Running, Status};
 
 use super::Dispatcher;
 use super::worker::{Phase, Stage, Worker};
@@ -50,6 +50,22 @@ impl Dispatcher<'_, '_> {
         self.end_test(worker, Report { status, finished: time, label, ..Report::error(failure, output) });
     }
 
+    pub(super) fn test_retried(
+        &mut self,
+        worker: &mut Worker,
+        time: u64,
+        status: Status,
+        failure: Vec<Raised>,
+    ) {
+        let report = Report::error(failure, worker.peer.channel.take_output());
+        let Some(&mut Stage::Testing { test, since }) = worker.job().map(|job| &mut job.stage) else {
+            return;
+        };
+        self.advance(worker, Stage::Testing { test, since: time });
+        let report = Report { status, started: since, finished: time, place: worker.next_place(), ..report };
+        self.session.ledger.attempt_before_own_retry(test, report);
+    }
+
     fn end_test(&mut self, worker: &mut Worker, mut report: Report) {
         let Some(&mut Stage::Testing { test, since }) = worker.job().map(|job| &mut job.stage) else {
             return;
@@ -61,10 +77,7 @@ impl Dispatcher<'_, '_> {
             self.session.interrupt(Signal::SIGINT as i32);
         }
         report.started = since;
-        report.place = worker.process.as_mut().map(|(process, count)| {
-            *count += 1;
-            Place { worker: worker.number, process: *process, position: *count - 1 }
-        });
+        report.place = worker.next_place();
         self.report(worker, test, report);
     }
 

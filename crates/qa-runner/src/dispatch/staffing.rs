@@ -66,7 +66,9 @@ impl Dispatcher<'_, '_> {
             .field("channel", channel.path().display())
             .flag("capture", config.capture && !self.work.lends_terminal)
             .flag("attached", self.work.lends_terminal);
-        self.loader.as_mut().map(|loader| loader.channel.send(command));
+        if let Some(loader) = &mut self.loader {
+            loader.channel.send(command);
+        }
         self.spawning.push_back(number);
         Ok(Worker::new(number, Peer::awaited(channel), Phase::Forking))
     }
@@ -101,7 +103,9 @@ impl Dispatcher<'_, '_> {
         match unit {
             Some(unit) if !(unit.retry && is_used) => self.assign(worker, unit),
             unit => {
-                unit.map(|unit| self.queue.put_back(unit));
+                if let Some(retry) = unit {
+                    self.queue.put_back(retry);
+                }
                 worker.peer.channel.send(Command::new("finish"));
                 worker.phase = Phase::Stopping;
             }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
 
-use qa_tapj::{ProcessId, WorkerId};
+use qa_tapj::{Place, ProcessId, WorkerId};
 
 use crate::boot::Boot;
 use crate::ledger::Ledger;
@@ -103,6 +103,12 @@ impl Worker {
             Phase::Busy(job) => Some(job),
             _ => None,
         }
+    }
+
+    pub(super) fn next_place(&mut self) -> Option<Place> {
+        let (process, count) = self.process.as_mut()?;
+        *count += 1;
+        Some(Place { worker: self.number, process: *process, position: *count - 1 })
     }
 
     pub(super) fn is_testing(&self) -> bool {

@@ -50,12 +50,16 @@ pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u
     })?;
 
     channel.send(
-        Command::new("boot")
+        session
+            .probes
+            .brief(Command::new("boot"))
             .field("framework", config.framework.name())
             .field("folder", session.scratch.path().display())
             .field("marker", session.scratch.marker())
             .flag("capture", capture)
             .flag("warmup", config.warmup)
+            .flag("databases", config.warmup && config.databases)
+            .flag("first", !session.ledger.has_started)
             .list("unset", tuning.iter().map(|(name, _)| name))
             .list("seed", seed)
             .list("load_path", session.targets.load_path(config))

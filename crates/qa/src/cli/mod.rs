@@ -42,6 +42,22 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Run(Box<Run>),
+    #[command(flatten)]
+    History(history::Command),
+    /// Print a script that completes qa's commands and flags in a shell
+    #[command(
+        after_help = "Examples:\n  source <(qa completions bash)\n  qa completions zsh > \"${fpath[1]}/_qa\""
+    )]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(clap::Subcommand)]
+enum Run {
     /// Run an RSpec suite
     #[command(after_help = run::RSPEC_EXAMPLES)]
     Rspec {
@@ -56,27 +72,16 @@ enum Command {
     /// Run a test-unit suite
     #[command(after_help = run::TEST_UNIT_EXAMPLES)]
     TestUnit(run::Flags),
-    #[command(flatten)]
-    History(history::Command),
-    /// Print a script that completes qa's commands and flags in a shell
-    #[command(
-        after_help = "Examples:\n  source <(qa completions bash)\n  qa completions zsh > \"${fpath[1]}/_qa\""
-    )]
-    Completions {
-        #[arg(ignore_case = true)]
-        shell: clap_complete::Shell,
-    },
 }
 
-impl Command {
-    fn into_run(self) -> Result<run::Request, Self> {
-        let request = |framework, flags, rspec| Ok(run::Request { framework, flags, rspec });
-        match self {
-            Self::Rspec { flags, rspec } => request(Framework::RSpec, flags, rspec),
-            Self::Minitest(flags) => request(Framework::Minitest, flags, run::RSpecFlags::default()),
-            Self::TestUnit(flags) => request(Framework::TestUnit, flags, run::RSpecFlags::default()),
-            other => Err(other),
-        }
+impl Run {
+    fn into_request(self) -> run::Request {
+        let (framework, flags, rspec) = match self {
+            Self::Rspec { flags, rspec } => (Framework::RSpec, flags, rspec),
+            Self::Minitest(flags) => (Framework::Minitest, flags, run::RSpecFlags::default()),
+            Self::TestUnit(flags) => (Framework::TestUnit, flags, run::RSpecFlags::default()),
+        };
+        run::Request { framework, flags, rspec }
     }
 }
 
@@ -94,7 +99,7 @@ pub(crate) fn execute() -> Outcome {
     let project = env::current_dir()
         .map_err(|error| Failure::unable(format!("cannot find the working folder: {error}")))?;
     words.refuse_tests_as_archive()?;
-    let typed_run = typed.command.into_run().ok();
+    let typed_run = match typed.command { Command::Run(run) => Some(run.into_request()), _ => None };
     if let Some(request) = typed_run.as_ref().filter(|_| words.implies_framework()) {
         words.set_subcommand(qa_runner::detect_framework(&project, &request.flags.targets)?.name());
     }
@@ -102,22 +107,22 @@ pub(crate) fn execute() -> Outcome {
 
     let (cli, _) = parse(&grammar, &words);
     let archive = cli.archive.unwrap_or_default().into_folder();
-    match cli.command.into_run() {
-        Ok(request) => {
+    match cli.command {
+        Command::Run(run) => {
+ let request = run.into_request();
             let invocation = run::invocation(request.framework, typed.chdir, typed_run.as_ref());
             run::execute(request, project, archive, invocation)
         }
-        Err(Command::History(command)) => command.execute(&archive.ok_or_else(|| {
+        Command::History(command) => command.execute(&archive.ok_or_else(|| {
             Failure::usage(
                 "this command needs an archive, but it is turned off. Name one with --archive=DIR.",
             )
         })?),
-        Err(Command::Completions { shell }) => {
+        Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut grammar.clone(), "qa", &mut script);
             exit::print(|out| out.write_all(&script)).map(|()| Exit::GREEN)
         }
-        Err(Command::Rspec { .. } | Command::Minitest(_) | Command::TestUnit(_)) => {
             unreachable!("they are runs")
         }
     }

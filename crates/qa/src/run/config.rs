@@ -31,6 +31,8 @@ pub(super) fn build(request: &Request, project: PathBuf, invocation: Vec<String>
         fail_on_flaky: flags.fail_on_flaky,
         fail_fast: flags.fail_fast,
         warmup: flags.warmup,
+        databases: flags.databases,
+        probes: flags.probes.settings(),
         serial: flags.serial.clone(),
         capture: flags.capture_standard_fds,
         debug: flags.debug,

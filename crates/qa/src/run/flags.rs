@@ -7,6 +7,8 @@ use std::time::Duration;
 use clap::ValueEnum;
 use serde::Serialize;
 
+use super::probe_flags::ProbeFlags;
+
 pub(crate) const RSPEC_EXAMPLES: &str = "\
 Examples:
   qa rspec                                    Run the whole suite on every core
@@ -64,6 +66,9 @@ pub(crate) struct Flags {
     /// Load once what tests would otherwise load in every fork
     #[arg(long, default_value = "true", help_heading = "Loading")]
     pub(super) warmup: bool,
+    /// Give each worker its own copy of the Active Record test databases
+    #[arg(long, default_value = "true", help_heading = "Loading")]
+    pub(super) databases: bool,
 
     /// How many workers to run at once [default: the available cores]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_JOBS), help_heading = "Running")]
@@ -119,6 +124,10 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "FILE", help_heading = "Reporting")]
     #[serde(skip)]
     pub(super) save_junit: Option<PathBuf>,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(super) probes: ProbeFlags,
 
     /// Names this kind of run; only runs with one label are compared
     #[arg(long, value_name = "TEXT", help_heading = "History")]

@@ -6,6 +6,7 @@ mod flags;
 mod list;
 mod output_file;
 mod outputs;
+mod probe_flags;
 
 use std::path::PathBuf;
 

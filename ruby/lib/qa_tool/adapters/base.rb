@@ -18,8 +18,8 @@ module QATool
 
       # Loads what comes before the test files. Returns the files, if it is the framework that finds them.
       def boot
-        @settings.list(:requires).each do |feature|
-          @loader.loading(feature) { require_feature(feature) } || break
+        @settings.list(:requires).each do |name|
+          @loader.loading(name) { require feature(name) } || break
         end
         nil
       end
@@ -61,14 +61,15 @@ module QATool
         name, features = framework
         return unless error.is_a?(LoadError) && features.include?(error.path)
 
-        cure = defined?(Bundler) ? "Add `gem \"#{name}\"` to the Gemfile" : "Try `gem install #{name}`, or `bundle exec`"
+        cure = defined?(Bundler) ? "Add `gem '#{name}'` to the Gemfile" : "Try `gem install #{name}`, or `bundle exec`"
         raise Loader::Refusal, "the #{name} gem is not available to Ruby #{RUBY_VERSION} (#{RbConfig.ruby}). #{cure}."
       end
 
       private
 
-      def require_feature(feature)
-        require(File.file?(feature) ? Project.absolute(feature) : feature)
+      # `-r` takes a path as well as a name on the load path.
+      def feature(name)
+        File.file?(name) ? Project.absolute(name) : name
       end
 
       # A Rakefile may be what loads the framework, and there is none here.

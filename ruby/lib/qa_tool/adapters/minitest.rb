@@ -97,7 +97,7 @@ module QATool
       # In the order of Minitest.__run.
       def list_classes
         positions = runnables.each_with_index.to_h
-        parallel, serial = runnables.select { |klass| klass.respond_to?(:runnable_methods) }.shuffle.partition do |klass|
+        parallel, serial = runnables.shuffle.partition do |klass|
           klass.public_send(klass.respond_to?(:run_order) ? :run_order : :test_order) == :parallel
         end
         (serial + parallel).each do |klass|

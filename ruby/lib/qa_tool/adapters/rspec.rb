@@ -110,7 +110,7 @@ module QATool
       end
 
       def parse_options
-        requires = @settings.list(:requires).map { |name| "--require=#{File.file?(name) ? Project.absolute(name) : name}" }
+        requires = @settings.list(:requires).map { |name| "--require=#{feature(name)}" }
         ARGV.replace(requires + @settings.list(:arguments) + @settings.list(:paths))
         options = parsing_flags { ::RSpec::Core::ConfigurationOptions.new(ARGV) }
         return options unless options.options[:runner] && !options.options[:drb]

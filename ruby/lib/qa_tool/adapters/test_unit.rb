@@ -114,7 +114,9 @@ module QATool
         suites = suite.test_case || !outer.empty? ? [*outer, suite] : outer
         first = @catalog.size
         each_run(suite.tests, :class.to_proc) do |klass, tests|
-          klass <= ::Test::Unit::TestSuite ? tests.each { |inner| list(inner, suites) } : list_tests(klass, tests, suites)
+          next list_tests(klass, tests, suites) unless klass <= ::Test::Unit::TestSuite
+
+          tests.each { |inner| list(inner, suites) }
         end
         @spans[suite.test_case] = first..(@catalog.size - 1)
       end

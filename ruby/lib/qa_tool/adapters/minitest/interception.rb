@@ -63,7 +63,7 @@ module QATool
             super
             return unless Interception.body
 
-            reporter.reporters.reject! { |one| one.class.ancestors.any? { |type| CONSOLE_REPORTERS.include?(type.name) } }
+            reporter.reporters.select! { |one| (one.class.ancestors.map(&:name) & CONSOLE_REPORTERS).empty? }
           end
 
           # Minitest 6 has the second name.

@@ -118,7 +118,7 @@ module QATool
         end
 
         def failure_of(result)
-          Failure.of(*result.failures.map { |failure| failure.is_a?(::Minitest::UnexpectedError) ? failure.error : failure })
+          Failure.of(*result.failures.map { |one| one.is_a?(::Minitest::UnexpectedError) ? one.error : one })
         end
       end
     end

@@ -73,7 +73,8 @@ module QATool
           exceptions = flatten(example.execution_result.exception)
           failure = Failure.of(*exceptions)
           add_extra_lines(failure.first, example.metadata[:extra_failure_lines])
-          return finish(exceptions.all? { |error| assertion?(error) } ? :fail : :error, failure) if example.equal?(@example)
+          status = exceptions.all? { |error| assertion?(error) } ? :fail : :error
+          return finish(status, failure) if example.equal?(@example)
 
           # It was defined after the examples were listed, and must not fail unseen.
           recorder.hook_failed(example.full_description, failure) unless recorder.current
