@@ -99,7 +99,10 @@ pub(crate) fn execute() -> Outcome {
     let project = env::current_dir()
         .map_err(|error| Failure::unable(format!("cannot find the working folder: {error}")))?;
     words.refuse_tests_as_archive()?;
-    let typed_run = match typed.command { Command::Run(run) => Some(run.into_request()), _ => None };
+    let typed_run = match typed.command {
+        Command::Run(run) => Some(run.into_request()),
+        _ => None,
+    };
     if let Some(request) = typed_run.as_ref().filter(|_| words.implies_framework()) {
         words.set_subcommand(qa_runner::detect_framework(&project, &request.flags.targets)?.name());
     }
@@ -109,7 +112,7 @@ pub(crate) fn execute() -> Outcome {
     let archive = cli.archive.unwrap_or_default().into_folder();
     match cli.command {
         Command::Run(run) => {
- let request = run.into_request();
+            let request = run.into_request();
             let invocation = run::invocation(request.framework, typed.chdir, typed_run.as_ref());
             run::execute(request, project, archive, invocation)
         }
@@ -122,8 +125,6 @@ pub(crate) fn execute() -> Outcome {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut grammar.clone(), "qa", &mut script);
             exit::print(|out| out.write_all(&script)).map(|()| Exit::GREEN)
-        }
-            unreachable!("they are runs")
         }
     }
 }
