@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use qa_tapj::WorkerId;
+use qa_tapj::{NoteKind, WorkerId};
 
 use crate::catalog::Catalog;
 use crate::process::{self, Death, Output, Peer};
 use crate::protocol::{Command, Message, Raised};
 use crate::session::Session;
 use crate::survey::Survey;
-use crate::{Error, failure};
+use crate::{Error, Framework, discovery, failure};
 
 /// After this many loaders in a row have died in their first file, the trouble is not those files'.
 const MAX_FRUITLESS_BOOTS: u32 = 3;
@@ -113,9 +113,32 @@ impl Boot {
     }
 }
 
+/// Boots the suite, puts its tests in the ledger, and returns those that are selected.
+pub(crate) fn discover(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>, Vec<usize>), Error> {
+    let (mut boot, loader) = boot(session)?;
+    let (config, ledger) = (session.config, &mut session.ledger);
+    ledger.catalog = std::mem::take(&mut boot.catalog);
+    ledger.catalog.derive_keys(&config.project.to_string_lossy(), &mut ledger.sources);
+    let unloaded: HashSet<String> = boot.failures.iter().filter_map(|failure| failure.file.clone()).collect();
+    let selected =
+        discovery::select(&ledger.catalog, &session.targets, &unloaded, config, &mut ledger.sources)?;
+    if boot.files.as_ref().is_some_and(Vec::is_empty) && boot.failures.is_empty() {
+        let names = match config.framework {
+            Framework::RSpec => "*_spec.rb under spec/, or what .rspec says",
+            _ => "test_*.rb, test-*.rb, *_test.rb and *-test.rb under test/",
+        };
+        ledger.note(
+            NoteKind::Warning,
+            format!("found no test files. qa looks for {names}; name any others, or give a glob."),
+        );
+    }
+    boot.selected = selected.len();
+    Ok((boot, loader, selected))
+}
+
 /// Boots the first loader. A file that kills it is an error, and the rest are loaded by another.
 /// There is no loader if the suite cannot be loaded at all, or the user would not wait.
-pub(crate) fn boot(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>), Error> {
+fn boot(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>), Error> {
     let mut boot = Boot::default();
     let (mut deaths, mut fruitless) = (Vec::new(), 0);
     loop {

@@ -17,13 +17,15 @@ pub(crate) fn conclude(mut loader: Peer, survey: &Survey, status: i32, session: 
     await_exit(loader, status, true, session)
 }
 
+/// Ends a loader that has no run to conclude. Its exit hooks may have to undo what loading did, but it exits
+/// as if it had failed, after which SimpleCov and its like report nothing.
+pub(crate) fn dismiss(mut loader: Peer, session: &mut Session<'_>) {
+    loader.channel.send(Command::new("depart").field("status", 1));
+    await_exit(loader, 1, false, session);
+}
+
 /// Follows a loader that has been told to exit with `status` through its exit hooks.
-pub(crate) fn await_exit(
-    mut loader: Peer,
-    mut status: i32,
-    shows_output: bool,
-    session: &mut Session<'_>,
-) -> i32 {
+fn await_exit(mut loader: Peer, mut status: i32, shows_output: bool, session: &mut Session<'_>) -> i32 {
     loader.restart_clock();
     let death = loop {
         if session.must_end_now() {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use qa_tapj::TestKey;
 
-use crate::ProbeSettings;
+use crate::{Conditions, ProbeSettings, Trial};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framework {
@@ -85,6 +85,9 @@ pub struct Config {
     /// Each worker gets its own copy of the suite's databases.
     pub databases: bool,
     pub probes: ProbeSettings,
+    pub conditions: Conditions,
+    /// Exactly what to run, of the selected tests, instead of a plan.
+    pub script: Option<Vec<Trial>>,
     pub serial: Vec<String>,
     pub capture: bool,
     /// Tests get qa's standard input and output.
@@ -125,6 +128,8 @@ impl Config {
             warmup: true,
             databases: true,
             probes: ProbeSettings::default(),
+            conditions: Conditions::default(),
+            script: None,
             serial: Vec::new(),
             capture: true,
             debug: false,

@@ -23,10 +23,10 @@ pub(crate) struct Ledger<'a> {
     pub(crate) tally: Tally,
     origin: u64,
     retries: u32,
-    /// The failed attempts of tests that await a retry.
-    retrying: HashMap<usize, Test>,
+    /// The failed attempts of tests that await a retry, by round and test.
+    retrying: HashMap<(u32, usize), Test>,
     /// How often qa has retried each of them.
-    retried: HashMap<usize, u32>,
+    retried: HashMap<(u32, usize), u32>,
     /// Every worker may meet the same broken hook, or have the same thing to say.
     hooks_seen: HashSet<(String, String, Option<String>, Option<u32>)>,
     notes_seen: HashSet<String>,
@@ -52,6 +52,7 @@ pub(crate) struct Tally {
 /// How one attempt at a test went, as its process or its death told it.
 pub(crate) struct Report {
     pub(crate) status: Status,
+    pub(crate) round: u32,
     pub(crate) started: u64,
     pub(crate) finished: u64,
     pub(crate) place: Option<Place>,
@@ -65,7 +66,16 @@ impl Report {
     /// An error that was not timed.
     pub(crate) fn error(failure: Vec<Raised>, output: Output) -> Self {
         let now = monotonic_microseconds();
-        Self { status: Status::Error, started: now, finished: now, place: None, failure, output, label: None }
+        Self {
+            status: Status::Error,
+            round: 0,
+            started: now,
+            finished: now,
+            place: None,
+            failure,
+            output,
+            label: None,
+        }
     }
 }
 
@@ -131,13 +141,13 @@ impl<'a> Ledger<'a> {
 
     pub(crate) fn attempt(&mut self, test: usize, report: Report) -> Verdict {
         let result = self.result(test, report);
-        let retried = self.retried.entry(test).or_default();
+        let retried = self.retried.entry((result.round, test)).or_default();
         if result.last.status.is_failure() && *retried < self.retries {
             *retried += 1;
-            self.retrying.insert(test, result);
+            self.retrying.insert((result.round, test), result);
             return Verdict::Retry;
         }
-        self.retried.remove(&test);
+        self.retried.remove(&(result.round, test));
         self.settle_test(test, result);
         Verdict::Final
     }
@@ -145,7 +155,7 @@ impl<'a> Ledger<'a> {
     /// A failed attempt that the suite follows with another of its own accord, as rspec-retry does.
     pub(crate) fn attempt_before_own_retry(&mut self, test: usize, report: Report) {
         let result = self.result(test, report);
-        self.retrying.insert(test, result);
+        self.retrying.insert((result.round, test), result);
     }
 
     fn result(&mut self, test: usize, mut report: Report) -> Test {
@@ -157,7 +167,8 @@ impl<'a> Ledger<'a> {
         });
         self.tally.latest.resize(self.catalog.len(), None);
         self.tally.latest[test] = Some((report.status, report.finished.saturating_sub(report.started)));
-        let earlier = self.retrying.remove(&test).map(|so_far| so_far.attempts().cloned().collect());
+        let earlier =
+            self.retrying.remove(&(report.round, test)).map(|so_far| so_far.attempts().cloned().collect());
         Test {
             id: entry.id().into(),
             key: self.catalog.key(test).clone(),
@@ -166,7 +177,7 @@ impl<'a> Ledger<'a> {
             label: report.label.take().unwrap_or_else(|| entry.label_or_place()),
             file: Some(listing.file.clone()),
             line: Some(entry.line()).filter(|line| *line > 0),
-            round: self.round,
+            round: report.round,
             last: self.describe(report, exception),
             earlier: earlier.unwrap_or_default(),
         }
@@ -207,7 +218,7 @@ impl<'a> Ledger<'a> {
     pub(crate) fn settle_unretried(&mut self) {
         let mut waiting: Vec<_> = self.retrying.drain().collect();
         waiting.sort_by_key(|(test, _)| *test);
-        waiting.into_iter().for_each(|(test, result)| self.settle_test(test, result));
+        waiting.into_iter().for_each(|((_, test), result)| self.settle_test(test, result));
     }
 
     /// `id` is what to run to meet it again, and `file` the one at fault, which may be a helper.
@@ -223,6 +234,11 @@ impl<'a> Ledger<'a> {
             last: self.describe(report, Some(exception)),
             ..Test::default()
         });
+    }
+
+    /// The next error of each hook is reported again.
+    pub(crate) fn forget_hook_errors(&mut self) {
+        self.hooks_seen.clear();
     }
 
     pub(crate) fn hook_error(&mut self, label: &str, mut report: Report) {

@@ -1,11 +1,13 @@
 //! Divides the selected tests into units of work, and puts the biggest first.
 
+use std::rc::Rc;
+
 use indexmap::IndexMap;
 
-use crate::Squash;
+use crate::{Squash, Trial};
 
 /// Tests that one process runs in one go.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Unit {
     pub(crate) tests: Vec<usize>,
     /// Numbers the file that the tests belong to.
@@ -14,6 +16,9 @@ pub(crate) struct Unit {
     pub(crate) serial: bool,
     /// It needs a process in which no test has run, and none of its file's tests running beside it.
     pub(crate) retry: bool,
+    pub(crate) round: u32,
+    /// Its own seed, warm-up and worker, if it is not left to the run.
+    pub(crate) script: Option<Rc<Trial>>,
 }
 
 /// What planning needs to know of a test.
@@ -31,7 +36,7 @@ pub(crate) fn plan(items: &[Item<'_>], squash: Squash, jobs: u32) -> Vec<Unit> {
         tests: items.iter().map(|item| item.test).collect(),
         file,
         serial: serial && jobs > 1,
-        retry: false,
+        ..Unit::default()
     };
     if jobs == 1 && squash == Squash::All && !items.is_empty() {
         return vec![unit(&items.iter().collect::<Vec<_>>(), 0, false)];

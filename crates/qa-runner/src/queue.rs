@@ -2,17 +2,19 @@
 
 use std::collections::VecDeque;
 
+use qa_tapj::WorkerId;
+
 use crate::plan::Unit;
 
 pub(crate) trait Queue {
     /// The next unit that may run beside those that are `running`.
-    fn take(&mut self, running: &[&Unit]) -> Option<Unit>;
+    fn take(&mut self, worker: WorkerId, running: &[&Unit]) -> Option<Unit>;
 
     /// The unfinished rest of a unit, or a retry.
     fn put_back(&mut self, unit: Unit);
 
-    /// How many workers could be given a unit now.
-    fn available(&self, running: &[&Unit]) -> usize;
+    /// Whether a new `worker` would get a unit, after as many as are `coming` have had theirs.
+    fn needs(&self, worker: WorkerId, coming: usize, running: &[&Unit]) -> bool;
 
     fn is_empty(&self) -> bool;
 }
@@ -43,7 +45,7 @@ impl LocalQueue {
 }
 
 impl Queue for LocalQueue {
-    fn take(&mut self, running: &[&Unit]) -> Option<Unit> {
+    fn take(&mut self, _worker: WorkerId, running: &[&Unit]) -> Option<Unit> {
         if self.serial_may_start(running) {
             return self.serial.pop_front();
         }
@@ -58,9 +60,10 @@ impl Queue for LocalQueue {
         }
     }
 
-    fn available(&self, running: &[&Unit]) -> usize {
-        self.parallel.len()
-            + usize::from(self.serial_may_start(running) || self.next_retry(running).is_some())
+    fn needs(&self, _worker: WorkerId, coming: usize, running: &[&Unit]) -> bool {
+        coming
+            < self.parallel.len()
+                + usize::from(self.serial_may_start(running) || self.next_retry(running).is_some())
     }
 
     fn is_empty(&self) -> bool {
@@ -86,14 +89,14 @@ mod tests {
         ) {
             let mut queue = LocalQueue::default();
             for (test, &(serial, retry, file)) in kinds.iter().enumerate() {
-                queue.put_back(Unit { tests: vec![test], file, serial, retry });
+                queue.put_back(Unit { tests: vec![test], file, serial, retry, ..Unit::default() });
             }
             let (mut running, mut finished): (Vec<Unit>, usize) = (Vec::new(), 0);
             while !queue.is_empty() || !running.is_empty() {
                 while running.len() < jobs {
                     let beside: Vec<&Unit> = running.iter().collect();
-                    let promised = queue.available(&beside) > 0;
-                    let unit = queue.take(&beside);
+                    let promised = queue.needs(WorkerId(1), 0, &beside);
+                    let unit = queue.take(WorkerId(1), &beside);
                     prop_assert_eq!(unit.is_some(), promised);
                     let Some(unit) = unit else { break };
                     running.push(unit);

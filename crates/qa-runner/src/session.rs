@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::Signal;
 use qa_tapj::{NoteKind, Sink};
 
+use crate::conditions::Imposed;
 use crate::discovery::Targets;
 use crate::ledger::Ledger;
 use crate::numbering::Numbering;
@@ -22,6 +23,7 @@ pub(crate) struct Session<'a> {
     pub(crate) ledger: Ledger<'a>,
     pub(crate) numbering: Numbering,
     pub(crate) probes: Probes,
+    pub(crate) conditions: Imposed,
     // Before `scratch`, so that processes are killed before their folder is removed.
     pub(crate) guardian: Guardian,
     pub(crate) scratch: Scratch,
@@ -51,6 +53,7 @@ impl<'a> Session<'a> {
             ledger: Ledger::new(config, sink),
             numbering: Numbering::new(config, scratch.path()).map_err(unwritable())?,
             probes: Probes::start(config, scratch.path()).map_err(unwritable())?,
+            conditions: Imposed::start(config, scratch.path())?,
             guardian: Guardian::start(scratch.path()).map_err(Error::system("start /bin/sh"))?,
             scratch,
             interruption: None,

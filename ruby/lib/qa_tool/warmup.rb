@@ -22,6 +22,22 @@ module QATool
       Module.prepend(Autoloads)
     end
 
+    def self.load_entry(entry)
+      name, version = GEM.match(entry)&.captures
+      name ? Gem.loaded_specs.key?(name) || gem(name, version) : require(entry)
+    end
+
+    # A warm-up that was recorded on another machine may name files that are not on this one.
+    def self.replay(entries)
+      entries.each do |entry|
+        begin
+          load_entry(entry)
+        rescue LoadError
+          next
+        end
+      end
+    end
+
     def initialize
       @first_nested = {}
       @known_features = 0
@@ -33,7 +49,7 @@ module QATool
     def load(entries)
       watch_loading
       threads = ForkHazards.thread_places
-      entries.each { |entry| GEM =~ entry ? activate(*Regexp.last_match.captures) : require(entry) }
+      entries.each { |entry| Warmup.load_entry(entry) }
       started = ForkHazards.thread_places - threads
       raise ThreadError, "it starts a thread at #{started.first}" unless started.empty?
 
@@ -88,10 +104,6 @@ module QATool
     # Requiring a gem's file by its full path does not put the gem on the load path.
     def gems
       defined?(Gem) ? Gem.loaded_specs.map { |name, spec| "gem #{name} #{spec.version}" } : []
-    end
-
-    def activate(name, version)
-      gem(name, version) unless Gem.loaded_specs.key?(name)
     end
   end
 end

@@ -52,6 +52,7 @@ module QATool
 
     def run_unit(command)
       begin
+        follow_script(command) if command.flag?(:seed)
         @recorder.haltable(command) { @adapter.run(command.integers(:tests)) }
       rescue Exception => e
         raise unless @channel.owned?
@@ -60,6 +61,12 @@ module QATool
       end
       @recorder.give_up unless @adapter.able?
       @channel.tell_after_output(:done)
+    end
+
+    # A replay or an experiment gives each unit a seed and a warm-up of its own.
+    def follow_script(command)
+      @adapter.start_worker(@recorder, command.integer(:seed))
+      @recorder.silently { Warmup.replay(command.list(:preload)) } if command.flag?(:preload)
     end
 
     def run_in_child(command)

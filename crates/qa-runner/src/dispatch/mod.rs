@@ -15,7 +15,6 @@ use qa_tapj::WorkerId;
 use self::worker::Worker;
 use crate::boot::Boot;
 use crate::mode::Mode;
-use crate::plan::Unit;
 use crate::process::Peer;
 use crate::protocol::Message;
 use crate::queue::{LocalQueue, Queue};
@@ -24,7 +23,8 @@ use crate::warmup::Warmup;
 use crate::{Error, Preload};
 
 pub(crate) struct Work {
-    pub(crate) units: Vec<Unit>,
+    /// Each round begins when the one before is over.
+    pub(crate) rounds: Box<dyn ExactSizeIterator<Item = Box<dyn Queue>>>,
     pub(crate) mode: Mode,
     /// After how many failures to stop.
     pub(crate) fail_fast: Option<u64>,
@@ -50,19 +50,21 @@ struct Dispatcher<'s, 'a> {
 }
 
 /// Returns the loader that is to conclude the run, if one is left, and whether the run failed fast.
+/// It also does so once `is_enough` says so.
 pub(crate) fn dispatch(
-    work: Work,
-    loader: Peer,
+    mut work: Work,
+    loader: Option<Peer>,
     boot: &Boot,
     session: &mut Session<'_>,
+    is_enough: &mut dyn FnMut() -> bool,
 ) -> Result<(Option<Peer>, bool), Error> {
     session.lends_terminal = work.lends_terminal;
     let mut dispatcher = Dispatcher {
-        queue: Box::new(LocalQueue::new(work.units.clone())),
+        queue: work.rounds.next().unwrap_or_else(|| Box::new(LocalQueue::default())),
         session,
         boot,
         work,
-        loader: Some(loader),
+        loader,
         spawning: VecDeque::new(),
         closed: HashSet::new(),
         claims: HashMap::new(),
@@ -70,16 +72,17 @@ pub(crate) fn dispatch(
         processes: 0,
         stop: None,
     };
-    dispatcher.run()?;
+    dispatcher.run(is_enough)?;
+    let _ = std::fs::remove_file(dispatcher.halt_file());
     dispatcher.session.lends_terminal = false;
     Ok((dispatcher.loader, matches!(dispatcher.stop, Some(stopping::Stop::FailedFast))))
 }
 
 impl Dispatcher<'_, '_> {
-    fn run(&mut self) -> Result<(), Error> {
+    fn run(&mut self, is_enough: &mut dyn FnMut() -> bool) -> Result<(), Error> {
         let mut workers = Vec::new();
         loop {
-            self.consider_stopping(&mut workers);
+            self.consider_stopping(&mut workers, is_enough());
             if self.session.must_end_now() {
                 self.end_now(workers);
                 return Ok(());
@@ -137,16 +140,16 @@ impl Dispatcher<'_, '_> {
 
     /// Each repetition of `--runs` has workers of its own, so no test runs twice in one process.
     fn begin_next_round(&mut self) -> bool {
-        let goes_on = self.stop.is_none() && self.queue.is_empty() && !self.is_last_round();
-        if goes_on {
-            self.session.ledger.round += 1;
-            self.queue = Box::new(LocalQueue::new(self.work.units.clone()));
-        }
-        goes_on
+        let is_done = self.stop.is_none() && self.queue.is_empty();
+        let Some(queue) = is_done.then(|| self.work.rounds.next()).flatten() else { return false };
+        self.queue = queue;
+        self.session.ledger.round += 1;
+        self.session.conditions.begin_round(self.session.ledger.round);
+        true
     }
 
     fn is_last_round(&self) -> bool {
-        self.session.ledger.round + 1 >= self.session.config.runs.get()
+        self.work.rounds.len() == 0
     }
 
     /// Repetitions try other orders, unless the user chose the seed.

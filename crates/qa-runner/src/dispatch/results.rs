@@ -28,13 +28,16 @@ impl Dispatcher<'_, '_> {
     fn record_process(&mut self, worker: &mut Worker) {
         self.processes += 1;
         let id = ProcessId(self.processes);
-        let warmup = std::mem::take(&mut worker.unrecorded_warmup);
+        let mut warmup = std::mem::take(&mut worker.unrecorded_warmup);
         let warmed_like = worker.recorded_with;
         if !warmup.is_empty() {
             worker.recorded_with = Some(id);
         }
+        let script = worker.job().and_then(|job| job.unit.script.clone());
+        warmup.extend(script.iter().flat_map(|script| script.warmup.iter().cloned()));
+        let seed = script.map_or(self.seed(), |script| script.seed);
         worker.process = Some((id, 0));
-        let process = Process { id, worker: worker.number, seed: self.seed(), warmed_like, warmup };
+        let process = Process { id, worker: worker.number, seed, warmed_like, warmup };
         self.session.ledger.emit(Event::ProcessStarted(process));
     }
 
@@ -63,7 +66,8 @@ impl Dispatcher<'_, '_> {
         };
         self.advance(worker, Stage::Testing { test, since: time });
         let report = Report { status, started: since, finished: time, place: worker.next_place(), ..report };
-        self.session.ledger.attempt_before_own_retry(test, report);
+        let round = worker.job().map_or(0, |job| job.unit.round);
+        self.session.ledger.attempt_before_own_retry(test, Report { round, ..report });
     }
 
     fn end_test(&mut self, worker: &mut Worker, mut report: Report) {
@@ -87,7 +91,7 @@ impl Dispatcher<'_, '_> {
         if let Some(job) = worker.job()
             && !is_void
             && job.unreported.remove(&test)
-            && self.session.ledger.attempt(test, report) == Verdict::Retry
+            && self.session.ledger.attempt(test, Report { round: job.unit.round, ..report }) == Verdict::Retry
         {
             job.to_retry.push(test);
         }
@@ -152,10 +156,10 @@ impl Dispatcher<'_, '_> {
         let Some(job) = worker.job() else { return };
         let rest = job.rest();
         if !rest.is_empty() {
-            self.queue.put_back(Unit { tests: rest, ..job.unit });
+            self.queue.put_back(Unit { tests: rest, ..job.unit.clone() });
         }
         for &test in &job.to_retry {
-            self.queue.put_back(Unit { tests: vec![test], retry: true, ..job.unit });
+            self.queue.put_back(Unit { tests: vec![test], retry: true, ..job.unit.clone() });
         }
         if job.forks {
             worker.process = None;

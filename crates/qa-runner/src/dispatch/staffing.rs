@@ -42,10 +42,11 @@ impl Dispatcher<'_, '_> {
         let is_free = |number: &WorkerId| {
             !self.closed.contains(number) && workers.iter().all(|worker| worker.number != *number)
         };
+        let running = running(workers);
         (1..=self.work.mode.jobs)
             .map(WorkerId)
-            .find(is_free)
-            .filter(|_| self.queue.available(&running(workers)) > coming)
+            .filter(is_free)
+            .find(|number| self.queue.needs(*number, coming, &running))
     }
 
     fn hire(&mut self, number: WorkerId) -> Result<Worker, Error> {
@@ -84,7 +85,7 @@ impl Dispatcher<'_, '_> {
                 .field("seed", self.seed())
                 .list("env", environment.iter().map(|(name, value)| format!("{name}={value}")))
                 .list("terminal_group", terminal_group)
-                .flag("warmup", config.warmup)
+                .flag("warmup", config.warmup && config.script.is_none())
                 .flag("suite_hooks_in_children", mode.isolation == Isolation::ChildWithSuiteHooks),
         );
         worker.peer.restart_clock();
@@ -97,7 +98,7 @@ impl Dispatcher<'_, '_> {
         let is_spent = is_used && self.work.mode.isolation == Isolation::FreshWorker;
         let willing =
             self.stop.is_none() && !worker.retiring && !is_spent && !self.closed.contains(&worker.number);
-        let unit = willing.then(|| self.queue.take(&running(workers))).flatten();
+        let unit = willing.then(|| self.queue.take(worker.number, &running(workers))).flatten();
         let worker = &mut workers[index];
         worker.peer.restart_clock();
         match unit {
@@ -115,7 +116,7 @@ impl Dispatcher<'_, '_> {
     fn assign(&mut self, worker: &mut Worker, unit: Unit) {
         let forks = self.work.mode.isolation.forks();
         // For the last unit there is nothing to gain: its child may as well load what it needs.
-        let warms = forks && !self.queue.is_empty();
+        let warms = forks && unit.script.is_none() && !self.queue.is_empty();
         worker.warmup =
             if warms { self.warmup.after(worker.warmup.end) } else { worker.warmup.end..worker.warmup.end };
         worker.unrecorded_warmup.extend(self.warmup.entries(worker.warmup.clone()).cloned());
@@ -124,6 +125,8 @@ impl Dispatcher<'_, '_> {
             Command::new("run")
                 .numbers("tests", &unit.tests)
                 .flag("fork", forks)
+                .list("seed", unit.script.as_ref().map(|script| script.seed))
+                .list("preload", unit.script.iter().flat_map(|script| &script.warmup))
                 .list("warmup", self.warmup.entries(worker.warmup.clone()))
                 .list("halt_file", self.work.fail_fast.map(|_| self.halt_file().display().to_string()))
                 .flag("halts_at_failure", stops_at_once),

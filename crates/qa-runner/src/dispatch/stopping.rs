@@ -19,7 +19,8 @@ pub(super) enum Stop {
 }
 
 impl Dispatcher<'_, '_> {
-    pub(super) fn consider_stopping(&mut self, workers: &mut [Worker]) {
+    pub(super) fn consider_stopping(&mut self, workers: &mut [Worker], is_enough: bool) {
+        let failures = self.session.ledger.tally.counts.failures();
         if let Some(interruption) = self.session.interruption {
             if self.stop.replace(Stop::Interrupted) != Some(Stop::Interrupted) {
                 workers.iter_mut().for_each(interrupt);
@@ -31,7 +32,7 @@ impl Dispatcher<'_, '_> {
                     .for_each(|worker| worker.peer.signal(Signal::SIGKILL));
             }
         } else if self.stop.is_none()
-            && self.work.fail_fast.is_some_and(|limit| self.session.ledger.tally.counts.failures() >= limit)
+            && (is_enough || self.work.fail_fast.is_some_and(|limit| failures >= limit))
         {
             self.stop = Some(Stop::FailedFast);
             // Without it workers only finish their units first.

@@ -24,7 +24,7 @@ const GC_SETTINGS: [(&str, &str); 6] = [
 /// Starts a loader with the environment of worker `number`, and tells it to boot.
 pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u64>) -> Result<Peer, Error> {
     let config = session.config;
-    let mut channel = session.scratch.open_channel().map_err(Error::system("make pipes"))?;
+    let channel = session.scratch.open_channel().map_err(Error::system("make pipes"))?;
     let user_tuned = std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"RUBY_GC_"));
     let tuning = if config.warmup && !user_tuned { &GC_SETTINGS[..] } else { &[] };
     let capture = config.capture && !config.debug;
@@ -42,6 +42,7 @@ pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u
     } else if config.stdout_is_taken {
         ruby.stdout(io::stderr());
     }
+    session.conditions.impose(&mut ruby);
     let process = ruby.spawn().map_err(|error| match error.kind() {
         ErrorKind::NotFound => Error::Installation(
             "there is no `ruby` on PATH. Install Ruby, or activate it with your version manager.".to_owned(),
@@ -49,11 +50,11 @@ pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u
         _ => Error::system("start `ruby`")(error),
     })?;
 
-    channel.send(
-        session
-            .probes
-            .brief(Command::new("boot"))
-            .field("framework", config.framework.name())
+    let mut peer = Peer::launched(channel, process);
+    peer.pid().inspect(|pid| session.guardian.watch(*pid));
+    let boot = session.conditions.brief(session.probes.brief(Command::new("boot")), peer.pid());
+    peer.channel.send(
+        boot.field("framework", config.framework.name())
             .field("folder", session.scratch.path().display())
             .field("marker", session.scratch.marker())
             .flag("capture", capture)
@@ -67,7 +68,5 @@ pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u
             .list("arguments", &config.framework_arguments)
             .list("paths", session.targets.framework_paths()),
     );
-    let peer = Peer::launched(channel, process);
-    peer.pid().inspect(|pid| session.guardian.watch(*pid));
     Ok(peer)
 }

@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use super::probe_flags::ProbeFlags;
+use super::scrutiny::ScrutinyFlags;
 
 pub(crate) const RSPEC_EXAMPLES: &str = "\
 Examples:
@@ -128,6 +129,9 @@ pub(crate) struct Flags {
     #[command(flatten)]
     #[serde(flatten)]
     pub(super) probes: ProbeFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(super) scrutiny: ScrutinyFlags,
 
     /// Names this kind of run; only runs with one label are compared
     #[arg(long, value_name = "TEXT", help_heading = "History")]

@@ -7,6 +7,7 @@ mod list;
 mod output_file;
 mod outputs;
 mod probe_flags;
+mod scrutiny;
 
 use std::path::PathBuf;
 
@@ -31,6 +32,7 @@ pub(crate) fn execute(
     invocation: Vec<String>,
 ) -> Outcome {
     let mut config = config::build(&request, project, invocation)?;
+    request.flags.scrutiny.apply(&mut config, archive.as_deref())?;
     if request.flags.list {
         return list::execute(&config, request.flags.format);
     }
