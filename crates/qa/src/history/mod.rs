@@ -1,7 +1,7 @@
 //! The commands that read and maintain the archive.
 
 mod export;
-mod flaky;
+pub(crate) mod flaky;
 mod import;
 mod progress;
 mod prune;
@@ -24,6 +24,7 @@ use crate::home;
 pub(crate) enum Command {
     Flaky(flaky::Flaky),
     Score(score::Score),
+    Report(flaky::report::Report),
     Runs(runs::Runs),
     Export(export::Export),
     Import(import::Import),
@@ -35,6 +36,7 @@ impl Command {
         match self {
             Self::Flaky(command) => command.execute(archive),
             Self::Score(command) => command.execute(archive),
+            Self::Report(command) => command.execute(archive),
             Self::Runs(command) => command.execute(archive),
             Self::Export(command) => command.execute(archive),
             Self::Import(command) => command.execute(archive),

@@ -1,8 +1,11 @@
 //! `qa flaky`: the flaky tests in the archive, the most urgent first.
 
 mod entry;
+mod issue;
 mod list;
 mod profile;
+mod quarantine;
+pub(crate) mod report;
 mod show;
 mod window;
 
@@ -46,6 +49,8 @@ pub(crate) struct Flaky {
 #[derive(clap::Subcommand)]
 enum Action {
     Show(show::Show),
+    Quarantine(quarantine::Quarantine),
+    Issue(issue::Issue),
 }
 
 impl Flaky {
@@ -53,6 +58,8 @@ impl Flaky {
         let survey = Survey::take(folder, self.window)?;
         match self.action {
             Some(Action::Show(show)) => show.print(&survey, self.format)?,
+            Some(Action::Quarantine(command)) => return command.execute(&survey, self.format),
+            Some(Action::Issue(command)) => return command.execute(&survey, self.format),
             None => list::print(&survey, self.format, self.limit)?,
         }
         Ok(if self.check && !survey.findings.flaky.is_empty() { Exit::RED } else { Exit::GREEN })
