@@ -7,6 +7,8 @@ AllCops:
     - "target/**/*"
     - "pkg/**/*"
     - "fixtures/**/broken_*.rb"
+    # These suites misbehave on purpose, in every way that a linter forbids.
+    - "fixtures/hazards/**/*"
 
 Style/StringLiterals:
   EnforcedStyle: double_quotes
