@@ -44,6 +44,7 @@ fn tests(connection: &Connection, run: RunNumber) -> Result<Vec<(i64, Event)>> {
             earlier.push(attempt(row)?);
             continue;
         }
+        let last = attempt(row)?;
         let test = Test {
             round: row.get(10)?,
             key: row.get::<_, String>(11)?.into(),
@@ -53,8 +54,9 @@ fn tests(connection: &Connection, run: RunNumber) -> Result<Vec<(i64, Event)>> {
             label: row.get(15)?,
             file: row.get(16)?,
             line: row.get(17)?,
-            last: attempt(row)?,
             earlier: mem::take(&mut earlier),
+            quarantined: last.status == qa_tapj::Status::Omit && last.fingerprint.is_some(),
+            last,
         };
         events.push((row.get(8)?, Event::TestFinished(test.into())));
     }

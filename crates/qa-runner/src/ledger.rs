@@ -180,6 +180,7 @@ impl<'a> Ledger<'a> {
             round: report.round,
             last: self.describe(report, exception),
             earlier: earlier.unwrap_or_default(),
+            quarantined: false,
         }
     }
 

@@ -22,6 +22,9 @@ pub struct Test {
     pub last: Attempt,
     /// The failed attempts before it, oldest first.
     pub earlier: Vec<Attempt>,
+    /// It failed in a way that its quarantine excuses. The status of `last` is then `Omit`, with the
+    /// exception and the fingerprint of the failure.
+    pub quarantined: bool,
 }
 
 impl Test {

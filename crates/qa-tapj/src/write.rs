@@ -83,6 +83,7 @@ impl<W: Write> Writer<W> {
                 key: &test.key,
                 kind: test.kind,
                 round: (test.round > 0).then_some(test.round),
+                quarantined: test.quarantined,
                 details: Details::of(&test.last),
                 attempts: earlier.collect(),
             },
@@ -145,6 +146,8 @@ struct TestExtra<'a> {
     kind: Kind,
     #[serde(skip_serializing_if = "Option::is_none")]
     round: Option<u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    quarantined: bool,
     #[serde(flatten)]
     details: Details<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

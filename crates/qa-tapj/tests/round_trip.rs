@@ -65,12 +65,13 @@ prop_compose! {
     fn test()(
         id in text(), key in text(), kind in select(&[Kind::Test, Kind::Load, Kind::Hook][..]),
         groups in vec(select(&["a", "b", ""][..]), 0..4).prop_filter("is written as no group", |all| all != &[""]),
-        label in text(), file in maybe(text()), line: Option<u32>, round in 0..3u32,
+        label in text(), file in maybe(text()), line: Option<u32>, round in 0..3u32, quarantined: bool,
         last in attempt().boxed(), earlier in vec(attempt().boxed(), 0..3),
     ) -> Event {
         let groups = groups.into_iter().map(String::from).collect();
         let (id, key) = (id.into(), key.into());
-        Event::TestFinished(Box::new(Test { id, key, kind, groups, label, file, line, round, last, earlier }))
+        let test = Test { id, key, kind, groups, label, file, line, round, last, earlier, quarantined };
+        Event::TestFinished(Box::new(test))
     }
 }
 

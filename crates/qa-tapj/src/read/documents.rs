@@ -110,6 +110,7 @@ struct TestExtra {
     key: TestKey,
     kind: Kind,
     round: u32,
+    quarantined: bool,
     attempts: Vec<TestExtra>,
     status: Status,
     exception: Option<ExceptionDocument>,
@@ -150,6 +151,7 @@ impl TestDocument {
             file: self.file,
             line: self.line.and_then(|line| line.try_into().ok()),
             round: extra.round,
+            quarantined: extra.quarantined,
             earlier: extra.attempts.drain(..).map(TestExtra::into_attempt).collect(),
             last: extra.into_attempt(),
         })
