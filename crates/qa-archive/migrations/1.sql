@@ -29,7 +29,9 @@ CREATE TABLE runs (
   not_run      INTEGER,
   exit_code    INTEGER,
   code_changed INTEGER,
-  rerun        TEXT
+  rerun        TEXT,
+  -- How many of its first rounds are evidence. NULL means all.
+  evidence_rounds INTEGER
 ) STRICT;
 CREATE INDEX runs_by_start ON runs (started_at);
 
@@ -117,6 +119,13 @@ CREATE TABLE passes (
   round INTEGER NOT NULL,
   tests BLOB NOT NULL,
   PRIMARY KEY (run, round)
+) STRICT;
+
+CREATE TABLE diagnoses (
+  test    INTEGER PRIMARY KEY REFERENCES tests,
+  made_at TEXT NOT NULL,
+  cause   TEXT NOT NULL,
+  json    TEXT NOT NULL
 ) STRICT;
 
 CREATE VIEW results AS

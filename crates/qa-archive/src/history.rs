@@ -35,6 +35,7 @@ impl Selection {
 }
 
 impl Archive {
+    /// Leaves out the runs and rounds that are no evidence.
     pub fn history(&self, selection: &Selection) -> Result<History, Error> {
         self.read(|connection| {
             let mut history = History { runs: runs(connection, selection)?, ..History::default() };
@@ -58,8 +59,9 @@ impl Archive {
 fn runs(connection: &Connection, selection: &Selection) -> Result<Vec<Run>, Problem> {
     let last_test = connection.query_row("SELECT coalesce(max(id), 0) FROM tests", [], |row| row.get(0))?;
     let mut select = connection.prepare(&format!(
-        "SELECT id, started_at, label, coderef, environment, ending = 'cut', coalesce(code_changed, 0)
-         FROM runs WHERE {SELECTED} ORDER BY started_at DESC, id DESC"
+        "SELECT id, started_at, label, coderef, environment, ending = 'cut', coalesce(code_changed, 0),
+                evidence_rounds
+         FROM runs WHERE {SELECTED} AND evidence_rounds IS NOT 0 ORDER BY started_at DESC, id DESC"
     ))?;
     let mut rows = select.query(selection.parameters())?;
     let mut environments = HashMap::<i64, Arc<Environment>>::new();
@@ -67,7 +69,8 @@ fn runs(connection: &Connection, selection: &Selection) -> Result<Vec<Run>, Prob
     while selection.rounds.is_none_or(|wanted| round_count < wanted)
         && let Some(row) = rows.next()?
     {
-        let (number, Time(start), label, coderef, environment, cut, code_changed) = row.try_into()?;
+        let (number, Time(start), label, coderef, environment, cut, code_changed, evidence) =
+            row.try_into()?;
         let environment = match environments.get(&environment) {
             Some(known) => Arc::clone(known),
             None => {
@@ -77,7 +80,7 @@ fn runs(connection: &Connection, selection: &Selection) -> Result<Vec<Run>, Prob
             }
         };
         let number = RunNumber(number);
-        let rounds = rounds(connection, number, TestNumber(last_test))?;
+        let rounds = rounds(connection, number, TestNumber(last_test), evidence)?;
         round_count += rounds.len();
         runs.push(Run { number, start, label, coderef, environment, cut, code_changed, rounds });
     }
@@ -85,7 +88,12 @@ fn runs(connection: &Connection, selection: &Selection) -> Result<Vec<Run>, Prob
     Ok(runs)
 }
 
-fn rounds(connection: &Connection, run: RunNumber, last_test: TestNumber) -> Result<Vec<Round>, Problem> {
+fn rounds(
+    connection: &Connection,
+    run: RunNumber,
+    last_test: TestNumber,
+    evidence: Option<u32>,
+) -> Result<Vec<Round>, Problem> {
     let mut rounds: BTreeMap<u32, Round> = passes::load(connection, run, last_test)?
         .into_iter()
         .map(|(round, passed)| (round, Round { passed, failures: Vec::new() }))
@@ -100,6 +108,7 @@ fn rounds(connection: &Connection, run: RunNumber, last_test: TestNumber) -> Res
         let failure = Failure { test: TestNumber(test), cause: CauseNumber(cause), seq, retried };
         rounds.entry(round).or_default().failures.push(failure);
     }
+    rounds.retain(|&round, _| evidence.is_none_or(|rounds| round < rounds));
     Ok(rounds.into_values().collect())
 }
 

@@ -5,8 +5,11 @@
 
 mod column;
 mod detail;
+mod diagnoses;
 mod error;
+mod evidence;
 mod export;
+mod failures;
 mod history;
 mod open;
 mod passes;
@@ -17,6 +20,7 @@ mod subjects;
 mod write;
 
 pub use error::{Error, Problem};
+pub use failures::Failed;
 pub use history::Selection;
 pub use open::Archive;
 pub use recorder::Recorder;

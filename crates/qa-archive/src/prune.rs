@@ -9,6 +9,7 @@ use crate::{Archive, Error, Problem};
 
 const SWEEP: &str = "
     DELETE FROM descriptions WHERE id NOT IN (SELECT DISTINCT description FROM attempts);
+    DELETE FROM diagnoses WHERE test NOT IN (SELECT test FROM attempts WHERE fingerprint IS NOT NULL);
     DELETE FROM tests WHERE id NOT IN (SELECT test FROM descriptions);
     UPDATE tests SET description = latest.id
       FROM (SELECT test, max(id) AS id FROM descriptions GROUP BY test) latest

@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use crate::column::{self, Code, Json, Micros, Time, Word, document};
 use crate::detail::{Detail, bounded};
-use crate::{Archive, Error, Problem, passes, prune};
+use crate::{Archive, Error, Problem, evidence, passes, prune};
 
 /// What became of a run that was offered to the archive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +49,7 @@ pub(crate) struct Recording {
     run: RunNumber,
     /// An old run that is imported late must not pass for the present state of its tests.
     current: bool,
+    evidence_rounds: Option<u32>,
     seq: i64,
     seconds: f64,
     counts: Counts,
@@ -61,10 +62,11 @@ impl Recording {
             connection.query_row("SELECT max(started_at) FROM runs", [], |row| row.get(0))?;
         let lately = Timestamp::now() - SignedDuration::from_hours(1);
         let current = newest.is_none_or(|newest| suite.start >= newest.0.min(lately));
+        let evidence_rounds = evidence::rounds(suite);
         let run = connection.query_row(
             "INSERT INTO runs (uid, started_at, label, coderef, seed, host, framework, environment, settings,
-                               planned, jobs)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                               planned, jobs, evidence_rounds)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             params![
                 suite.run.as_str(),
                 Time(suite.start),
@@ -77,10 +79,11 @@ impl Recording {
                 document(connection, &suite.settings)?,
                 suite.planned.map(u64::cast_signed),
                 suite.jobs,
+                evidence_rounds,
             ],
             |row| row.get(0).map(RunNumber),
         )?;
-        Ok(Self { run, current, seq: 0, seconds: 0.0, counts: Counts::default(), flaky: 0 })
+        Ok(Self { run, current, evidence_rounds, seq: 0, seconds: 0.0, counts: Counts::default(), flaky: 0 })
     }
 
     pub(crate) fn append(mut self, connection: &Connection, events: &[Event]) -> Result<Self, Problem> {
@@ -133,7 +136,8 @@ impl Recording {
 
     fn test(&mut self, connection: &Connection, test: &Test) -> Result<()> {
         let known = Known::find_or_add(connection, test)?;
-        known.refresh(connection, &test.last, self.current)?;
+        let is_evidence = self.evidence_rounds.is_none_or(|rounds| test.round < rounds);
+        known.refresh(connection, is_evidence.then_some(&test.last), self.current)?;
         let mut insert = connection
             .prepare_cached("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         for (index, attempt) in test.attempts().enumerate() {
@@ -219,20 +223,20 @@ impl Known {
     }
 
     /// Keeps `tests` up to date. Small changes of duration are left out, so most results write nothing here.
-    fn refresh(&self, connection: &Connection, attempt: &Attempt, current: bool) -> Result<()> {
-        let measured = attempt.duration;
-        let typical = match self.typical {
-            None => measured,
-            Some(typical) if (measured - typical).abs() <= typical / 5.0 + 0.001 => typical,
+    fn refresh(&self, connection: &Connection, evidence: Option<&Attempt>, current: bool) -> Result<()> {
+        let typical = evidence.map(|attempt| match (self.typical, attempt.duration) {
+            (None, measured) => measured,
+            (Some(typical), measured) if (measured - typical).abs() <= typical / 5.0 + 0.001 => typical,
             // A failure that came early says little about how long the test takes.
-            Some(typical) if attempt.status != Status::Pass && measured < typical => typical,
-            Some(typical) => typical.midpoint(measured),
-        };
-        let changed = Some(typical) != self.typical || Some(self.description) != self.latest_description;
+            (Some(typical), measured) if attempt.status != Status::Pass && measured < typical => typical,
+            (Some(typical), measured) => typical.midpoint(measured),
+        });
+        let typical = typical.or(self.typical);
+        let changed = typical != self.typical || Some(self.description) != self.latest_description;
         if changed && (current || self.latest_description.is_none()) {
             connection
                 .prepare_cached("UPDATE tests SET description = ?, typical_us = ? WHERE id = ?")?
-                .execute((self.description, Micros(typical), self.test))?;
+                .execute((self.description, typical.map(Micros), self.test))?;
         }
         Ok(())
     }
@@ -240,7 +244,8 @@ impl Known {
 
 /// Every failure has a row in `fingerprints`, and nothing else has: that is how failures are indexed.
 fn fingerprint(connection: &Connection, attempt: &Attempt) -> Result<Option<i64>> {
-    if !attempt.status.is_failure() {
+    let is_quarantined = attempt.status == Status::Omit && attempt.fingerprint.is_some();
+    if !(attempt.status.is_failure() || is_quarantined) {
         return Ok(None);
     }
     let nothing = qa_tapj::Exception::default();

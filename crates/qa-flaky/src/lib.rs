@@ -2,6 +2,7 @@
 
 mod comparable;
 mod detect;
+mod diagnosis;
 mod finding;
 mod fingerprint;
 mod history;
@@ -11,6 +12,7 @@ mod statistics;
 mod test_set;
 
 pub use detect::{Findings, detect};
+pub use diagnosis::{Cause, Diagnosis, Evidence};
 pub use finding::{Bucket, Finding, Mark, Occurrence, Role, Verdict};
 pub use fingerprint::{fingerprint, parse_frame};
 pub use history::{CauseNumber, Failure, History, Round, Run, RunNumber, TestNumber, Witnesses};

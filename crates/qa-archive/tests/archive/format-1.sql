@@ -32,9 +32,11 @@ CREATE TABLE runs (
   not_run      INTEGER,
   exit_code    INTEGER,
   code_changed INTEGER,
-  rerun        TEXT
+  rerun        TEXT,
+  -- How many of its first rounds are evidence. NULL means all.
+  evidence_rounds INTEGER
 ) STRICT;
-INSERT INTO runs VALUES(1,'0123abcd','2026-01-02T03:04:05.123456789Z','linux','c0ffee',-2,'ci-1','rspec',1,2,5,2,8,2.5,4,1,0,1,1,1,1,'failed_fast',1,1,1,'qa rspec spec/cart_spec.rb');
+INSERT INTO runs VALUES(1,'0123abcd','2026-01-02T03:04:05.123456789Z','linux','c0ffee',-2,'ci-1','rspec',1,2,5,2,8,2.5,4,1,0,1,1,1,1,'failed_fast',1,1,1,'qa rspec spec/cart_spec.rb',NULL);
 CREATE TABLE tests (
   id          INTEGER PRIMARY KEY,
   key         TEXT NOT NULL UNIQUE,
@@ -140,6 +142,12 @@ INSERT INTO sqlite_sequence VALUES('runs',1);
 CREATE INDEX runs_by_start ON runs (started_at);
 CREATE INDEX failed_attempts ON attempts (run, seq, test, round, retried, fingerprint)
   WHERE fingerprint IS NOT NULL;
+CREATE TABLE diagnoses (
+  test    INTEGER PRIMARY KEY REFERENCES tests,
+  made_at TEXT NOT NULL,
+  cause   TEXT NOT NULL,
+  json    TEXT NOT NULL
+) STRICT;
 CREATE VIEW results AS
 SELECT a.run, r.started_at, r.label AS suite_label, r.coderef, a.seq,
        t.key, d.rerun_id AS id, d.kind, d.name, d.file, d.line,

@@ -58,7 +58,7 @@ fn show_finds_a_test_by_rank_id_place_or_part_of_its_name() {
         assert_eq!(project.text(&format!("flaky show {name}")), shown);
     }
     assert_eq!(project.json("flaky show tax")["fingerprints"][1]["example"]["run"], 4);
-    for (name, complaint) in [("adds", "matches 2 tests"), ("holds", "no flaky or broken"), ("9", "rank 9")] {
+    for (name, complaint) in [("adds", "matches 2 tests"), ("holds", "no test with"), ("9", "rank 9")] {
         let answer = project.qa(&format!("flaky show {name}"));
         assert!(answer.status == 64 && answer.stderr.contains(complaint), "{}", answer.stderr);
     }

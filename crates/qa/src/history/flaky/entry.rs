@@ -48,7 +48,7 @@ pub(super) struct Cause {
     pub(super) source: Option<String>,
     pub(super) count: u32,
     #[serde(skip)]
-    message: String,
+    pub(super) message: String,
 }
 
 #[derive(Serialize)]

@@ -7,6 +7,7 @@ mod profile;
 mod quarantine;
 pub(crate) mod report;
 mod show;
+mod subject;
 mod window;
 
 use std::path::Path;

@@ -10,10 +10,9 @@ use crate::exit::Failure;
 use crate::history::view::{
     self, BOLD, Cell, DIM, Format, PLAIN, Page, RED, Sheet, YELLOW, ago, count, local_time, seconds, short,
 };
-use crate::history::{Named, quote, suggest};
+use crate::history::{quote, suggest};
 
 const SHARES_SHOWN: usize = 4;
-const CANDIDATES_SHOWN: usize = 10;
 
 /// Show each way in which one test fails, with an example
 #[derive(clap::Args)]
@@ -29,7 +28,14 @@ pub(super) struct Show {
 
 impl Show {
     pub(super) fn print(&self, survey: &Survey, format: Format) -> Result<(), Failure> {
-        let (rank, finding) = self.find(survey)?;
+        let subject = survey.find(&self.test)?;
+        let Some((rank, finding)) = subject.ranked else {
+            let (id, window) = (&subject.test.id, survey.window.describe());
+            let diagnose = survey.suggest(&format!("flaky diagnose {}", quote(id.as_str())));
+            return Err(Failure::usage(format!(
+                "{id} has failed, but was neither flaky nor broken in {window}; `{diagnose}` works from any failure"
+            )));
+        };
         let entry = Entry::new(survey, (rank, finding), |cause, occurrences| {
             Profile::new(survey, cause, occurrences)
         })?;
@@ -37,47 +43,6 @@ impl Show {
             Format::Text => page(survey, finding, &entry)?.print(),
             Format::Json => view::print_json(&entry),
             Format::Csv | Format::Markdown => sheet(&entry).print(format),
-        }
-    }
-
-    fn find<'a>(&self, survey: &'a Survey) -> Result<(u32, &'a Finding), Failure> {
-        let wanted = self.test.trim().trim_start_matches("./");
-        let nothing = |what: String| {
-            let (window, list) = (survey.window.describe(), survey.suggest("flaky"));
-            Failure::usage(format!("no flaky or broken test from {window} {what}; `{list}` lists them"))
-        };
-        if let Ok(wanted) = wanted.parse::<u32>() {
-            return survey
-                .ranked()
-                .find(|&(rank, _)| rank == wanted)
-                .ok_or_else(|| nothing(format!("has rank {wanted}")));
-        }
-        let described =
-            survey.ranked().map(|ranked| Ok((ranked, survey.archive.describe(ranked.1.test)?.into())));
-        let mut candidates: Vec<(_, Named)> = described.collect::<Result<_, Failure>>()?;
-        let is_exact = |test: &Named| {
-            let location = test.location().unwrap_or_default();
-            [test.id.as_str().trim_start_matches("./"), test.key.as_str(), &test.name, &test.label, &location]
-                .contains(&wanted)
-        };
-        if candidates.iter().any(|(_, test)| is_exact(test)) {
-            candidates.retain(|(_, test)| is_exact(test));
-        } else {
-            let part = wanted.to_lowercase();
-            candidates
-                .retain(|(_, test)| format!("{}\n{}", test.name, test.id).to_lowercase().contains(&part));
-        }
-        match &candidates[..] {
-            [] => Err(nothing(format!("matches {wanted:?}"))),
-            [(only, _)] => Ok(*only),
-            several => {
-                let line = |((rank, _), test): &((u32, _), Named)| format!("\n{rank:>5}  {}", test.title());
-                let lines: String = several.iter().take(CANDIDATES_SHOWN).map(line).collect();
-                Err(Failure::usage(format!(
-                    "{wanted:?} matches {} tests; choose one by its rank:{lines}",
-                    several.len()
-                )))
-            }
         }
     }
 }

@@ -1,0 +1,39 @@
+//! Keeps each test's latest diagnosis.
+
+use std::collections::HashMap;
+
+use qa_flaky::{Diagnosis, TestNumber};
+use qa_tapj::TestKey;
+use rusqlite::OptionalExtension;
+
+use crate::column::{Json, Time, Word};
+use crate::{Archive, Error};
+
+impl Archive {
+    /// Replaces the test's earlier diagnosis.
+    pub fn save_diagnosis(&self, test: TestNumber, diagnosis: &Diagnosis) -> Result<(), Error> {
+        self.write(|connection| {
+            let row = (test.0, Time(diagnosis.when), Word(diagnosis.cause), Json(diagnosis));
+            Ok(connection.execute("INSERT OR REPLACE INTO diagnoses VALUES (?, ?, ?, ?)", row).map(drop)?)
+        })
+    }
+
+    pub fn diagnosis(&self, test: TestNumber) -> Result<Option<Diagnosis>, Error> {
+        self.read(|connection| {
+            let mut select = connection.prepare_cached("SELECT json FROM diagnoses WHERE test = ?")?;
+            Ok(select.query_row([test.0], |row| row.get::<_, Json<_>>(0)).optional()?.map(|json| json.0))
+        })
+    }
+
+    /// The latest diagnosis of every test that has one.
+    pub fn diagnoses(&self) -> Result<HashMap<TestKey, Diagnosis>, Error> {
+        self.read(|connection| {
+            let mut select = connection.prepare("SELECT key, json FROM diagnoses JOIN tests ON id = test")?;
+            let rows = select.query_map([], |row| {
+                let (key, Json(diagnosis)): (String, _) = row.try_into()?;
+                Ok((key.into(), diagnosis))
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! Finds failures by their test, in runs of any age, whether or not they are evidence.
+
+use qa_flaky::{CauseNumber, RunNumber, TestNumber};
+
+use crate::{Archive, Error};
+
+/// Where one failed attempt is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failed {
+    pub run: RunNumber,
+    pub seq: u32,
+    pub cause: CauseNumber,
+    /// It happened by itself, and not in a replay or under an imposed condition.
+    pub is_evidence: bool,
+}
+
+impl Archive {
+    /// Every test, file and hook that has ever failed.
+    pub fn failed_tests(&self) -> Result<Vec<TestNumber>, Error> {
+        self.read(|connection| {
+            let mut select = connection.prepare(
+                "SELECT DISTINCT test FROM attempts INDEXED BY failed_attempts
+                 WHERE fingerprint IS NOT NULL ORDER BY test",
+            )?;
+            Ok(select.query_map([], |row| row.get(0).map(TestNumber))?.collect::<Result<_, _>>()?)
+        })
+    }
+
+    /// Newest first.
+    pub fn failures(&self, test: TestNumber) -> Result<Vec<Failed>, Error> {
+        self.read(|connection| {
+            let mut select = connection.prepare_cached(
+                "SELECT run, seq, fingerprint, coalesce(round < evidence_rounds, 1)
+                 FROM attempts INDEXED BY failed_attempts CROSS JOIN runs ON id = run
+                 WHERE test = ? AND fingerprint IS NOT NULL ORDER BY started_at DESC, run DESC, seq DESC",
+            )?;
+            let rows = select.query_map([test.0], |row| {
+                let (run, seq, cause, is_evidence) = row.try_into()?;
+                Ok(Failed { run: RunNumber(run), seq, cause: CauseNumber(cause), is_evidence })
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
+    }
+}

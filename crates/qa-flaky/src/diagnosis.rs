@@ -1,0 +1,67 @@
+//! What `qa flaky diagnose` concluded about a test. Archives hold it as JSON, so fields are only ever added.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use qa_tapj::Fingerprint;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Diagnosis {
+    pub cause: Cause,
+    /// The finding, in a sentence or two.
+    pub summary: String,
+    /// The ids of the tests to blame, and the names of any libraries.
+    pub culprits: Vec<String>,
+    /// In the order in which it was gathered.
+    pub evidence: Vec<Evidence>,
+    /// The shortest shell command that shows the failure.
+    pub command: Option<String>,
+    /// What usually mends a failure with this cause.
+    pub cure: String,
+    /// The failure that was explained.
+    pub fingerprint: Fingerprint,
+    pub when: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    Order,
+    Neighbour,
+    Seed,
+    Clock,
+    Load,
+    Network,
+    Random,
+    Broken,
+    #[default]
+    NotReproduced,
+}
+
+/// One thing that was tried, and how often the test then failed in the way that was being explained.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    /// Such as `alone` or `after spec/a_spec.rb[1:2]`.
+    pub experiment: String,
+    pub failures: u32,
+    pub runs: u32,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Order => "order",
+            Self::Neighbour => "neighbour",
+            Self::Seed => "seed",
+            Self::Clock => "clock",
+            Self::Load => "load",
+            Self::Network => "network",
+            Self::Random => "random",
+            Self::Broken => "broken",
+            Self::NotReproduced => "not-reproduced",
+        })
+    }
+}
