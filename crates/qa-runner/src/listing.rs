@@ -15,7 +15,6 @@ pub struct Listed {
     pub file: String,
     pub line: Option<u32>,
     /// The test file that it runs with, which is not always the one that defines it.
-    #[serde(skip)]
     pub home: String,
 }
 

@@ -1,0 +1,70 @@
+# frozen_string_literal: true
+
+require "etc"
+require "optparse"
+require "tmpdir"
+require_relative "contest"
+require_relative "generated"
+require_relative "table"
+
+module Bench
+  ROOT = File.expand_path("..", __dir__)
+
+  # Reads script/bench's arguments, and holds a contest on each suite.
+  class CommandLine
+    USAGE = <<~TEXT
+      Usage: script/bench [options] SUITE...
+
+      A SUITE is one that is generated (#{Generated::NAMES.join(", ")}; tiny:N has N tests),
+      or a checkout as one quoted word: 'FOLDER FRAMEWORK [-I DIR] [-r FILE] [TARGET...]'. It is run in a copy.
+
+        script/bench tiny giant skewed rails
+        script/bench --peer 'test-queue:rspec=rspec-queue' '../rubocop rspec spec/rubocop/cop/lint'
+
+    TEXT
+
+    def initialize(arguments)
+      @options = { rounds: 5, jobs: 2, peers: [], only: nil, qa: nil }
+      @suites = parser.parse(arguments)
+      abort parser.help if @suites.empty?
+    rescue OptionParser::ParseError => e
+      abort "script/bench: #{e.message}"
+    end
+
+    def run
+      @options[:qa] ||= build
+      puts "#{RUBY_DESCRIPTION}; #{Etc.nprocessors} cores; #{@options[:jobs]} jobs; #{@options[:rounds]} rounds"
+      contests = @suites.map { |word| hold(word) }
+      puts Table.summary(contests) if contests.size > 1
+      contests.all?(&:fair?)
+    end
+
+    private
+
+    def parser
+      OptionParser.new(USAGE) do |parser|
+        parser.on("--rounds N", Integer, "Timed rounds (5)") { |count| @options[:rounds] = count }
+        parser.on("--jobs N", Integer, "Workers (2)") { |count| @options[:jobs] = count }
+        parser.on("--qa PATH", "The binary (a release build of this checkout)") { |qa| @options[:qa] = File.expand_path(qa) }
+        parser.on("--only REGEXP", Regexp, "Only the runners with such a name") { |names| @options[:only] = names }
+        parser.on("--peer NAME:FRAMEWORK=COMMAND", /\A([^:]+):([^=]+)=(.+)\z/,
+                  "Another runner, which is given the test files") { |(_, *peer)| @options[:peers] << peer }
+      end
+    end
+
+    def build
+      system("cargo", "build", "--release", "--quiet", chdir: ROOT) || abort("script/bench: the build failed")
+      File.join(ENV.fetch("CARGO_TARGET_DIR", "#{ROOT}/target"), "release/qa")
+    end
+
+    def hold(word)
+      Dir.mktmpdir("qa-bench") do |scratch|
+        suite = Generated.write(word, scratch) || Suite.copy(word, scratch)
+        Contest.new(suite, @options).tap do |contest|
+          contest.hold
+          puts Table.of(contest)
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,45 @@
+# frozen_string_literal: true
+
+require "fileutils"
+require "json"
+require "open3"
+require "shellwords"
+
+module Bench
+  # A project in a scratch folder, and the arguments with which qa runs it.
+  class Suite
+    attr_reader :name, :folder, :framework, :arguments, :files, :size
+
+    def self.copy(word, scratch)
+      source, framework, *arguments = word.shellsplit
+      abort "script/bench: #{word} is neither a generated suite nor 'FOLDER FRAMEWORK'" unless framework && Dir.exist?(source)
+
+      name = File.basename(File.expand_path(source))
+      FileUtils.cp_r(source, File.join(scratch, name), preserve: true)
+      new(name, File.join(scratch, name), framework, arguments)
+    end
+
+    def initialize(name, folder, framework, arguments = [])
+      @name = name
+      @folder = folder
+      @framework = framework
+      @arguments = arguments
+    end
+
+    # Every runner is given the files in which qa finds tests.
+    def survey(binary)
+      listing, complaints, = Open3.capture3(binary, framework, "--list", "--format=json", "--archive=false", *arguments, chdir: folder)
+      tests = listing.empty? ? [] : JSON.parse(listing)
+      abort "script/bench: #{name} has no tests\n#{complaints}" if tests.empty?
+
+      @size = tests.size
+      @files = tests.map { |test| test["home"] }.uniq.sort
+    end
+
+    # The load path and required files, as Ruby's own flags.
+    def ruby_flags
+      given = arguments.each_cons(2).select { |flag, _| %w[-I -r].include?(flag) }.map(&:join)
+      (framework == "rspec" ? [] : %w[-Ilib -Itest]) + given
+    end
+  end
+end
