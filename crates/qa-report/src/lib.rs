@@ -10,5 +10,6 @@ mod words;
 
 pub use annotations::Annotations;
 pub use junit::Junit;
-pub use terminal::{Terminal, TerminalOptions};
-pub use text::printable;
+pub use terminal::{Terminal, TerminalOptions, highlighted};
+pub use text::{abridge, gist, one_line, pasteable, printable};
+pub use words::{caveat, complaint, is_green, message, title};

@@ -47,13 +47,13 @@ fn after_colour(after_escape: &str) -> Option<&str> {
 }
 
 /// Printable, with line feeds spelled out too.
-pub(crate) fn one_line(text: &str) -> Cow<'_, str> {
+pub fn one_line(text: &str) -> Cow<'_, str> {
     let text = printable(text);
     if text.contains('\n') { Cow::Owned(text.replace('\n', "\\n")) } else { text }
 }
 
 /// A message as one line of words, for lists.
-pub(crate) fn gist(text: &str, columns: usize) -> String {
+pub fn gist(text: &str, columns: usize) -> String {
     let start = printable(&text[..boundary(text, columns * 16)]);
     fit(&start.split_whitespace().collect::<Vec<_>>().join(" "), columns).into_owned()
 }
@@ -72,7 +72,7 @@ pub(crate) fn fit(text: &str, columns: usize) -> Cow<'_, str> {
 }
 
 /// Keeps about `limit` bytes, from the head and the tail, and says how much is missing between them.
-pub(crate) fn abridge(text: &str, limit: usize) -> Cow<'_, str> {
+pub fn abridge(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit + limit / 8 {
         return Cow::Borrowed(text);
     }
@@ -100,7 +100,7 @@ pub(crate) fn without_workflow_commands(text: &str) -> String {
 }
 
 /// Respells a quoted shell command as one printable line that means the same to the shell.
-pub(crate) fn pasteable(command: &str) -> String {
+pub fn pasteable(command: &str) -> String {
     let mut line = String::new();
     let mut quote = "";
     let mut escaped = false;

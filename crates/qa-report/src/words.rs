@@ -36,7 +36,7 @@ pub(crate) fn clock(seconds: u64) -> String {
     }
 }
 
-pub(crate) fn title(test: &Test) -> String {
+pub fn title(test: &Test) -> String {
     let name = Some(test.name()).filter(|name| !name.is_empty()).unwrap_or_else(|| test.id.to_string());
     match test.kind {
         Kind::Test => name,
@@ -50,12 +50,12 @@ pub(crate) fn location(file: Option<&str>, line: Option<u32>) -> Option<String> 
 }
 
 /// The message without the blank lines around it. Its first line keeps its indentation.
-pub(crate) fn message(exception: &Exception) -> &str {
+pub fn message(exception: &Exception) -> &str {
     exception.message.trim_start_matches(['\r', '\n']).trim_end_matches(['\r', '\n'])
 }
 
 /// What went wrong. The class of a failed assertion tells nothing, so it is left out.
-pub(crate) fn complaint(attempt: &Attempt) -> String {
+pub fn complaint(attempt: &Attempt) -> String {
     match &attempt.exception {
         Some(exception) if attempt.status == Status::Fail && !message(exception).is_empty() => {
             message(exception).to_owned()
@@ -80,7 +80,7 @@ pub(crate) fn relation(relation: Relation) -> &'static str {
     }
 }
 
-pub(crate) fn is_green(end: &Final) -> bool {
+pub fn is_green(end: &Final) -> bool {
     end.exit_code == 0 && end.counts.failures() == 0 && end.not_run == 0 && end.ending == Ending::Complete
 }
 
@@ -89,7 +89,7 @@ pub(crate) fn found_no_tests(end: &Final) -> bool {
 }
 
 /// What the results alone do not tell: why the run was cut short, or is red though nothing failed.
-pub(crate) fn caveat(end: &Final) -> Option<String> {
+pub fn caveat(end: &Final) -> Option<String> {
     let cut_short = |why: &str| match end.not_run {
         0 => format!("{why}."),
         not_run => format!("{why}: {} did not run.", count(not_run, "test")),

@@ -21,15 +21,20 @@ const LABELS: [(&str, &str); 4] = [
 ];
 
 pub(super) fn render(page: &mut Page, indent: usize, message: &str) {
+    for line in highlighted(message) {
+        page.line(indent, &line);
+    }
+}
+
+/// A message's lines, printable and kept to size, as pieces of text with their styles.
+pub fn highlighted(message: &str) -> Vec<Vec<(Style, String)>> {
     let message = printable(message);
     let excerpt = Excerpt::of(&message, HEAD, TAIL);
     let mut reader = Reader::default();
     reader.read(&excerpt.head);
     reader.lines.extend(excerpt.cut.map(|cut| vec![(DIM, cut)]));
     reader.read(&excerpt.tail);
-    for line in reader.lines {
-        page.line(indent, &line);
-    }
+    reader.lines
 }
 
 #[derive(Default)]

@@ -19,6 +19,7 @@ use std::time::Instant;
 
 use qa_tapj::{Event, Final, Note, NoteKind, Sink, Suite, Test};
 
+pub use self::message::highlighted;
 use self::notes::Held;
 use self::page::{BOLD, DIM, PLAIN, Page, SEPARATOR};
 use self::progress::Progress;

@@ -46,7 +46,7 @@ impl Export {
     }
 }
 
-fn find(archive: &Archive, folder: &Path, name: &str) -> Result<Run, Failure> {
+pub(super) fn find(archive: &Archive, folder: &Path, name: &str) -> Result<Run, Failure> {
     let Some(last) = archive.runs(None, 1)?.pop() else {
         return Err(Failure::usage(nothing_archived(folder)));
     };

@@ -73,7 +73,7 @@ impl Report {
 }
 
 /// What limits the findings, most important first.
-fn remarks(survey: &Survey) -> Result<Vec<String>, Failure> {
+pub(super) fn remarks(survey: &Survey) -> Result<Vec<String>, Failure> {
     let runs = &survey.history.runs;
     let of_runs =
         |number: usize, fact: &str| (number > 0).then(|| format!("{} {fact}", count(number, "run")));

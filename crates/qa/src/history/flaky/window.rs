@@ -25,6 +25,12 @@ pub(super) struct Window {
     suite_label: Option<String>,
 }
 
+impl Default for Window {
+    fn default() -> Self {
+        Self { days_back: USUAL_DAYS, until_date: None, suite_label: None }
+    }
+}
+
 impl Window {
     pub(super) fn selection(&self) -> Selection {
         let since = self.end().checked_sub(SignedDuration::from_hours(24 * i64::from(self.days_back))).ok();

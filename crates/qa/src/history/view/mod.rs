@@ -8,7 +8,7 @@ use std::io;
 
 pub(super) use page::{BOLD, CYAN, Column, DIM, GREEN, PLAIN, Page, RED, Span, YELLOW};
 use serde::Serialize;
-pub(super) use sheet::{Cell, Sheet};
+pub(super) use sheet::{Cell, Sheet, without_markup};
 pub(super) use words::{ago, count, local_time, location, megabytes, percent, seconds, short};
 
 use crate::exit::{self, Failure};

@@ -72,7 +72,7 @@ fn without_formula(text: String) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }
 
-fn without_markup(text: String) -> String {
+pub(in crate::history) fn without_markup(text: String) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
