@@ -107,6 +107,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// How workers must boot, unless that is left to the suite. A sandbox is made as Ruby starts.
+    pub(crate) fn required_preload(&self) -> Option<Preload> {
+        if self.conditions.isolate_network { Some(Preload::PerWorker) } else { self.preload }
+    }
+
     pub fn new(framework: Framework, project: PathBuf) -> Self {
         Self {
             framework,

@@ -1,10 +1,20 @@
 # frozen_string_literal: true
 
 module QATool
-  # Ruby's part in the circumstances that a run can impose on its tests.
+  # Ruby's part in the circumstances that a run can impose on its tests. Each makes sure that it took hold.
   module Conditions
     Lifecycle.on(:booting) do |loader|
-      loader.settings.list(:conditions).each { |name| require_relative "conditions/#{name}" }
+      loader.settings.list(:conditions).each do |name|
+        require_relative "conditions/#{name}"
+        const_get(name.capitalize, false).impose(loader)
+      end
+    end
+
+    # Names the Linux namespace of this kind that the process is in.
+    def self.namespace(kind)
+      File.readlink("/proc/self/ns/#{kind}")
+    rescue SystemCallError
+      nil
     end
   end
 end

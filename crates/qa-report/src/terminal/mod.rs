@@ -21,7 +21,7 @@ use qa_tapj::{Event, Final, Note, NoteKind, Sink, Suite, Test};
 
 pub use self::message::highlighted;
 use self::notes::Held;
-use self::page::{BOLD, DIM, PLAIN, Page, SEPARATOR};
+use self::page::{BOLD, DIM, PLAIN, Page, SEPARATOR, YELLOW};
 use self::progress::Progress;
 use self::screen::Screen;
 use self::summary::{Novelty, Summary};
@@ -99,6 +99,7 @@ impl Terminal {
         let mut spans =
             vec![(BOLD, suite.framework.as_ref().map_or("qa".into(), |name| format!("qa {name}")))];
         spans.extend(facts.into_iter().flatten().flat_map(|fact| [(DIM, SEPARATOR.into()), (PLAIN, fact)]));
+        spans.extend(conditions(suite).flat_map(|fact| [(DIM, SEPARATOR.into()), (YELLOW, fact)]));
         let mut page = Page::default();
         page.line(0, &spans);
         self.screen.aside(&page)
@@ -162,6 +163,15 @@ impl Terminal {
             Pulse::Silent => Ok(()),
         }
     }
+}
+
+/// What is imposed on the tests, each as its setting and value.
+fn conditions(suite: &Suite) -> impl Iterator<Item = String> {
+    ["stress", "clock", "timezone", "sandbox"].into_iter().filter_map(|name| {
+        let value = suite.settings.get(name)?;
+        let valued = value.as_str().map(|text| format!("{name} {text}"));
+        valued.or_else(|| (*value == true).then(|| name.to_owned()))
+    })
 }
 
 impl Sink for Terminal {

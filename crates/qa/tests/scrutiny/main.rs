@@ -1,0 +1,7 @@
+//! Imposed conditions, quarantine and vetting, through the built qa.
+
+mod clock;
+mod sandbox;
+mod stress;
+#[path = "../support/mod.rs"]
+mod support;

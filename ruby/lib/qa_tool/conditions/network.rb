@@ -1,0 +1,98 @@
+# frozen_string_literal: true
+
+module QATool
+  module Conditions
+    # Adds each connection that failed in the sandbox to its test's output, also if the error was rescued.
+    module Network
+      WRITE = $stderr.method(:write)
+      MAX_DESTINATIONS = 20
+      UNREACHABLE = [Errno::ECONNREFUSED, Errno::ENETUNREACH, Errno::EHOSTUNREACH, Errno::EADDRNOTAVAIL].freeze
+
+      class << self
+        def impose(loader)
+          refuse if [nil, loader.settings[:outside_network]].include?(Conditions.namespace("net"))
+          @failures = {}
+          when_sockets_load { watch_sockets }
+          %i[loaded test_finished worker_stopping departing].each { |moment| Lifecycle.on(moment) { report } }
+          Lifecycle.on(:forked) { @failures = {} }
+        end
+
+        # Runs the block, which connects. An error counts once, for the outermost call that it passes through.
+        def connecting(arguments)
+          yield
+        rescue SocketError, *UNREACHABLE => e
+          remember(arguments, e)
+          raise
+        end
+
+        private
+
+        # Requiring the library here could activate a gem.
+        def when_sockets_load
+          return yield if sockets?
+
+          trace = TracePoint.new(:end) do |point|
+            next unless sockets? && Socket.equal?(point.self)
+
+            trace.disable
+            yield
+          end
+          trace.enable
+        end
+
+        def sockets?
+          !Object.autoload?(:Socket) && defined?(::Socket) && ::Socket.respond_to?(:tcp)
+        end
+
+        def watch_sockets
+          watch(TCPSocket, :initialize)
+          watch(Socket.singleton_class, :tcp)
+          watch(Socket, :connect)
+          watch(Socket, :connect_nonblock)
+          watch(UDPSocket, :connect)
+          watch(IPSocket.singleton_class, :getaddress)
+          watch(Socket.singleton_class, :getaddrinfo)
+          watch(Addrinfo.singleton_class, :getaddrinfo)
+        end
+
+        # Not with `prepend`, which sends libraries that alias these methods, like resolv-replace, into a loop.
+        def watch(owner, name)
+          original = owner.instance_method(name)
+          owner.send(:alias_method, name, name) # Keeps Ruby from warning of the redefinition.
+          owner.send(:define_method, name) do |*arguments, &block|
+            Network.connecting(arguments) { original.bind(self).call(*arguments, &block) }
+          end
+          owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)
+        end
+
+        def remember(arguments, error)
+          line = "qa: in the network sandbox, #{destination(*arguments)} could not be reached (#{error.class})\n"
+          @failures.delete_if { |_, known| known.equal?(error) }
+          @failures[line] = error if @failures.size < MAX_DESTINATIONS
+        end
+
+        def destination(host = nil, port = nil, *)
+          return [host, port].compact.join(":") if port.is_a?(Integer) || port.is_a?(String)
+
+          host = Addrinfo.new(host) if host.is_a?(String) && host.include?("\0")
+          host.is_a?(Addrinfo) ? host.inspect_sockaddr : host.to_s
+        rescue StandardError
+          host.inspect
+        end
+
+        def report
+          lines = @failures.keys
+          @failures = {}
+          WRITE.call(lines.join) unless lines.empty?
+        rescue IOError
+          nil # A test has closed standard error.
+        end
+
+        def refuse
+          raise Loader::Refusal, "--sandbox network has no effect on this Ruby, which runs outside the namespace " \
+                                 "that qa made. If `ruby` starts a container, run qa in that container."
+        end
+      end
+    end
+  end
+end
