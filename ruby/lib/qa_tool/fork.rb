@@ -9,6 +9,7 @@ module QATool
     class << self
       # Runs the block in a fork, and then the exit hooks that the fork itself registered. Returns its pid.
       def start(&body)
+        Lifecycle.reach(:forking)
         seed = chosen_seed
         Finalizers.flush_files
         # Not Process.fork, which SimpleCov may have turned into the start of a report of its own.

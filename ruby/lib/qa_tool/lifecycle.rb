@@ -5,8 +5,10 @@ module QATool
   module Lifecycle
     LISTENERS = {
       booting: [],         # (loader) before any of the project's code
+      load_failed: [],     # (exception) before it is reported; a listener may raise a Loader::Refusal instead
       loaded: [],          # (loader, survey) after the test files; the survey is a Hash that goes to qa
       preparing: [],       # (loader, command) once, in the first loader, when it is known that tests will run
+      forking: [],         # in a loader or worker, before each fork
       forked: [],          # first thing in a new worker or child
       worker_starting: [], # (worker) with its number in the environment, before the suite hooks
       test_starting: [],   # (index)

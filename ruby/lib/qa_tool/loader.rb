@@ -52,6 +52,7 @@ module QATool
     def load_failed(file, exception)
       Project.forget_installations
       @adapter.refuse_without_framework(exception)
+      Lifecycle.reach(:load_failed, exception)
       @channel.tell_after_output(:load_failed, file: file, failure: Failure.of(exception))
     end
 
