@@ -9,5 +9,5 @@ end
 
 %w[
   core lifecycle json command channel project backtrace failure recorder catalog
-  finalizers fork fork_hazards warmup worker loader adapters/base integrations probes conditions
+  compile_cache finalizers fork fork_hazards warmup worker loader adapters/base integrations probes conditions
 ].each { |name| require_relative "qa_tool/#{name}" }

@@ -10,7 +10,7 @@ use crate::discovery::Targets;
 use crate::ledger::Ledger;
 use crate::numbering::Numbering;
 use crate::probes::Probes;
-use crate::process::{self, Channel, Guardian, Peer, Scratch, Signals};
+use crate::process::{self, Channel, Compiler, Guardian, Peer, Scratch, Signals};
 use crate::{Config, Error};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -22,6 +22,7 @@ pub(crate) struct Session<'a> {
     pub(crate) targets: Targets,
     pub(crate) ledger: Ledger<'a>,
     pub(crate) numbering: Numbering,
+    pub(crate) compiler: Compiler,
     pub(crate) probes: Probes,
     pub(crate) conditions: Imposed,
     // Before `scratch`, so that processes are killed before their folder is removed.
@@ -54,6 +55,7 @@ impl<'a> Session<'a> {
             numbering: Numbering::new(config, scratch.path()).map_err(unwritable())?,
             probes: Probes::start(config, scratch.path()).map_err(unwritable())?,
             conditions: Imposed::start(config, scratch.path())?,
+            compiler: Compiler::new(config, scratch.path()),
             guardian: Guardian::start(scratch.path()).map_err(Error::system("start /bin/sh"))?,
             scratch,
             interruption: None,
@@ -78,6 +80,7 @@ impl<'a> Session<'a> {
                 self.probes.collect(&mut self.ledger);
             }
             self.ledger.tick();
+            self.compiler.start_if_needed(&self.config.project, &self.scratch, &mut self.guardian);
         }
         if self.ledger.is_unheard() && self.interruption.is_none() {
             self.interrupt(Signal::SIGPIPE as i32);

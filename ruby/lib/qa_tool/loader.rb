@@ -50,7 +50,6 @@ module QATool
     end
 
     def load_failed(file, exception)
-      Project.forget_installations
       @adapter.refuse_without_framework(exception)
       Lifecycle.reach(:load_failed, exception)
       @channel.tell_after_output(:load_failed, file: file, failure: Failure.of(exception))
@@ -66,6 +65,7 @@ module QATool
       trap(STACKS_SIGNAL) { report_stacks }
       at_exit { Fork.report_exit_hooks(@channel, $!) if @channel.owned? }
       Fork.note_unseeded
+      CompileCache.start(*@settings.list(:compile_cache)) if @settings.flag?(:compile_cache)
       Warmup.watch_autoloads if @settings.flag?(:warmup)
     end
 
@@ -103,7 +103,6 @@ module QATool
     end
 
     def report_loaded
-      Project.forget_installations
       survey = @adapter.survey.merge(environment: environment, fork_hazard: ForkHazards.find)
       Lifecycle.reach(:loaded, self, survey)
       @channel.tell_after_output(:loaded, survey)

@@ -6,6 +6,7 @@ module QATool
     ROOT = File.join(Dir.pwd.dup.force_encoding(Encoding::UTF_8), "").freeze
     TOOL = File.expand_path("..", __dir__).freeze
     RUBY_FOLDERS = %w[rubylibdir rubyarchdir sitedir sitearchdir vendordir vendorarchdir].freeze
+    @gem_paths = nil
 
     class << self
       def absolute(path)
@@ -29,14 +30,13 @@ module QATool
         path.start_with?(*installation_folders)
       end
 
-      # Bundler changes where gems are, so each step of the boot looks again.
-      def forget_installations
-        @installation_folders = nil
-      end
-
       private
 
       def installation_folders
+        # Bundler replaces this object when it changes where gems are.
+        paths = Gem.paths if defined?(Gem)
+        @installation_folders = nil unless paths.equal?(@gem_paths)
+        @gem_paths = paths
         @installation_folders ||= begin
           folders = RbConfig::CONFIG.values_at(*RUBY_FOLDERS).compact.reject(&:empty?) + gem_folders
           folders.map { |folder| File.join(absolute(folder), "") }.reject { |folder| ROOT.start_with?(folder) }.uniq

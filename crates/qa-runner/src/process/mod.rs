@@ -2,6 +2,7 @@
 
 mod capture;
 mod channel;
+mod compiler;
 mod guardian;
 mod launch;
 mod os;
@@ -11,6 +12,7 @@ mod signals;
 
 pub(crate) use capture::Output;
 pub(crate) use channel::{Channel, wait};
+pub(crate) use compiler::Compiler;
 pub(crate) use guardian::Guardian;
 pub(crate) use launch::launch;
 pub(crate) use os::monotonic_microseconds;

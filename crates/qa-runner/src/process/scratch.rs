@@ -33,8 +33,8 @@ impl Scratch {
         &self.path
     }
 
-    pub(super) fn script(&self) -> PathBuf {
-        self.path.join("lib/qa_tool/main.rb")
+    pub(super) fn script(&self, name: &str) -> PathBuf {
+        self.path.join(format!("lib/qa_tool/{name}.rb"))
     }
 
     pub(crate) fn marker(&self) -> &str {

@@ -1,0 +1,50 @@
+//! The process that fills the compile cache, started only once something is found missing from it.
+
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{self, Child, Stdio};
+
+use nix::unistd::Pid;
+
+use super::{Guardian, Scratch};
+use crate::Config;
+use crate::protocol::Command;
+
+pub(crate) struct Compiler {
+    cache: Option<PathBuf>,
+    /// Test processes list here the files that the cache lacks.
+    misses: PathBuf,
+    process: Option<Child>,
+}
+
+impl Compiler {
+    /// A project in which qa keeps nothing gets no cache either.
+    pub(crate) fn new(config: &Config, scratch: &Path) -> Self {
+        let cache = Some(config.project.join(".qa")).filter(|home| config.warmup && home.is_dir()).map(|home| home.join("compiled"));
+        Self { cache, misses: scratch.join("uncompiled"), process: None }
+    }
+
+    pub(super) fn brief(&self, boot: Command) -> Command {
+        let paths = self.cache.iter().flat_map(|cache| [cache, &self.misses]);
+        boot.list("compile_cache", paths.map(|path| path.display()))
+    }
+
+    /// The run needs nothing from it, so it does not matter if it cannot start.
+    pub(crate) fn start_if_needed(&mut self, project: &Path, scratch: &Scratch, guardian: &mut Guardian) {
+        let Some(cache) = self.cache.as_ref().filter(|_| self.process.is_none() && self.misses.exists()) else { return };
+        let mut ruby = process::Command::new("ruby");
+        ruby.arg("--disable-gems").arg(scratch.script("compiler")).arg(cache).arg(&self.misses);
+        ruby.env("RUBYOPT", compile_flags()).current_dir(project).process_group(0);
+        self.process = ruby.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
+        if let Some(process) = &self.process {
+            guardian.watch(Pid::from_raw(process.id() as i32));
+        }
+    }
+}
+
+/// The flags in RUBYOPT that may change how code is compiled, without those that load any.
+fn compile_flags() -> String {
+    let flags = std::env::var("RUBYOPT").unwrap_or_default();
+    flags.split_whitespace().filter(|flag| flag.starts_with("--")).collect::<Vec<_>>().join(" ")
+}
+

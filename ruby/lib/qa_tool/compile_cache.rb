@@ -1,0 +1,67 @@
+# frozen_string_literal: true
+
+module QATool
+  # Loads files from their compiled form. An entry holds the source that it was made from, and is used only
+  # if the file still reads the same. A file that has none is loaded as usual, and noted for compiler.rb.
+  module CompileCache
+    READ = IO.method(:binread)
+    REALPATH = File.method(:realpath)
+    OPEN = File.method(:open)
+    # Earlier Rubies, and 3.3.1, have known bugs in loading instruction sequences.
+    SOUND = RUBY_ENGINE == "ruby" && RUBY_VERSION >= "3.0" && RUBY_VERSION != "3.3.1"
+
+    class << self
+      def start(cache, misses)
+        return unless SOUND && !RubyVM::InstructionSequence.respond_to?(:load_iseq)
+
+        @options = RubyVM::InstructionSequence.compile_option
+        @folder = folder(cache)
+        @misses = misses
+        RubyVM::InstructionSequence.define_singleton_method(:load_iseq) { |path| CompileCache.fetch(path) }
+      end
+
+      # Ruby's version and options are spelled out in each entry too, so two folders may share a name.
+      def folder(cache)
+        @build = "#{RUBY_DESCRIPTION} #{RubyVM::InstructionSequence.compile_option}"
+        "#{cache}/#{RUBY_VERSION}-#{@build.sum}"
+      end
+
+      # What an entry begins with, before its compiled form and that form's size.
+      def preamble(path)
+        source = READ.call(path)
+        "#{@build} #{REALPATH.call(path).dump} #{source.bytesize}\n".b << source
+      end
+
+      def fetch(path)
+        return unless cacheable?(path)
+
+        entry = "#{@folder}#{path}.iseq"
+        binary = compiled(READ.call(entry), preamble(path)) if Core::EXIST.call(entry)
+        return RubyVM::InstructionSequence.load_from_binary(binary) if binary
+
+        OPEN.call(@misses, "ab") { |misses| misses.write("#{path}\0") }
+        nil
+      rescue SystemCallError, RuntimeError
+        nil
+      end
+
+      private
+
+      # Compiled code has no coverage and gives no warnings, and a suite may be checking the project for
+      # either. SimpleCov has no use for the coverage of gems.
+      def cacheable?(path)
+        return false unless path.start_with?("/") && RubyVM::InstructionSequence.compile_option == @options
+        return !defined?(::Coverage) || defined?(::SimpleCov) if Project.installed?(path)
+
+        !defined?(::Coverage) && !$VERBOSE && Warning.method(:warn).source_location.nil? && Project.own?(path)
+      end
+
+      def compiled(entry, preamble)
+        size = entry.bytesize - preamble.bytesize - 8
+        return unless size.positive? && entry.start_with?(preamble) && entry.byteslice(-8, 8).unpack("Q") == [size]
+
+        entry.byteslice(preamble.bytesize, size)
+      end
+    end
+  end
+end
