@@ -46,6 +46,14 @@ impl Archive {
         })
     }
 
+    /// The number of the test with this key, if the archive has seen it.
+    pub fn number(&self, key: &TestKey) -> Result<Option<TestNumber>, Error> {
+        self.read(|connection| {
+            let mut select = connection.prepare_cached("SELECT id FROM tests WHERE key = ?")?;
+            Ok(select.query_map([key.as_str()], |row| row.get(0).map(TestNumber))?.next().transpose()?)
+        })
+    }
+
     pub fn describe(&self, test: TestNumber) -> Result<Described, Error> {
         self.read(|connection| {
             let mut select = connection.prepare_cached(

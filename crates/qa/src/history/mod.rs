@@ -12,6 +12,7 @@ mod view;
 
 use std::path::Path;
 
+pub(crate) use flaky::quarantine;
 use qa_archive::{Archive, Described, Problem};
 use qa_tapj::{Kind, TestId, TestKey};
 pub(crate) use recording::{durations, recorder};

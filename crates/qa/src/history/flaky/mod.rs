@@ -4,7 +4,7 @@ mod entry;
 mod issue;
 mod list;
 mod profile;
-mod quarantine;
+pub(crate) mod quarantine;
 pub(crate) mod report;
 mod show;
 mod subject;
