@@ -11,18 +11,33 @@ module QATool
     # A stack that overflowed has thousands of frames, and its two ends say all there is to say.
     INNERMOST = 150
     OUTERMOST = 50
+    @locals = nil
 
     class << self
-      def frames(lines)
+      # The probe that knows the variables along a backtrace, if it is on.
+      attr_writer :locals
+
+      def frames(lines, exception = nil)
         lines = Array(lines)
-        lines = lines.first(INNERMOST) + lines.last(OUTERMOST * 2) if lines.size > INNERMOST + (OUTERMOST * 2)
-        frames = lines.map { |line| parse(Json.text(line.to_s)) }.compact.reject { |frame| scaffolding?(frame) }
+        locals = @locals && !lines.empty? ? @locals.along(lines, exception) : []
+        frames = ends(lines.size).map { |index| frame(lines[index], locals[index]) }
+        frames = frames.compact.reject { |frame| scaffolding?(frame) }
         # Whatever lies beyond the project's outermost frame only called the test.
         outermost = frames.rindex { |frame| !frame[:library] }
         outermost ? frames[0..outermost] : frames
       end
 
       private
+
+      def ends(size)
+        indexes = (0...size).to_a
+        indexes.first(INNERMOST) | indexes.last(OUTERMOST * 2)
+      end
+
+      def frame(line, locals)
+        frame = parse(Json.text(line.to_s))
+        frame && locals ? frame.merge(locals: locals) : frame
+      end
 
       def parse(line)
         match = LINE.match(line)

@@ -21,7 +21,7 @@ module QATool
       def threads
         Thread.list.sort_by { |thread| thread == Thread.main ? 0 : 1 }.map do |thread|
           name = thread.name || thread.inspect[/[^@ ]+:\d+/]&.sub(Project::ROOT, "") || "main"
-          { class: "Thread", message: name, frames: Backtrace.frames(thread.backtrace), relation: :thread }
+          { class: "Thread", message: name, frames: Backtrace.frames(thread.backtrace, thread), relation: :thread }
         end
       end
 
@@ -32,7 +32,7 @@ module QATool
         backtrace = backtrace_of(exception)
         # The line that did not parse is in the message, not on the stack.
         backtrace = [*message[SYNTAX_ERROR_PLACE], *backtrace] if exception.is_a?(SyntaxError)
-        { class: Core.class_name(exception), message: message, frames: Backtrace.frames(backtrace) }
+        { class: Core.class_name(exception), message: message, frames: Backtrace.frames(backtrace, exception) }
       end
 
       def causes(exception)

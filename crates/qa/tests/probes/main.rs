@@ -1,0 +1,5 @@
+//! Locals, flamegraphs and traces, from real runs.
+
+mod locals;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,109 @@
+# frozen_string_literal: true
+
+%w[capture captures stack_reader unwinding interrupts secrets inspector sandbox].each do |name|
+  require_relative "locals/#{name}"
+end
+
+module QATool
+  module Probes
+    # Notes the local variables on the stack wherever an exception is raised, and turns them into text
+    # if it comes to be reported. None of the project's code is called before the verdict is in.
+    module Locals
+      NO_FIDDLE = "failures show few local variables, because Fiddle %s. " \
+                  "--errors-capture-locals finds them in a slower way, and =false turns them off."
+
+      # RSpec collects these failures without raising them.
+      module Aggregation
+        def call(failure, *)
+          Locals.note(failure)
+          super
+        end
+      end
+
+      class << self
+        def start(settings)
+          @insisted = settings.flag?(:insist_on_locals)
+          @patience = settings.integer(:inspect_microseconds)
+          @captures = Captures.new
+          @reader = @trouble = nil
+          Interrupts.watch_raises { |point| @captures.add(point.raised_exception, point) }
+          release_before_collections
+          Backtrace.locals = self
+        end
+
+        # Only now is it known which version of Fiddle the suite may want for itself.
+        def finish_loading
+          @captures.reader = @reader = reader
+          ::RSpec::Expectations::FailureAggregator.prepend(Aggregation) if aggregates?
+        end
+
+        def note(exception)
+          @captures.add(exception, nil)
+        end
+
+        def releasing(_receiver, _arguments)
+          @captures.each(&:release)
+          yield
+        end
+
+        def finish_test(status, recorder)
+          @captures.sweep
+          recorder.note(:info, format(NO_FIDDLE, @trouble)) if @trouble && %i[fail error].include?(status)
+        end
+
+        # For each line of the backtrace, its variables by name, or nil. `source` is an exception, a thread or nil.
+        def along(lines, source)
+          captures = source.is_a?(Thread) ? standing(source) : @captures.of(source, lines)
+          inspect_values(captures.reject(&:inspected?))
+          captures.each_with_object([]) { |capture, locals| capture.fill(locals, lines) }
+        rescue StandardError, SystemStackError
+          []
+        end
+
+        private
+
+        def reader
+          RUBY_VERSION >= "3" ? StackReader.new : Unwinding.new
+        rescue StandardError, LoadError => e
+          return Unwinding.new if @insisted
+
+          @trouble = "could not be loaded (#{e.message})"
+          nil
+        end
+
+        # At a timeout there is no time to call `inspect`, and only the running thread can be read.
+        def standing(thread)
+          return [] unless @reader && thread.equal?(Thread.current)
+
+          [Capture.new(nil, nil, @reader.read).tap { |capture| capture.inspect_with(Inspector.new) }]
+        end
+
+        def aggregates?
+          defined?(::RSpec::Expectations) && ::RSpec::Expectations.const_defined?(:FailureAggregator)
+        end
+
+        # The first pass only finds the secrets, and the objects that have an `inspect` of their own.
+        def inspect_values(captures)
+          survey = Inspector.new
+          captures.each { |capture| capture.each_scope { |scope| survey.variables(scope) } }
+          texts = Sandbox.new(@patience).inspect_all(survey.opaque)
+          inspector = Inspector.new(survey.secrets, texts)
+          captures.each { |capture| capture.inspect_with(inspector) }
+        end
+
+        # A test that collects garbage expects its objects to go, and they must not be held here.
+        def release_before_collections
+          { GC.singleton_class => :start, GC => :garbage_collect,
+            ObjectSpace.singleton_class => :garbage_collect }.each do |owner, name|
+            Probes.wrap(owner, name, "Locals.releasing")
+          end
+        end
+      end
+
+      Lifecycle.on(:loaded) { finish_loading }
+      Lifecycle.on(:worker_starting) do |worker|
+        Lifecycle.on(:test_finished) { |_, status| finish_test(status, worker.recorder) }
+      end
+    end
+  end
+end

@@ -1,0 +1,116 @@
+# frozen_string_literal: true
+
+module QATool
+  module Probes
+    module Locals
+      # Calls the suite's own `inspect` methods in a fork, where they can hang, crash, print or change
+      # what they like without any test being the wiser.
+      class Sandbox
+        class QueryRefused < StandardError; end
+
+        # The plain system call, without the hooks that libraries hang on a fork.
+        FORK = Process.method(Process.respond_to?(:_fork) ? :_fork : :fork)
+        KILL = Process.method(:kill)
+        PIPE = IO.method(:pipe)
+        SELECT = IO.method(:select)
+        ENTRIES = Dir.method(:entries)
+        MOST_OBJECTS = 500
+        MOST_FORKS = 3
+        LONGEST = Inspector::LONGEST + Secrets::LONGEST
+        # The classes whose `inspect` has hung or crashed in this process, which are not asked again.
+        STUCK = {}.compare_by_identity
+
+        # `patience` is the microseconds that each fork gets.
+        def initialize(patience)
+          @patience = patience
+          @texts = {}.compare_by_identity
+        end
+
+        # Returns the text of each object that gave one.
+        def inspect_all(objects)
+          MOST_FORKS.times do
+            waiting = objects.first(MOST_OBJECTS).reject { |one| @texts.key?(one) || STUCK.key?(type_of(one)) }
+            waiting.empty? ? break : ask(waiting)
+          end
+          @texts
+        rescue SystemCallError, NotImplementedError
+          @texts
+        end
+
+        private
+
+        def type_of(object)
+          Core::CLASS.bind(object).call
+        end
+
+        def ask(objects)
+          reader, writer = PIPE.call.each(&:binmode)
+          pid = FORK.call
+          answer(objects, writer) if pid.nil? || pid.zero?
+          writer.close
+          answers = listen(reader, objects.size)
+          answers.each_with_index { |text, index| @texts[objects[index]] = Json.text(text) }
+          STUCK[type_of(objects[answers.size])] = true if answers.size < objects.size
+        ensure
+          [reader, writer].compact.reject(&:closed?).each(&:close)
+          dismiss(pid) if pid
+        end
+
+        def listen(reader, count)
+          deadline = Core.now + @patience
+          heard = String.new
+          while heard.count("\0") < count && SELECT.call([reader], nil, nil, [deadline - Core.now, 0].max / 1e6)
+            heard << (reader.read_nonblock(65_536, exception: false) || break).to_s
+          end
+          heard.split("\0", -1)[0...-1]
+        end
+
+        def dismiss(pid)
+          KILL.call(:KILL, pid)
+          Fork::WAIT.call(pid)
+        rescue SystemCallError
+          nil # A thread of the suite has reaped it.
+        end
+
+        def answer(objects, writer)
+          cut_off(writer)
+          tame_core
+          objects.each { |object| writer.syswrite("#{text_of(object).delete("\0")}\0") }
+        ensure
+          Core::EXIT.call(0)
+        end
+
+        def text_of(object)
+          Json.text(object.inspect.to_str[0, LONGEST])
+        rescue Exception => e
+          "#<#{Core.class_name(object)} (its inspect raised #{Core.class_name(e)})>"
+        end
+
+        # The fork shares its connections and files with the test process.
+        def cut_off(writer)
+          null = Channel::OPEN.call(File::NULL, "r+")
+          (ENTRIES.call("/dev/fd").map(&:to_i) - [writer.fileno, null.fileno]).each do |descriptor|
+            begin
+              Channel::FOR_FD.call(descriptor, autoclose: false).reopen(null)
+            rescue ArgumentError, SystemCallError
+              next # It is Ruby's own, or was the listing's.
+            end
+          end
+        end
+
+        # An `inspect` that calls that of a collection or relation gets the brief and discreet one.
+        def tame_core
+          $VERBOSE = nil
+          brief = proc { Inspector.new.text(self) }
+          [Array, Hash, Struct, Kernel].each { |type| type.send(:define_method, :inspect, &brief) }
+          return unless defined?(::ActiveRecord) && !::ActiveRecord.autoload?(:Base) && defined?(::ActiveRecord::Base)
+
+          [::ActiveRecord::Relation, ::ActiveRecord::Associations::CollectionProxy].each do |type|
+            type.send(:define_method, :inspect, &brief)
+          end
+          ::ActiveRecord::ConnectionAdapters::AbstractAdapter.send(:define_method, :log) { |*| raise QueryRefused }
+        end
+      end
+    end
+  end
+end
