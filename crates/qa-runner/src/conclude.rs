@@ -37,6 +37,8 @@ fn await_exit(mut loader: Peer, mut status: i32, shows_output: bool, session: &m
                 Message::Concluded { status: chosen } => status = chosen,
                 Message::Note { kind, text } => session.ledger.note(kind, text),
                 Message::HookFailed { label, failure } => {
+                    // Ruby may still exit with the status that it was given.
+                    status = status.max(1);
                     session.ledger.hook_error(&label, Report::error(failure, loader.channel.take_output()));
                 }
                 _ => {}

@@ -91,6 +91,7 @@ pub(crate) enum Message {
     GaveUp {},
     /// † The unit is over.
     Done {},
+    /// A child's last word before its exit hooks.
     Learned {
         warmup: Vec<String>,
     },

@@ -3,7 +3,14 @@
 module QATool
   # Forks a worker or child that behaves as the one process of a native run would.
   module Fork
+    # Not Process.fork, which SimpleCov may turn into the start of a report of its own.
+    FORK = Kernel.method(:fork)
     WAIT = Process.method(:wait2)
+    TRAP = Signal.method(:trap)
+    # A signal to a test's process group, or Ctrl-C in a shared terminal, is not for those that wait for
+    # the test. And a suite that ignores or reaps its children must not take their exit status.
+    WHILE_WAITING = %w[HUP INT QUIT ALRM TERM USR1 USR2].map { |name| [name, "IGNORE"] }.to_h.merge("CHLD" => "DEFAULT")
+    @suite_handlers = nil
     @unseeded = nil
 
     class << self
@@ -12,8 +19,9 @@ module QATool
         Lifecycle.reach(:forking)
         seed = chosen_seed
         Finalizers.flush_files
-        # Not Process.fork, which SimpleCov may have turned into the start of a report of its own.
-        fork do
+        shield
+        FORK.call do
+          unshield
           seed ? srand(seed) : note_unseeded
           Finalizers.start
           Lifecycle.reach(:forked)
@@ -48,12 +56,10 @@ module QATool
         channel.write(%(\n{"reaped":#{Json.generate(pid: pid, code: status.exitstatus, signal: status.termsig)}}\n))
       end
 
-      # Ctrl-C in a shared terminal is for the test, not for the processes that wait for it.
-      def ignoring_interrupts
-        handler = trap("INT", "IGNORE")
-        yield
-      ensure
-        trap("INT", handler)
+      # Gives the suite its signal handlers back, once this process has no more forks to wait for.
+      def unshield
+        @suite_handlers&.each { |name, handler| TRAP.call(name, handler) }
+        @suite_handlers = nil
       end
 
       # Remembers that nobody chose the present seed of `rand`.
@@ -68,6 +74,12 @@ module QATool
       end
 
       private
+
+      def shield
+        return if @suite_handlers
+
+        @suite_handlers = WHILE_WAITING.map { |name, handler| [name, TRAP.call(name, handler)] }
+      end
 
       def random_seed
         (Random.respond_to?(:seed) ? Random : Random::DEFAULT).seed

@@ -117,7 +117,7 @@ module QATool
     def serve
       report_loaded
       loop do
-        command = Fork.ignoring_interrupts { @channel.receive }
+        command = @channel.receive
         case command.name
         when "prepare" then prepare_run(command)
         when "spawn" then spawn_worker(command)
@@ -143,7 +143,7 @@ module QATool
         Fork.guard_exit(@channel)
         @adapter.start_process
         @channel.capture(@settings[:marker]) if command.flag?(:capture)
-        Process.setsid unless command.flag?(:attached)
+        Process.setpgid(0, 0) unless command.flag?(:attached)
         @channel.tell(:forked, pid: Core::PID.call)
         work(@channel, @channel.receive)
       end
@@ -153,6 +153,7 @@ module QATool
 
     def work(channel, orders)
       take_terminal(channel, orders.integer(:terminal_group)) if orders.flag?(:terminal_group)
+      leave_terminal(orders.integer(:leave_terminal)) if orders.flag?(:leave_terminal)
       Worker.new(channel, @adapter, orders).run
     end
 
@@ -162,7 +163,15 @@ module QATool
       channel.use_terminal
     end
 
+    # A test that opened /dev/tty from the background would be stopped. Now it finds none, as in CI.
+    def leave_terminal(request)
+      Channel::OPEN.call("/dev/tty") { |terminal| terminal.ioctl(request, 0) }
+    rescue SystemCallError
+      nil # There is none to leave.
+    end
+
     def conclude(command)
+      Fork.unshield
       last = command.name == "conclude"
       Lifecycle.reach(last ? :concluding : :departing)
       status = last ? @adapter.conclude(command) : command.integer(:status)

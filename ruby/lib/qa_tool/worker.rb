@@ -73,7 +73,8 @@ module QATool
       return unless warm_up(command.list(:warmup))
 
       pid = Fork.start { live_as_child(command) }
-      Fork.ignoring_interrupts { Fork.reap(pid, @channel) }
+      Fork.reap(pid, @channel)
+      Fork.unshield
     end
 
     def live_as_child(command)
@@ -83,8 +84,7 @@ module QATool
       @channel.tell(:forked, pid: Core::PID.call)
       @orders.flag?(:suite_hooks_in_children) ? with_suite_hooks { run_unit(command) } : run_unit(command)
       outside_tests("a reporter") { @adapter.finish_process }
-      learned = @warmup ? @warmup.learned : []
-      @channel.tell(:learned, warmup: learned) unless learned.empty?
+      @channel.tell(:learned, warmup: @warmup ? @warmup.learned : [])
     end
 
     def warm_up(entries)

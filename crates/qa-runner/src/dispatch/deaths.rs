@@ -10,7 +10,7 @@ use crate::process::Death;
 impl Dispatcher<'_, '_> {
     pub(super) fn bury_child(&mut self, worker: &mut Worker, code: Option<i32>, signal: Option<i32>) {
         worker.peer.forget_child().inspect(|pid| self.session.guardian.release(*pid));
-        let in_good_order = matches!(worker.phase, Phase::Busy(Job { stage: Stage::Done, .. }));
+        let in_good_order = matches!(worker.phase, Phase::Busy(Job { stage: Stage::Leaving, .. }));
         self.account_for(worker, in_good_order, code, signal);
     }
 

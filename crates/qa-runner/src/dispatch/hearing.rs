@@ -80,7 +80,10 @@ impl Dispatcher<'_, '_> {
             }
             Message::GaveUp {} => self.give_up(worker),
             Message::Done {} => self.done(worker),
-            Message::Learned { warmup } => self.warmup.learn(warmup),
+            Message::Learned { warmup } => {
+                self.warmup.learn(warmup);
+                self.advance(worker, Stage::Leaving);
+            }
             Message::Spoiled { reason } => {
                 self.spoil(worker, &reason);
                 self.close_job(worker);

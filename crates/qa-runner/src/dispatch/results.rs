@@ -123,7 +123,7 @@ impl Dispatcher<'_, '_> {
                     return self.spoil(worker, &failure[0].message);
                 }
                 Stage::WarmingUp | Stage::Beginning => self.give_up(worker),
-                Stage::After(_) | Stage::Done => {}
+                Stage::After(_) | Stage::Done | Stage::Leaving => {}
             },
             Phase::Booting(_) => return self.go_on_without(worker.number, &failure[0].message),
             // Another worker would only meet the same end.

@@ -85,6 +85,7 @@ impl Dispatcher<'_, '_> {
                 .field("seed", self.seed())
                 .list("env", environment.iter().map(|(name, value)| format!("{name}={value}")))
                 .list("terminal_group", terminal_group)
+                .list("leave_terminal", (!self.work.lends_terminal).then_some(nix::libc::TIOCNOTTY))
                 .flag("warmup", config.warmup && config.script.is_none())
                 .flag("suite_hooks_in_children", mode.isolation == Isolation::ChildWithSuiteHooks),
         );

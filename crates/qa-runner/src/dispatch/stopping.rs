@@ -57,7 +57,7 @@ impl Dispatcher<'_, '_> {
 fn interrupt(worker: &mut Worker) {
     match &worker.phase {
         Phase::Booting(_) => worker.dismiss(),
-        Phase::Busy(Job { stage: Stage::WarmingUp | Stage::Done, .. }) => {}
+        Phase::Busy(Job { stage: Stage::WarmingUp | Stage::Done | Stage::Leaving, .. }) => {}
         Phase::Starting | Phase::Busy(_) => worker.peer.signal(Signal::SIGINT),
         _ => {}
     }

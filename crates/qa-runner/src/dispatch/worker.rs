@@ -67,8 +67,10 @@ pub(super) enum Stage {
         since: u64,
     },
     After(usize),
-    /// The tests are over, and the child is on its way out.
+    /// The tests are over. Suite hooks may follow, in a child that runs them.
     Done,
+    /// The child runs its exit hooks.
+    Leaving,
 }
 
 impl Job {
@@ -144,7 +146,8 @@ impl Phase {
                 }
                 Stage::Testing { test, .. } => format!("{} ({})", entry(*test).name(), entry(*test).id()),
                 Stage::After(test) => format!("a hook after {}", entry(*test).listing.groups[0]),
-                Stage::Done => "an exit hook".to_owned(),
+                Stage::Done => "a hook after the suite".to_owned(),
+                Stage::Leaving => "an exit hook".to_owned(),
             },
         }
     }

@@ -20,7 +20,9 @@ pub(crate) struct Compiler {
 impl Compiler {
     /// A project in which qa keeps nothing gets no cache either.
     pub(crate) fn new(config: &Config, scratch: &Path) -> Self {
-        let cache = Some(config.project.join(".qa")).filter(|home| config.warmup && home.is_dir()).map(|home| home.join("compiled"));
+        let cache = Some(config.project.join(".qa"))
+            .filter(|home| config.warmup && home.is_dir())
+            .map(|home| home.join("compiled"));
         Self { cache, misses: scratch.join("uncompiled"), process: None }
     }
 
@@ -31,7 +33,10 @@ impl Compiler {
 
     /// The run needs nothing from it, so it does not matter if it cannot start.
     pub(crate) fn start_if_needed(&mut self, project: &Path, scratch: &Scratch, guardian: &mut Guardian) {
-        let Some(cache) = self.cache.as_ref().filter(|_| self.process.is_none() && self.misses.exists()) else { return };
+        let Some(cache) = self.cache.as_ref().filter(|_| self.process.is_none() && self.misses.exists())
+        else {
+            return;
+        };
         let mut ruby = process::Command::new("ruby");
         ruby.arg("--disable-gems").arg(scratch.script("compiler")).arg(cache).arg(&self.misses);
         ruby.env("RUBYOPT", compile_flags()).current_dir(project).process_group(0);
@@ -47,4 +52,3 @@ fn compile_flags() -> String {
     let flags = std::env::var("RUBYOPT").unwrap_or_default();
     flags.split_whitespace().filter(|flag| flag.starts_with("--")).collect::<Vec<_>>().join(" ")
 }
-

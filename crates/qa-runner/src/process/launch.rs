@@ -52,7 +52,9 @@ pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u
 
     let mut peer = Peer::launched(channel, process);
     peer.pid().inspect(|pid| session.guardian.watch(*pid));
-    let boot = session.conditions.brief(session.probes.brief(session.compiler.brief(Command::new("boot"))), peer.pid());
+    let boot = session
+        .conditions
+        .brief(session.probes.brief(session.compiler.brief(Command::new("boot"))), peer.pid());
     peer.channel.send(
         boot.field("framework", config.framework.name())
             .field("folder", session.scratch.path().display())

@@ -30,6 +30,7 @@ module QATool
       def discover(catalog)
         @catalog = catalog
         run_after_run_hooks_at_exit unless Interception.release_autorun
+        reject_test_unit if defined?(::Test::Unit::TestCase::DESCENDANTS)
         return yield unless defined?(::Minitest::Runnable)
 
         Interception.within_run(arguments, method(:parsing_flags), @recorder) do |plugins, options|
@@ -37,7 +38,8 @@ module QATool
           @options = options
           @reporter = Reporter.new(plugins)
           list_classes
-          yield
+          # An exit hook of the project's own may call Minitest.run, and must find nothing to run again.
+          yield.tap { runnables.clear }
         end
       end
 
@@ -84,6 +86,11 @@ module QATool
         super
       ensure
         @classes.note(runnables, file)
+      end
+
+      def reject_test_unit
+        ::Test::Unit::AutoRunner.need_auto_run = false if defined?(::Test::Unit::AutoRunner)
+        @classes.reject_foreign(::Test::Unit::TestCase::DESCENDANTS, "test-unit", @loader)
       end
 
       def runnables

@@ -20,6 +20,17 @@ module QATool
         end
       end
 
+      # Tests of another framework would be passed over in silence, so each file that has them is an error.
+      def reject_foreign(classes, framework, loader)
+        methods = classes.flat_map { |klass| klass.instance_methods(false).map(&klass.method(:instance_method)) }
+        methods.select! { |method| method.name.to_s.start_with?("test") }
+        files = methods.map { |method| @own_files[method.source_location&.first] }.uniq
+        files.select { |file| @test_files.key?(file) }.each do |file|
+          advice = "Leave it out with --exclude, and run it with `qa #{framework} #{file}`."
+          loader.load_failed(file, LoadError.new("its tests are written for #{framework}. #{advice}"))
+        end
+      end
+
       # Yields each range of `names` that one file defines, with its part of a catalog listing.
       def each_listing(klass, names)
         methods = names.map { |name| klass.instance_method(name) if klass.method_defined?(name) }

@@ -36,6 +36,7 @@ module QATool
 
       def discover(catalog, &block)
         @catalog = catalog
+        @classes.reject_foreign(::Minitest::Runnable.runnables.slice!(0..-1), "minitest", @loader) if minitest?
         return yield unless defined?(::Test::Unit::AutoRunner)
 
         ::Test::Unit::AutoRunner.need_auto_run = false
@@ -79,6 +80,10 @@ module QATool
 
       def supply_framework(name)
         %i[Test Unit].include?(name) && require("test/unit")
+      end
+
+      def minitest?
+        defined?(::Minitest::Runnable)
       end
 
       def load_file(file)
