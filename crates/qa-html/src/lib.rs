@@ -1,1 +1,19 @@
 //! A run and its history as one HTML file.
+//!
+//! Events are boiled down, as they come, to data of a bounded size. The page is that data beside the
+//! style and the scripts in `assets`, which draw it.
+
+mod allowance;
+mod attempt;
+mod document;
+mod flamegraph;
+mod ranking;
+mod report;
+mod rerun;
+mod results;
+mod text;
+mod verdict;
+
+pub use ranking::{Ranking, Suspect, Way};
+pub use report::Report;
+pub use rerun::rerun_words;

@@ -1,0 +1,72 @@
+// One attempt at a test: its exceptions with their source and locals, and its output.
+
+const RELATIONS = { cause: "Caused by", also: "Also failed", thread: "Another thread" };
+const FRAMES_OPEN = 3;
+
+function attemptView(attempt) {
+  const { status, exception, related = [], moreRelated, stdout, stderr, brief } = attempt;
+  const isSkip = !attempt.fingerprint && (status === "todo" || status === "omit");
+  return [
+    exception && exceptionView(exception, isSkip ? "Skipped" : "", isSkip),
+    related.map(({ relation, exception }) => exceptionView(exception, RELATIONS[relation])),
+    moreRelated && el("p.aside", `And ${count(moreRelated, "more exception")}.`),
+    outputView("Standard output", stdout),
+    outputView("Standard error", stderr),
+    brief && leftOut("This is shortened"),
+  ];
+}
+
+function leftOut(what) {
+  return el("p.aside.left-out", `${what}, to keep the page small. `, el("code", "qa export"), " and ", el("code", "--save-tapj"), " have every failure in full.");
+}
+
+function exceptionView({ class: name, message, frames = [], backtrace, moreFrames }, relation, isSkip) {
+  const piece = (part) => (Array.isArray(part) ? el("span", { class: part[1] }, part[0]) : part);
+  const line = (parts) => {
+    const isChange = Array.isArray(parts[0]) && /^[-+]/.test(parts[0][0]);
+    return el("span", { class: `line ${isChange ? `${parts[0][1]}-line` : ""}` }, parts.map(piece), "\n");
+  };
+  return el(
+    `section.card.exception.${isSkip ? "skipped" : "failed"}`,
+    el("h3", relation && el("span.relation", relation), !isSkip && el("code.class", name || "Failure")),
+    message && el("pre.message", message.map(line)),
+    framesView(frames),
+    backtrace && el("pre.backtrace", backtrace.join("\n")),
+    moreFrames && el("p.aside", `And ${count(moreFrames, "more frame")}.`),
+  );
+}
+
+/** The project's first few frames are open. Each stretch of libraries' frames folds into a line. */
+function framesView(frames) {
+  const stretches = [];
+  const hasOwnCode = frames.some((frame) => !frame.library);
+  for (const frame of frames) {
+    if (!frame.library || !hasOwnCode) stretches.push(frame);
+    else if (Array.isArray(stretches.at(-1))) stretches.at(-1).push(frame);
+    else stretches.push([frame]);
+  }
+  let own = 0;
+  return stretches.map((stretch) =>
+    Array.isArray(stretch)
+      ? el("details.frame.library", el("summary", count(stretch.length, "library frame")), stretch.map((frame) => frameView(frame, false)))
+      : frameView(stretch, own++ < FRAMES_OPEN),
+  );
+}
+
+function frameView({ file, line, method, source, locals, moreLocals }, isOpen) {
+  const heading = [el("span.place", file, line && `:${line}`), method && el("span.method", ` in ${method}`)];
+  if (!source && !locals) return el(".frame.plain", heading);
+  const sourceLine = ([at, text]) => el(at === line ? "span.line.here" : "span.line", el("span.number", `${at}`), text, "\n");
+  return el(
+    "details.frame",
+    { open: isOpen },
+    el("summary", heading),
+    source && el("pre.source", el("code", source.map(sourceLine))),
+    locals && el("dl.locals", { "aria-label": "Locals" }, locals.map(([name, value]) => [el("dt", name), el("dd", value)])),
+    locals && moreLocals && el("p.aside", `And ${count(moreLocals, "more local")}.`),
+  );
+}
+
+function outputView(name, text) {
+  return text && el("details.card.output", { open: true }, el("summary", name), el("pre", text));
+}

@@ -1,0 +1,128 @@
+// The frame around the views: the verdict, the tabs, the search box, the theme and the keys.
+
+const warnings = notes.filter(([kind]) => kind === "warning").length;
+const VIEWS = [
+  { name: "tests", title: "Tests", make: testsView, amount: tests.length },
+  tests.length && { name: "timeline", title: "Timeline", make: timelineView },
+  tests.length && { name: "slowest", title: "Slowest", make: slowestView },
+  flamegraph.length && { name: "flamegraph", title: "Flamegraph", make: flamegraphView },
+  ranking && { name: "flaky", title: "Flaky", make: flakyView, amount: ranking.flaky + ranking.broken },
+  { name: "run", title: "Run", make: aboutView, amount: warnings && count(warnings, "warning") },
+].filter(Boolean);
+
+const KEYS = [
+  ["/", "Search"],
+  ["j  k  ↓  ↑", "Next and previous test"],
+  ["Enter  Esc", "Into the details, and back"],
+  ["c", "Copy the command"],
+  [`1 – ${VIEWS.length}`, "Switch the view"],
+  ["+  −  ←  →  0", "Zoom and move the timeline"],
+  ["t", "Light or dark"],
+  ["?", "These keys"],
+];
+
+function banner() {
+  const counts = { ...tally(tests), "not-run": run.notRun };
+  const present = Object.entries(counts).filter(([, amount]) => amount);
+  const total = ([state, amount]) => el(`span.${state}`, el("b", number(amount)), ` ${state.replace("-", " ")}`);
+  const context = dotted(run.label, run.framework, moment(run.start), duration(runTime), run.jobs && count(run.jobs, "worker"), run.seed && `seed ${run.seed}`);
+  const state = { green: "passed", red: "failed", grey: "skipped" }[verdict.tone];
+  // Passes in a red run with no failure must not make a green bar.
+  const isMuted = verdict.tone !== "green" && !counts.failed;
+  return el(
+    `header.banner.${state}`,
+    { "data-tone": verdict.tone },
+    el(".headline", badge(state), el("div", el("h1", verdict.word), el("p.context", context))),
+    el(
+      isMuted ? ".totals.muted" : ".totals",
+      el("p", present.map(total)),
+      present.length && el(".meter", present.map(([state, amount]) => el(`i.${state}`, { style: { flexGrow: amount } }))),
+    ),
+    verdict.caveat && el("p.caveat", verdict.caveat),
+  );
+}
+
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+
+/** Storage is refused in a sandboxed frame, where the choice then lasts only as long as the page. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+let chosenTheme = withStorage((storage) => storage.getItem("qa-theme"));
+const systemTheme = () => (systemIsDark.matches ? "dark" : "light");
+
+/** A switch back to the system's theme follows the system again. */
+function switchTheme() {
+  const other = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+  chosenTheme = other === systemTheme() ? "" : other;
+  withStorage((storage) => storage.setItem("qa-theme", chosenTheme));
+  render();
+}
+
+const searchBox = el("input", { type: "search", placeholder: "Search", "aria-label": "Search", spellcheck: "false", oninput: () => go({ view: current.name === "run" ? "tests" : current.name, q: searchBox.value, test: "" }) });
+const help = el("dialog", { onclick: () => help.close() }, el("h2", "Keys"), facts("dl.table", KEYS.map(([keys, what]) => [el("kbd", keys), what])));
+const iconButton = (name, title, onclick) => el(`button.icon.${name}`, { title, "aria-label": title, onclick }, icon(name));
+const stage = el("main");
+let current;
+
+function render() {
+  document.documentElement.dataset.theme = chosenTheme || systemTheme();
+  current = VIEWS.find((view) => view.name === route.view) ?? VIEWS[0];
+  route.view = current.name;
+  for (const view of VIEWS) {
+    view.tab.href = address({ view: view.name, q: route.q });
+    view.tab.setAttribute("aria-current", view === current ? "page" : "false");
+  }
+  if (searchBox.value !== route.q) searchBox.value = route.q;
+  current.shown ??= current.make();
+  current.shown.element.tabIndex = -1;
+  if (stage.firstChild !== current.shown.element) fill(stage, current.shown.element);
+  current.shown.update();
+}
+
+function press(event) {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || help.open || target.matches("select")) return;
+  if (target === searchBox) {
+    if (key === "Escape" && route.q) go({ q: "" });
+    else if (["Escape", "Enter", "ArrowDown"].includes(key)) (stage.querySelector(".list") ?? stage.firstChild).focus();
+    else return;
+    return event.preventDefault();
+  }
+  const action = {
+    "/": () => searchBox.select(),
+    "?": () => help.showModal(),
+    t: switchTheme,
+    c: () => stage.querySelector(".copy")?.click(),
+    ...Object.fromEntries(VIEWS.map((view, at) => [at + 1, () => view.tab.click()])),
+  }[key];
+  if (key === "/") searchBox.focus();
+  action?.();
+  if (action || current.shown.press?.(key)) event.preventDefault();
+}
+
+for (const view of VIEWS) view.tab = el("a", view.title, view.amount && el("b", number(view.amount)));
+fill(
+  document.body,
+  banner(),
+  el(
+    ".bar-of-tabs",
+    el("nav", { "aria-label": "Views" }, VIEWS.map((view) => view.tab)),
+    el("label.search", icon("search"), searchBox, el("kbd", "/")),
+    iconButton("theme", "Switch between light and dark", switchTheme),
+    iconButton("keys", "Show the keys", () => help.showModal()),
+  ),
+  stage,
+  help,
+);
+document.title = dotted(verdict.word, run.label, "qa");
+routeChanged.addEventListener("change", render);
+systemIsDark.addEventListener("change", render);
+addEventListener("hashchange", readRoute);
+addEventListener("keydown", press);
+readRoute();

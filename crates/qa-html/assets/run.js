@@ -1,0 +1,77 @@
+// The run's data, unpacked from the rows that results.rs writes.
+
+const { verdict, run, notes, results, ranking, flamegraph } = JSON.parse(document.getElementById("data").textContent);
+
+/** The most urgent first. */
+const STATES = ["error", "failed", "flaky", "quarantined", "skipped", "passed"];
+/** What the filters offer. An error is a failure to them. */
+const FILTERS = STATES.slice(1);
+
+class Test {
+  constructor([state, key, groups, label, file, line, command, round, spans, gist, details]) {
+    this.state = STATES[state];
+    this.filter = STATES[Math.max(state, 1)];
+    this.urgency = Math.max(state, 1);
+    this.key = key;
+    this.groups = results.shared[groups];
+    this.label = label;
+    this.file = results.shared[file];
+    this.line = line;
+    this.words = command;
+    this.round = round;
+    this.gist = results.shared[gist];
+    this.details = details;
+    this.spans = spans.map(([start, length, worker, process, position], at) => {
+      const state = at < spans.length - 1 ? "failed" : this.filter;
+      return { test: this, state, start: start / 1e6, end: (start + length) / 1e6, worker, process, position };
+    });
+    this.last = this.spans.at(-1);
+    this.duration = this.last.end - this.last.start;
+  }
+
+  get name() {
+    return this.groups + this.label;
+  }
+
+  get location() {
+    return this.line && this.file ? `${this.file}:${this.line}` : this.file;
+  }
+
+  get command() {
+    return this.words && `qa ${this.words.replace("\n", () => this.file)}`;
+  }
+
+  matches(words) {
+    this.haystack ??= `${this.name}\n${this.location}\n${this.words.replace(/^\S+ /, "").replace("\n", () => this.file)}\n${this.gist}`.toLowerCase();
+    return words.every((word) => this.haystack.includes(word));
+  }
+}
+
+const compare = (one, other) => (one < other ? -1 : one > other ? 1 : 0);
+const tests = results.rows.map((row) => new Test(row));
+tests.sort((a, b) => a.urgency - b.urgency || compare(a.file, b.file) || a.line - b.line || a.round - b.round);
+
+// A link names a test by its key, which is the same in every run. Further results of it are numbered.
+const testsByLink = new Map();
+const timesSeen = new Map();
+for (const test of tests) {
+  const times = timesSeen.get(test.key) ?? 0;
+  timesSeen.set(test.key, times + 1);
+  test.link = times ? `${test.key}.${times + 1}` : test.key;
+  testsByLink.set(test.link, test);
+}
+
+const suspectsByKey = new Map(ranking?.suspects.map((suspect) => [suspect.key, suspect]));
+const hasRounds = tests.some((test) => test.round > 0);
+const runTime = tests.reduce((latest, test) => Math.max(latest, test.last.end), run.time ?? 0);
+
+function tally(some) {
+  const counts = Object.fromEntries(FILTERS.map((filter) => [filter, 0]));
+  for (const test of some) counts[test.filter]++;
+  return counts;
+}
+
+function search(query) {
+  const words = searchWords(query);
+  return words.length ? tests.filter((test) => test.matches(words)) : tests;
+}

@@ -1,0 +1,54 @@
+// Where the time went: the slowest tests, and the slowest files.
+
+const SLOWEST_SHOWN = 50;
+
+function slowestView() {
+  const element = el(".sheet");
+  function update() {
+    const slowest = [...search(route.q)].sort((a, b) => b.duration - a.duration);
+    if (!slowest.length) return fill(element, empty("No test matches"));
+    const sum = (some) => some.reduce((sum, test) => sum + test.duration, 0);
+    const total = sum(slowest);
+    const few = Math.ceil(slowest.length / 100);
+    const slowerThan = (share) => duration(slowest[Math.floor(slowest.length * (1 - share))].duration);
+    const testBars = slowest.slice(0, SLOWEST_SHOWN).map((test) => ({ groups: test.groups, name: test.label, under: test.location, time: test.duration, href: linkTo(test) }));
+    fill(
+      element,
+      el(
+        ".tiles",
+        tile("Time in tests", duration(total), count(slowest.length, "test")),
+        tile("Median", slowerThan(0.5), "half are quicker"),
+        tile("95th percentile", slowerThan(0.95), "1 in 20 is slower"),
+        tile(few > 1 ? "Slowest 1%" : "Slowest test", percent(sum(slowest.slice(0, few)) / (total || 1)), "of the time in tests"),
+      ),
+      el(".columns", bars("Slowest tests", testBars, total), bars("Slowest files", fileBars(slowest), total)),
+    );
+  }
+  return { element, update };
+}
+
+function fileBars(some) {
+  const files = new Map();
+  for (const { file, duration } of some) {
+    const [time, amount] = files.get(file) ?? [0, 0];
+    if (file) files.set(file, [time + duration, amount + 1]);
+  }
+  return [...files].sort(([, a], [, b]) => b[0] - a[0]).slice(0, SLOWEST_SHOWN).map(([name, [time, amount]]) => ({
+    name,
+    under: `${count(amount, "test")}, ${duration(time / amount)} on average`,
+    time,
+    href: address({ view: "tests", q: name, sort: "slow" }),
+  }));
+}
+
+function bars(heading, entries, total) {
+  const bar = ({ groups = "", name, under, time, href }) =>
+    el(
+      "a.row.measured",
+      { href, title: groups + name },
+      el("i", { style: { width: `${(time / (entries[0].time || 1)) * 100}%` } }),
+      el(".lines", nameView(groups, name), el(".under", under)),
+      el("span.amount", el("b", duration(time)), percent(time / (total || 1))),
+    );
+  return entries.length && el("section.card", el("h3", heading), entries.map(bar));
+}

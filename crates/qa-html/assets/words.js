@@ -1,0 +1,27 @@
+// Numbers and times as people read them.
+
+const number = (value) => value.toLocaleString("en-US");
+const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+const percent = (share) => `${(share * 100).toFixed(share < 0.0995 ? 1 : 0)}%`;
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+function duration(seconds) {
+  if (seconds < 0.00005) return "<0.1 ms";
+  if (seconds < 0.00995) return `${(seconds * 1000).toFixed(1)} ms`;
+  if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 59.95) return `${seconds.toFixed(seconds < 9.995 ? 2 : 1)} s`;
+  const whole = Math.round(seconds);
+  if (whole < 3600) return `${Math.floor(whole / 60)} m ${whole % 60} s`;
+  return `${Math.floor(whole / 3600)} h ${Math.floor(whole / 60) % 60} m`;
+}
+
+const searchWords = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
+
+/** The text in pieces, with the words that were searched for marked. */
+function marked(text, query) {
+  const words = searchWords(query).map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+  if (!words.length) return text;
+  return text.split(new RegExp(`(${words.join("|")})`, "i")).map((piece, at) => (at % 2 ? el("mark", piece) : piece));
+}

@@ -1,0 +1,68 @@
+//! Joins the data, the style and the scripts into one file, under a policy that lets nothing else load or run.
+
+use std::io::{self, Write};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::verdict::Verdict;
+
+macro_rules! assets {
+    ($($name:literal),+ $(,)?) => { concat!($(include_str!(concat!("../assets/", $name))),+) };
+}
+
+const PAGE: &str = assets!("page.html");
+const STYLE: &str = assets!("theme.css", "shell.css", "detail.css", "charts.css");
+/// They share one scope, and each may use those before it.
+const SCRIPT: &str = assets!(
+    "dom.js",
+    "words.js",
+    "run.js",
+    "route.js",
+    "browser.js",
+    "attempt.js",
+    "history.js",
+    "tests.js",
+    "chart.js",
+    "timeline.js",
+    "slowest.js",
+    "flamegraph.js",
+    "flaky.js",
+    "about.js",
+    "main.js",
+);
+
+pub(crate) fn write(mut output: impl Write, verdict: &Verdict, data: &impl Serialize) -> io::Result<()> {
+    let policy = format!(
+        "default-src 'none'; script-src '{}'; style-src '{}'; img-src data:; base-uri 'none'; \
+         form-action 'none'; require-trusted-types-for 'script'",
+        hash(SCRIPT),
+        hash(STYLE)
+    );
+    let data = embedded(data);
+    // Every second piece names a slot, so what fills one is never searched for another.
+    for (index, piece) in PAGE.split("%%").enumerate() {
+        let text = match piece {
+            _ if index % 2 == 0 => piece,
+            "policy" => &policy,
+            "verdict" => verdict.word,
+            "style" => STYLE,
+            "data" => &data,
+            "script" => SCRIPT,
+            _ => unreachable!("page.html has no slot {piece}"),
+        };
+        output.write_all(text.as_bytes())?;
+    }
+    output.flush()
+}
+
+/// JSON that cannot end its `<script>` element, nor open a comment in it.
+pub(crate) fn embedded(data: &impl Serialize) -> String {
+    serde_json::to_string(data).expect("every key is text").replace('<', "\\u003c")
+}
+
+fn hash(source: &str) -> String {
+    format!("sha256-{}", BASE64_STANDARD.encode(Sha256::digest(source)))
+}

@@ -1,0 +1,106 @@
+//! Gathers a run's events, and puts together the page's data.
+
+use std::io::{self, Write};
+
+use qa_tapj::{Event, Final, Suite};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::allowance::Allowance;
+use crate::results::Results;
+use crate::verdict::Verdict;
+use crate::{Ranking, document, flamegraph, text};
+
+const NOTE_BYTES: usize = 32_000;
+
+pub struct Report {
+    suite: Suite,
+    results: Results,
+    notes: Vec<Value>,
+    room_for_notes: Allowance,
+    notes_left_out: u64,
+    end: Option<Final>,
+}
+
+#[derive(Serialize)]
+struct Data<'a> {
+    verdict: &'a Verdict,
+    run: Value,
+    notes: &'a [Value],
+    results: &'a Results,
+    ranking: Option<Value>,
+    flamegraph: Vec<flamegraph::Frame>,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self {
+            suite: Suite::default(),
+            results: Results::default(),
+            notes: Vec::new(),
+            room_for_notes: Allowance::megabytes(1),
+            notes_left_out: 0,
+            end: None,
+        }
+    }
+}
+
+impl Report {
+    pub fn add(&mut self, event: &Event) {
+        match event {
+            Event::SuiteStarted(suite) => self.suite = Suite::clone(suite),
+            Event::TestFinished(test) => self.results.add(test, self.suite.framework.as_deref()),
+            Event::Noted(note) => {
+                match self.room_for_notes.admit(|| json!([note.kind, text::block(&note.text, NOTE_BYTES)])) {
+                    Some(note) => self.notes.push(note),
+                    None => self.notes_left_out += 1,
+                }
+            }
+            Event::SuiteFinished(end) => self.end = Some(Final::clone(end)),
+            Event::ProcessStarted(_) | Event::TestStarted(_) | Event::Probed(_) => {}
+        }
+    }
+
+    /// Writes the page. `flamegraph` is an SVG that inferno made.
+    pub fn write(
+        &self,
+        output: impl Write,
+        ranking: Option<&Ranking>,
+        flamegraph: Option<&str>,
+    ) -> io::Result<()> {
+        let verdict = Verdict::of(&self.results, self.end.as_ref());
+        let data = Data {
+            verdict: &verdict,
+            run: self.facts(),
+            notes: &self.notes,
+            results: &self.results,
+            ranking: ranking.map(Ranking::to_value),
+            flamegraph: flamegraph.map(flamegraph::frames).unwrap_or_default(),
+        };
+        document::write(output, &verdict, &data)
+    }
+
+    fn facts(&self) -> Value {
+        let (suite, end) = (&self.suite, self.end.as_ref());
+        text::throughout(json!({
+            "id": suite.run,
+            "start": suite.start,
+            // JavaScript's numbers would round it.
+            "seed": suite.seed.map(|seed| seed.to_string()),
+            "label": suite.label,
+            "coderef": suite.coderef,
+            "host": suite.host,
+            "framework": suite.framework,
+            "environment": suite.environment,
+            "jobs": suite.jobs,
+            "settings": suite.settings,
+            "time": end.map(|end| end.time),
+            "notRun": end.map(|end| end.not_run),
+            "exitCode": end.map(|end| end.exit_code),
+            "codeChanged": end.map(|end| end.code_changed),
+            "rerun": end.and_then(|end| text::command(end.rerun.as_deref()?)),
+            "notesLeftOut": self.notes_left_out,
+            "version": env!("CARGO_PKG_VERSION"),
+        }))
+    }
+}

@@ -1,0 +1,146 @@
+//! Every result as a compact row, with as much detail as the page has room for.
+
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+use qa_tapj::{Attempt, Fingerprint, Status, Test};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::allowance::Allowance;
+use crate::attempt::Depth;
+use crate::rerun::rerun_words;
+use crate::text::{self, line};
+
+const GIST_COLUMNS: usize = 140;
+/// Stands for the test's file within its command, which can hold no line feed of its own.
+const FILE_MARK: &str = "\n";
+
+/// In the order of `STATES` in `assets/run.js`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum State {
+    Error,
+    Failed,
+    Flaky,
+    Quarantined,
+    Skipped,
+    Passed,
+}
+
+impl State {
+    fn of(test: &Test) -> Self {
+        match test.last.status {
+            Status::Error => Self::Error,
+            Status::Fail => Self::Failed,
+            Status::Omit if test.quarantined => Self::Quarantined,
+            Status::Omit | Status::Todo => Self::Skipped,
+            Status::Pass if test.is_flaky() => Self::Flaky,
+            Status::Pass => Self::Passed,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Results {
+    /// Text that rows share. They give its index.
+    shared: IndexSet<String>,
+    rows: Vec<Row>,
+    #[serde(skip)]
+    counts: [u64; 6],
+    #[serde(skip)]
+    room: Room,
+}
+
+/// State, key, groups, label, file, line, command, round, attempts, gist and details.
+#[derive(Serialize)]
+struct Row(u8, String, usize, String, usize, u32, String, u32, Vec<Span>, usize, Option<Value>);
+
+/// Start and duration in microseconds, worker, process and position. 0 is no worker.
+#[derive(Serialize)]
+struct Span(u64, u64, u32, u32, u32);
+
+/// Separate allowances, so that neither chatty passes nor one common failure crowd out a rare one.
+struct Room {
+    seen: HashSet<Option<Fingerprint>>,
+    novel: Allowance,
+    repeated: Allowance,
+    brief: Allowance,
+    harmless: Allowance,
+}
+
+impl Default for Results {
+    fn default() -> Self {
+        let [novel, repeated, brief, harmless] = [4, 2, 3, 1].map(Allowance::megabytes);
+        let room = Room { seen: HashSet::new(), novel, repeated, brief, harmless };
+        Self { shared: IndexSet::from([String::new()]), rows: Vec::new(), counts: [0; 6], room }
+    }
+}
+
+impl Results {
+    pub(crate) fn add(&mut self, test: &Test, framework: Option<&str>) {
+        let state = State::of(test);
+        self.counts[state as usize] += 1;
+        let title = qa_report::title(test);
+        let (groups, label) =
+            title.strip_suffix(&test.label).map_or(("", &*title), |groups| (groups, &test.label));
+        let file = line(test.file.as_deref().unwrap_or_default());
+        let words = rerun_words(framework, test.kind, test.id.as_str(), test.file.as_deref());
+        let command = words.as_deref().and_then(text::command).unwrap_or_default();
+        let telling = test.earlier.first().filter(|_| state == State::Flaky).unwrap_or(&test.last);
+        let gist = match (state, &telling.exception) {
+            (State::Passed, _) | (State::Skipped, None) => String::new(),
+            (State::Skipped, Some(reason)) => qa_report::gist(&reason.message, GIST_COLUMNS),
+            _ => qa_report::gist(&qa_report::complaint(telling), GIST_COLUMNS),
+        };
+        let command = if file.is_empty() { command } else { command.replacen(&file, FILE_MARK, 1) };
+        let row = Row(
+            state as u8,
+            line(test.key.as_str()),
+            self.shared.insert_full(line(groups)).0,
+            line(label),
+            self.shared.insert_full(file).0,
+            test.line.unwrap_or(0),
+            command,
+            test.round,
+            test.attempts().map(Span::of).collect(),
+            self.shared.insert_full(line(&gist)).0,
+            self.room.details(test, state, telling),
+        );
+        self.rows.push(row);
+    }
+
+    pub(crate) fn count(&self, state: State) -> u64 {
+        self.counts[state as usize]
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+}
+
+impl Room {
+    /// The attempts, oldest first. It is none if they have nothing to tell, and empty if there is no room.
+    fn details(&mut self, test: &Test, state: State, telling: &Attempt) -> Option<Value> {
+        let at = |depth: Depth| {
+            let attempts = test.earlier.iter().take(depth.earlier_attempts).chain([&test.last]);
+            move || attempts.map(|attempt| depth.attempt(attempt)).collect()
+        };
+        let (full, brief) = match state {
+            State::Passed if telling.stdout.is_empty() && telling.stderr.is_empty() => return None,
+            State::Passed | State::Skipped => (&mut self.harmless, None),
+            _ if self.seen.insert(telling.fingerprint.clone()) => (&mut self.novel, Some(&mut self.brief)),
+            _ => (&mut self.repeated, Some(&mut self.brief)),
+        };
+        Some(full.admit(at(Depth::FULL)).or_else(|| brief?.admit(at(Depth::BRIEF))).unwrap_or(json!([])))
+    }
+}
+
+impl Span {
+    fn of(attempt: &Attempt) -> Self {
+        let [start, duration] =
+            [attempt.start, attempt.duration].map(|seconds| (seconds * 1e6).round() as u64);
+        let (worker, process, position) =
+            attempt.place.map_or((0, 0, 0), |place| (place.worker.0, place.process.0, place.position));
+        Self(start, duration, worker, process, position)
+    }
+}

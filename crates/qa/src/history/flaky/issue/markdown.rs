@@ -1,0 +1,57 @@
+//! Keeps users' text as text in GitHub's Markdown. Within code, nothing is markup, a mention or a reference.
+
+use qa_report::{abridge, one_line, printable};
+
+use crate::history::view::without_markup;
+
+const LINE_BYTES: usize = 1000;
+/// GitHub's parser stops counting a delimiter's backticks at some length, so longer runs are broken up.
+const LONGEST_RUN: usize = 16;
+const WORD_JOINER: char = '\u{2060}';
+
+pub(super) fn code(text: &str) -> String {
+    let (text, run) = backticks(&one_line(&abridge(text, LINE_BYTES)));
+    let delimiter = "`".repeat(run + 1);
+    let padding = if run > 0 || text.is_empty() { " " } else { "" };
+    format!("{delimiter}{padding}{text}{padding}{delimiter}")
+}
+
+/// Keeps about `bytes` of the text.
+pub(super) fn fenced(language: &str, text: &str, bytes: usize) -> String {
+    let (text, run) = backticks(&printable(&abridge(text, bytes)));
+    let fence = "`".repeat((run + 1).max(3));
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+/// A sentence of qa's, which has code between backticks and can quote a test's name. It must not begin a line.
+pub(super) fn prose(text: &str) -> String {
+    let text = one_line(&abridge(text, 2 * LINE_BYTES)).into_owned();
+    let plain = |piece: &str| {
+        let pieces: Vec<_> = piece.split('#').map(|piece| without_markup(piece.to_owned())).collect();
+        pieces.join("#&#8288;")
+    };
+    let pieces: Vec<_> = text.split('`').collect();
+    // Code that touched other code would merge its delimiters, and a pipe would end a table's cell.
+    let has_code = pieces.len() % 2 == 1 && !text.contains("``") && !text.contains('|');
+    if !has_code {
+        return plain(&text);
+    }
+    pieces
+        .iter()
+        .enumerate()
+        .map(|(at, piece)| if at % 2 == 1 { code(piece) } else { plain(piece) })
+        .collect()
+}
+
+/// Folded away. `summary` is HTML, and never a user's text.
+pub(super) fn details(summary: &str, content: &str) -> String {
+    format!("<details><summary>{summary}</summary>\n\n{content}\n\n</details>")
+}
+
+/// The text with no overlong run of backticks, and the length of its longest.
+fn backticks(text: &str) -> (String, usize) {
+    let longest = "`".repeat(LONGEST_RUN);
+    let text = text.replace(&longest, &format!("{longest}{WORD_JOINER}"));
+    let run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    (text, run)
+}

@@ -1,0 +1,158 @@
+//! Headless Chromium, driven through a chromedriver of its own on loopback.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::{Background, Project, wait_until};
+
+pub(crate) const ENTER: &str = "\u{e007}";
+pub(crate) const ESCAPE: &str = "\u{e00c}";
+pub(crate) const END: &str = "\u{e010}";
+
+const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+    --disable-component-update --disable-sync --disable-dev-shm-usage --remote-debugging-pipe";
+
+pub(crate) struct Browser {
+    session: String,
+    _driver: Background,
+    _home: Project,
+}
+
+impl Browser {
+    pub(crate) fn start() -> Self {
+        let home = Project::new();
+        let driver = home.spawn(home.command("sh").args(["-c", "exec chromedriver --port=0 >log 2>&1"]));
+        let log = || fs::read_to_string(home.path("log")).unwrap_or_default();
+        let port = || log().split_once("successfully on port ")?.1.split_once('.')?.0.parse::<u16>().ok();
+        let _ = wait_until(|| port().is_some() || log().contains("not found"));
+        let port = port().unwrap_or_else(|| panic!("no chromedriver; run script/setup: {}", log()));
+
+        let mut flags: Vec<_> = FLAGS.split_whitespace().collect();
+        // No name resolves, so the browser cannot call its maker.
+        flags.push("--host-resolver-rules=MAP * ~NOTFOUND");
+        flags.extend(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
+        let wanted = json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "ALL"}});
+        let sessions = format!("http://127.0.0.1:{port}/session");
+        let answer = post(&sessions, &json!({"capabilities": {"alwaysMatch": wanted}}));
+        let session = format!("{sessions}/{}", answer["sessionId"].as_str().unwrap());
+        let browser = Self { session, _driver: driver, _home: home };
+        browser.resize(1300, 900);
+        browser
+    }
+
+    /// Loads the page afresh. `route` is empty, or begins with `#`.
+    pub(crate) fn open(&self, page: &Path, route: &str) -> &Self {
+        self.post("url", json!({"url": "about:blank"}));
+        self.post("url", json!({"url": format!("file://{}{route}", page.display())}));
+        self.settle()
+    }
+
+    pub(crate) fn resize(&self, width: u32, height: u32) {
+        let metrics = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.post(
+            "goog/cdp/execute",
+            json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": metrics}),
+        );
+    }
+
+    pub(crate) fn prefer(&self, scheme: &str) -> &Self {
+        let media = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
+        self.post("goog/cdp/execute", json!({"cmd": "Emulation.setEmulatedMedia", "params": media}));
+        self.settle()
+    }
+
+    pub(crate) fn evaluate(&self, expression: &str) -> Value {
+        self.post("execute/sync", json!({"script": format!("return {expression}"), "args": []}))
+    }
+
+    /// The text of each match that is on show.
+    pub(crate) fn texts(&self, selector: &str) -> Vec<String> {
+        let all = format!("[...document.querySelectorAll({})]", json!(selector));
+        let texts = self.evaluate(&format!("{all}.filter(e => e.checkVisibility()).map(e => e.textContent)"));
+        serde_json::from_value(texts).unwrap()
+    }
+
+    pub(crate) fn text(&self, selector: &str) -> String {
+        self.texts(selector).join("\n")
+    }
+
+    #[track_caller]
+    pub(crate) fn shows(&self, selector: &str, text: &str) -> &Self {
+        let shown = self.text(selector);
+        assert!(shown.contains(text), "{text:?} is missing from {selector}: {shown:.3000}");
+        self
+    }
+
+    pub(crate) fn click(&self, selector: &str) -> &Self {
+        self.post(
+            &format!(
+                "element/{}/click",
+                self.element(selector).as_object().unwrap().values().next().unwrap().as_str().unwrap()
+            ),
+            json!({}),
+        );
+        self.settle()
+    }
+
+    /// Clicks at a distance from an element's top left corner.
+    pub(crate) fn click_at(&self, selector: &str, x: u32, y: u32) -> &Self {
+        let corner =
+            self.evaluate(&format!("document.querySelector({}).getBoundingClientRect()", json!(selector)));
+        let [x, y] =
+            [("x", x), ("y", y)].map(|(axis, offset)| corner[axis].as_f64().unwrap() as u32 + offset);
+        let actions = json!([
+            {"type": "pointerMove", "x": x, "y": y},
+            {"type": "pointerDown", "button": 0},
+            {"type": "pointerUp", "button": 0},
+        ]);
+        self.post("actions", json!({"actions": [{"type": "pointer", "id": "mouse", "actions": actions}]}));
+        self.settle()
+    }
+
+    pub(crate) fn press(&self, keys: &str) -> &Self {
+        let strokes =
+            keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|way| json!({"type": way, "value": key})));
+        self.post(
+            "actions",
+            json!({"actions": [{"type": "key", "id": "keys", "actions": strokes.collect::<Value>()}]}),
+        );
+        self.settle()
+    }
+
+    /// Script errors, breaches of the page's policy and failed requests, since this was last asked.
+    pub(crate) fn complaints(&self) -> Vec<String> {
+        let log = self.post("se/log", json!({"type": "browser"}));
+        log.as_array().unwrap().iter().map(|entry| entry["message"].to_string()).collect()
+    }
+
+    fn element(&self, selector: &str) -> Value {
+        self.post("element", json!({"using": "css selector", "value": selector}))
+    }
+
+    /// Waits for what the page does in answer to an event, and insists that it went well.
+    #[track_caller]
+    fn settle(&self) -> &Self {
+        self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))");
+        assert_eq!(self.complaints(), [""; 0]);
+        self
+    }
+
+    fn post(&self, path: &str, body: Value) -> Value {
+        post(&format!("{}/{path}", self.session), &body)
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        let _ = minreq::delete(&self.session).send();
+    }
+}
+
+fn post(url: &str, body: &Value) -> Value {
+    let response = minreq::post(url).with_body(body.to_string()).with_timeout(240).send().unwrap();
+    let mut answer: Value = serde_json::from_slice(response.as_bytes()).unwrap();
+    assert_eq!(response.status_code, 200, "{url} {body}: {answer}");
+    answer["value"].take()
+}

@@ -1,0 +1,12 @@
+//! The HTML report in a real browser, and issues in GitHub's Markdown parser.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod browser;
+mod command;
+mod issue;
+mod page;
+mod safety;
+mod sample;
+mod scale;
