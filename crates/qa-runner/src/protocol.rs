@@ -94,6 +94,8 @@ pub(crate) enum Message {
     /// A child's last word before its exit hooks.
     Learned {
         warmup: Vec<String>,
+        /// Mostly spent copying the pages that it shared with its worker.
+        kernel_seconds: f64,
     },
     /// The warm-up raised, and may have left the worker half changed.
     Spoiled {
@@ -134,6 +136,8 @@ pub(crate) struct Listing {
     pub(crate) origin: String,
     /// Sorts the outermost groups of a file as they stand in it.
     pub(crate) defined: u32,
+    /// The same for tests of a file that must share a process.
+    pub(crate) knot: Option<u64>,
     /// With each of `names`, their ids.
     pub(crate) prefix: String,
     pub(crate) names: Vec<String>,

@@ -28,7 +28,13 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
     let items = selected.iter().map(|&test| {
         let listing = catalog.get(test).listing;
         let serial = serial.matches(&listing.home) || serial.matches(&listing.file);
-        Item { test, file: &listing.home, serial, seconds: config.durations.get(catalog.key(test)).copied() }
+        Item {
+            test,
+            file: &listing.home,
+            serial,
+            knot: listing.knot,
+            seconds: config.durations.get(catalog.key(test)).copied(),
+        }
     });
     let items: Vec<Item<'_>> = items.collect();
     let planned = selected.len() as u64 * u64::from(config.runs.get());

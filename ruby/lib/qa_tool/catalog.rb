@@ -23,6 +23,7 @@ module QATool
     # home::      the test file that they run with
     # origin::    the file in their key, which must not depend on what else was selected
     # defined::   a number that sorts the outermost groups of one file by where they stand in it
+    # knot::      a number that is the same for tests that must share a process; nil if they need not
     # prefix::    with each of `names`, their ids
     # labels::    if they differ from `names`; empty for a test that has none until it has run
     # lines::     where each is defined

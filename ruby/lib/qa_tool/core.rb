@@ -6,6 +6,7 @@ module QATool
     CLOCK = Process.method(:clock_gettime)
     MONOTONIC = Process::CLOCK_MONOTONIC
     PID = Process.method(:pid)
+    TIMES = Process.method(:times)
     EXIT = Kernel.method(:exit!)
     EXIST = File.method(:exist?)
     EXPAND = File.method(:expand_path)

@@ -1,11 +1,9 @@
 # frozen_string_literal: true
 
 module QATool
-  # A fork leaves by `exit!`, which runs no finalizers and flushes no files. This does both for it, so
-  # that its Tempfiles are removed and its writes to a shared log are kept.
+  # A fork leaves by `exit!`, which runs no finalizers. This runs its own, so that its Tempfiles are removed.
   module Finalizers
     @pending = {}
-    @files = []
 
     # Notes each finalizer until it has run.
     module Tracking
@@ -23,12 +21,6 @@ module QATool
     end
 
     class << self
-      # Before the first fork, so that no fork inherits text that is waiting to be written.
-      def prepare
-        @files = ObjectSpace.each_object(File).to_a
-        flush_files
-      end
-
       def start
         @pending = {}
         ObjectSpace.singleton_class.prepend(Tracking) unless ObjectSpace.is_a?(Tracking)
@@ -48,12 +40,7 @@ module QATool
       end
 
       def run
-        flush_files
         @pending.to_a.each { |id, finalizers| finalizers.each { |finalizer| ignoring_errors { finalizer.call(id) } } }
-      end
-
-      def flush_files
-        @files.each { |file| ignoring_errors { file.flush unless file.closed? } }
       end
 
       private

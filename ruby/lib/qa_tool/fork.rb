@@ -18,12 +18,13 @@ module QATool
       def start(&body)
         Lifecycle.reach(:forking)
         seed = chosen_seed
-        Finalizers.flush_files
+        OpenFiles.flush
         shield
         FORK.call do
           unshield
           seed ? srand(seed) : note_unseeded
           Finalizers.start
+          OpenFiles.separate
           Lifecycle.reach(:forked)
           body.call
         end
@@ -37,6 +38,7 @@ module QATool
           status = report_exit_hooks(channel, $!)
           Lifecycle.reach(:departing)
           Finalizers.run
+          OpenFiles.flush
           channel.flush
           Core::EXIT.call(status)
         end

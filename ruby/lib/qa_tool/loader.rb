@@ -129,7 +129,7 @@ module QATool
 
     def prepare_run(command)
       Lifecycle.reach(:preparing, self, command)
-      Finalizers.prepare
+      OpenFiles.find
       @channel.tell_after_output(:prepared)
     rescue StandardError, ScriptError => e
       @recorder.hook_failed("a hook before the run", Failure.of(e))

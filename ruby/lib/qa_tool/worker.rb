@@ -84,7 +84,7 @@ module QATool
       @channel.tell(:forked, pid: Core::PID.call)
       @orders.flag?(:suite_hooks_in_children) ? with_suite_hooks { run_unit(command) } : run_unit(command)
       outside_tests("a reporter") { @adapter.finish_process }
-      @channel.tell(:learned, warmup: @warmup ? @warmup.learned : [])
+      @channel.tell(:learned, warmup: @warmup ? @warmup.learned : [], kernel_seconds: Core::TIMES.call.stime)
     end
 
     def warm_up(entries)

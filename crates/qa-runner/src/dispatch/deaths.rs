@@ -11,6 +11,7 @@ impl Dispatcher<'_, '_> {
     pub(super) fn bury_child(&mut self, worker: &mut Worker, code: Option<i32>, signal: Option<i32>) {
         worker.peer.forget_child().inspect(|pid| self.session.guardian.release(*pid));
         let in_good_order = matches!(worker.phase, Phase::Busy(Job { stage: Stage::Leaving, .. }));
+        worker.job().filter(|_| in_good_order).inspect(|job| self.fork_cost.add_time_since(job.stage_began));
         self.account_for(worker, in_good_order, code, signal);
     }
 

@@ -1,5 +1,7 @@
 //! Acts on what workers say.
 
+use std::time::Instant;
+
 use nix::unistd::Pid;
 use qa_tapj::{NoteKind, Status, WorkerId};
 
@@ -80,7 +82,8 @@ impl Dispatcher<'_, '_> {
             }
             Message::GaveUp {} => self.give_up(worker),
             Message::Done {} => self.done(worker),
-            Message::Learned { warmup } => {
+            Message::Learned { warmup, kernel_seconds } => {
+                self.fork_cost.add(kernel_seconds);
                 self.warmup.learn(warmup);
                 self.advance(worker, Stage::Leaving);
             }
@@ -102,6 +105,7 @@ impl Dispatcher<'_, '_> {
 
     fn forked(&mut self, worker: &mut Worker, pid: i32) {
         if let Some(job) = worker.job() {
+            self.fork_cost.add_time_since(job.stage_began);
             job.stage = Stage::Beginning;
             worker.peer.set_child(pid);
             // It has no group of its own to be killed with, but shares qa's.
@@ -128,7 +132,7 @@ impl Dispatcher<'_, '_> {
 
     pub(super) fn advance(&mut self, worker: &mut Worker, stage: Stage) {
         if let Some(job) = worker.job() {
-            job.stage = stage;
+            (job.stage, job.stage_began) = (stage, Instant::now());
         }
     }
 

@@ -1,6 +1,7 @@
 //! Keeps workers supplied with units until each test has its result, whatever becomes of the processes.
 
 mod deaths;
+mod fork_cost;
 mod hearing;
 mod results;
 mod staffing;
@@ -10,17 +11,17 @@ mod worker;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::Instant;
 
-use qa_tapj::WorkerId;
+use qa_tapj::{NoteKind, WorkerId};
 
 use self::worker::Worker;
 use crate::boot::Boot;
 use crate::mode::Mode;
-use crate::process::Peer;
+use crate::process::{Peer, monotonic_microseconds};
 use crate::protocol::Message;
 use crate::queue::{LocalQueue, Queue};
 use crate::session::Session;
 use crate::warmup::Warmup;
-use crate::{Error, Preload};
+use crate::{Error, Preload, Squash};
 
 pub(crate) struct Work {
     /// Each round begins when the one before is over.
@@ -45,6 +46,7 @@ struct Dispatcher<'s, 'a> {
     closed: HashSet<WorkerId>,
     claims: HashMap<String, WorkerId>,
     warmup: Warmup,
+    fork_cost: fork_cost::ForkCost,
     processes: u32,
     stop: Option<stopping::Stop>,
 }
@@ -69,12 +71,14 @@ pub(crate) fn dispatch(
         closed: HashSet::new(),
         claims: HashMap::new(),
         warmup: Warmup::default(),
+        fork_cost: fork_cost::ForkCost::default(),
         processes: 0,
         stop: None,
     };
     dispatcher.run(is_enough)?;
     let _ = std::fs::remove_file(dispatcher.halt_file());
     dispatcher.session.lends_terminal = false;
+    dispatcher.advise();
     Ok((dispatcher.loader, matches!(dispatcher.stop, Some(stopping::Stop::FailedFast))))
 }
 
@@ -146,6 +150,16 @@ impl Dispatcher<'_, '_> {
         self.session.ledger.round += 1;
         self.session.conditions.begin_round(self.session.ledger.round);
         true
+    }
+
+    fn advise(&mut self) {
+        let (ledger, mode) = (&mut self.session.ledger, &self.work.mode);
+        let is_plain =
+            mode.squash == Squash::File && self.stop.is_none() && self.session.config.script.is_none();
+        let run_seconds = ledger.seconds_at(monotonic_microseconds());
+        if let Some(advice) = self.fork_cost.advice(run_seconds, mode.jobs).filter(|_| is_plain) {
+            ledger.note(NoteKind::Info, advice);
+        }
     }
 
     fn is_last_round(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Follows a job's tests from their start to the ledger, and returns to the queue those left over.
 
 use nix::sys::signal::Signal;
-use qa_tapj::{Event, Process, ProcessId, Running, Status};
+use qa_tapj::{Event, NoteKind, Process, ProcessId, Running, Status};
 
 use super::Dispatcher;
 use super::worker::{Phase, Stage, Worker};
@@ -88,6 +88,14 @@ impl Dispatcher<'_, '_> {
     /// A failure that an interruption may have caused says nothing of the test, which counts as not run.
     fn report(&mut self, worker: &mut Worker, test: usize, report: Report) {
         let is_void = worker.dismissed || (self.session.interruption.is_some() && report.status.is_failure());
+        if !is_void && report.status.is_failure() && worker.job().is_some_and(|job| job.unit.is_part) {
+            let file = &self.session.ledger.catalog.get(test).listing.home;
+            let text = format!(
+                "{file} was divided among the workers. If its tests need each other, or share a file or port, \
+                 `--serial {file}` keeps it whole."
+            );
+            self.session.ledger.note(NoteKind::Info, text);
+        }
         if let Some(job) = worker.job()
             && !is_void
             && job.unreported.remove(&test)

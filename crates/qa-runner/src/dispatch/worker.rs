@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
+use std::time::Instant;
 
 use qa_tapj::{Place, ProcessId, WorkerId};
 
@@ -51,6 +52,7 @@ pub(super) struct Job {
     pub(super) unreported: HashSet<usize>,
     pub(super) to_retry: Vec<usize>,
     pub(super) stage: Stage,
+    pub(super) stage_began: Instant,
     /// Its child must be gone before the next unit can start.
     pub(super) forks: bool,
 }
@@ -76,7 +78,14 @@ pub(super) enum Stage {
 impl Job {
     pub(super) fn new(unit: Unit, forks: bool) -> Self {
         let stage = if forks { Stage::WarmingUp } else { Stage::Beginning };
-        Self { unreported: unit.tests.iter().copied().collect(), unit, to_retry: Vec::new(), stage, forks }
+        Self {
+            unreported: unit.tests.iter().copied().collect(),
+            unit,
+            to_retry: Vec::new(),
+            stage,
+            stage_began: Instant::now(),
+            forks,
+        }
     }
 
     /// In the unit's order.

@@ -9,6 +9,7 @@ module QATool
     # Runs Minitest's classes from within one call of Minitest.run, which has set up the plugins.
     class Minitest < Base
       SPEC_COUNTER = /\Atest_\d{4,}_/.freeze
+      PLAIN_RUNNERS = %r{/(?:minitest|minitest/parallel|rails/test_unit/line_filtering)\.rb\z}.freeze
 
       # A filter that Minitest applies with `===`, after asking whether it reads like "/regexp/".
       Only = Struct.new(:indexes) do
@@ -104,9 +105,7 @@ module QATool
       # In the order of Minitest.__run.
       def list_classes
         positions = runnables.each_with_index.to_h
-        parallel, serial = runnables.shuffle.partition do |klass|
-          klass.public_send(klass.respond_to?(:run_order) ? :run_order : :test_order) == :parallel
-        end
+        parallel, serial = runnables.shuffle.partition { |klass| order_of(klass) == :parallel }
         (serial + parallel).each do |klass|
           first = @catalog.size
           list(klass, positions[klass])
@@ -119,8 +118,20 @@ module QATool
         @classes.each_listing(klass, names) do |range, listing|
           slice = names[range]
           details = { names: slice, labels: labels(slice), left_out: left_out(klass, slice), defined: position }
+          details[:knot] = position unless divisible?(klass)
           @catalog.add(slice.map { |name| [klass, name] }, listing.merge(details))
         end
+      end
+
+      # Its tests come in any order, and nothing surrounds them, as the hooks of minitest-hooks would.
+      def divisible?(klass)
+        wrappers = %i[run run_suite with_info_handler].select { |name| klass.respond_to?(name) }
+        %i[random parallel].include?(order_of(klass)) &&
+          wrappers.all? { |name| PLAIN_RUNNERS =~ klass.method(name).source_location.to_a.first }
+      end
+
+      def order_of(klass)
+        klass.public_send(klass.respond_to?(:run_order) ? :run_order : :test_order)
       end
 
       def labels(names)

@@ -2,6 +2,7 @@
 
 require_relative "rspec/interception"
 require_relative "rspec/listener"
+require_relative "rspec/lister"
 
 module QATool
   module Adapters
@@ -35,8 +36,7 @@ module QATool
         @seed = configuration.seed
         @listener = Listener.new(self, configuration.reporter)
         apply_filters
-        positions = world.example_groups.each_with_index.to_h
-        world.ordered_example_groups.each { |group| list(group, [], positions[group]) }
+        Lister.new(catalog, @listener).list_all(world)
         yield
       end
 
@@ -144,33 +144,6 @@ module QATool
                                     "in spec_helper.rb.", usage: true)
         end
         world.announce_filters if able?
-      end
-
-      def list(group, outer, position)
-        groups = [*outer, group.description]
-        first = @catalog.size
-        each_run(group.examples, ->(example) { example.metadata[:file_path].to_sym }) do |_, examples|
-          @listener.index(examples, @catalog.size)
-          @catalog.add(examples, listing(group, examples).merge(groups: groups, defined: position))
-        end
-        group.children.each { |child| list(child, groups, position) }
-        @listener.span(group, first..(@catalog.size - 1))
-      end
-
-      def listing(group, examples)
-        metadata = examples.map(&:metadata)
-        home = Project.relative(metadata.first[:rerun_file_path])
-        { file: Project.relative(metadata.first[:absolute_file_path]), home: home, origin: home, prefix: "#{home}[",
-          names: metadata.map { |data| "#{data[:scoped_id]}]" }, lines: metadata.map { |data| data[:line_number] },
-          labels: examples.map { |example| example.metadata[:description].to_s.empty? ? "" : example.description },
-          left_out: left_out(group, examples) }
-      end
-
-      def left_out(group, examples)
-        return [] if group.filtered_examples.size == group.examples.size
-
-        kept = group.filtered_examples.each_with_index.to_h
-        examples.each_index.reject { |index| kept.key?(examples[index]) }
       end
 
       # RSpec has no public way to run part of a group. It caches the filtered examples at two levels,

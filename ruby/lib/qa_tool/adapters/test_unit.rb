@@ -89,7 +89,7 @@ module QATool
       def load_file(file)
         super
       ensure
-        @classes.note(::Test::Unit::TestCase::DESCENDANTS, file) if defined?(::Test::Unit::TestCase::DESCENDANTS)
+        @classes.note(defined?(::Test::Unit::TestCase::DESCENDANTS) ? ::Test::Unit::TestCase::DESCENDANTS : [], file)
       end
 
       # The AutoRunner reads test-unit.yml and the flags, and collects the tests, as in a native run.
@@ -126,12 +126,22 @@ module QATool
         @spans[suite.test_case] = first..(@catalog.size - 1)
       end
 
+      # Classes within one whose `startup` or `shutdown` does anything stay together, as do a class's own tests.
+      def knot(klass, suites)
+        classes = suites.map(&:test_case).compact
+        own_hooks = classes.find do |outer|
+          %i[startup shutdown].any? { |hook| outer.method(hook).owner != ::Test::Unit::TestCase.singleton_class }
+        end
+        (own_hooks || klass).__id__
+      end
+
       def list_tests(klass, tests, suites)
+        knot = knot(klass, suites)
         @classes.each_listing(klass, tests.map(&:method_name)) do |range, listing|
           names = tests[range].map { |test| test.name.chomp("(#{klass.name})") }
           labels = names.map { |name| Json.text(name).sub(/\Atest: /, "") }
           entries = tests[range].map { |test| Entry.new(test, suites) }
-          @catalog.add(entries, listing.merge(names: names, labels: labels, left_out: [], defined: 0))
+          @catalog.add(entries, listing.merge(names: names, labels: labels, left_out: [], defined: 0, knot: knot))
         end
       end
 

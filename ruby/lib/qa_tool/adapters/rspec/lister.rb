@@ -1,0 +1,65 @@
+# frozen_string_literal: true
+
+module QATool
+  module Adapters
+    class RSpec < Base
+      # Puts RSpec's examples in the catalog.
+      class Lister
+        CONTEXT_HOOKS = %i[@before_context_hooks @after_context_hooks].freeze
+
+        def initialize(catalog, listener)
+          @catalog = catalog
+          @listener = listener
+          @relative = Hash.new { |known, path| known[path] = Project.relative(path) }
+        end
+
+        def list_all(world)
+          positions = world.example_groups.each_with_index.to_h
+          world.ordered_example_groups.each { |group| list(group, groups: [], defined: positions[group]) }
+        end
+
+        private
+
+        def list(group, outer)
+          first = @catalog.size
+          place = outer.merge(groups: [*outer[:groups], group.description])
+          place[:knot] ||= (first unless divisible?(group))
+          group.examples.chunk { |example| example.metadata[:absolute_file_path] || "" }.each do |file, examples|
+            @listener.index(examples, @catalog.size)
+            @catalog.add(examples, listing(group, examples, file).merge!(place))
+          end
+          group.children.each { |child| list(child, place) }
+          @listener.span(group, first..(@catalog.size - 1))
+        end
+
+        # Its examples come in any order, and share no set-up. Hooks can be added, but not listed.
+        def divisible?(group)
+          registry = ::RSpec.configuration.ordering_registry
+          order = group.metadata.fetch(:order, :global)
+          %i[global random].include?(order) && registry.fetch(order).equal?(registry.fetch(:random)) &&
+            (group.hooks.instance_variables & CONTEXT_HOOKS).none? { |name| group.hooks.instance_variable_get(name) }
+        end
+
+        def listing(group, examples, file)
+          metadata = examples.map(&:metadata)
+          home = @relative[metadata.first[:rerun_file_path]]
+          { file: @relative[file], home: home, origin: home, prefix: "#{home}[",
+            names: metadata.map { |data| "#{data[:scoped_id]}]" },
+            lines: metadata.map { |data| data[:line_number].to_i },
+            labels: examples.map { |example| label(example) }, left_out: left_out(group, examples) }
+        end
+
+        def label(example)
+          example.metadata[:description].to_s.empty? ? "" : example.description.to_s
+        end
+
+        def left_out(group, examples)
+          return [] if group.filtered_examples.size == group.examples.size
+
+          kept = group.filtered_examples.each_with_index.to_h
+          examples.each_index.reject { |index| kept.key?(examples[index]) }
+        end
+      end
+    end
+  end
+end
