@@ -23,6 +23,8 @@ const BATCH: usize = 500;
 pub struct Recorder {
     folder: PathBuf,
     batch: Vec<Event>,
+    /// Notes can come while the suite still loads, and wait in `batch` until there is a run to hold them.
+    has_suite: bool,
     /// Dropped to tell the thread that no more will come.
     batches: Option<Sender<Vec<Event>>>,
     ended: Receiver<Result<(), Error>>,
@@ -39,11 +41,12 @@ impl Recorder {
         let _ = thread::Builder::new()
             .name("archive".into())
             .spawn(move || report.send(writer.run(&inbox, prepare)));
-        Self { folder: folder.to_owned(), batch: Vec::new(), batches: Some(batches), ended }
+        Self { folder: folder.to_owned(), batch: Vec::new(), has_suite: false, batches: Some(batches), ended }
     }
 
     fn flush(&mut self) -> io::Result<()> {
         match &self.batches {
+            _ if !self.has_suite => Ok(()),
             Some(batches) if !self.batch.is_empty() && batches.send(mem::take(&mut self.batch)).is_err() => {
                 self.close()
             }
@@ -54,7 +57,7 @@ impl Recorder {
     fn close(&mut self) -> io::Result<()> {
         let Some(batches) = self.batches.take() else { return Ok(()) };
         // If the thread has stopped, its report says why.
-        let _ = batches.send(mem::take(&mut self.batch));
+        let _ = batches.send(if self.has_suite { mem::take(&mut self.batch) } else { Vec::new() });
         drop(batches);
         let silent = |_| Err(Problem::Unusable("writing to it did not finish".into()).at(&self.folder));
         self.ended.recv_timeout(LAST_WAIT).unwrap_or_else(silent).map_err(io::Error::other)
@@ -69,7 +72,11 @@ impl Sink for Recorder {
         self.batch.push(event.clone());
         match event {
             Event::SuiteFinished(_) => self.close(),
-            Event::SuiteStarted(_) => self.flush(),
+            Event::SuiteStarted(_) => {
+                self.batch.rotate_right(1);
+                self.has_suite = true;
+                self.flush()
+            }
             _ if self.batch.len() >= BATCH => self.flush(),
             _ => Ok(()),
         }
