@@ -45,7 +45,7 @@ module QATool
       @marker = marker
       @marks = { 1 => "stdout", 2 => "stderr" }.map do |descriptor, name|
         output = pipe(name, "wb")
-        redirect(descriptor, output)
+        [descriptor, *OpenFiles.copies_of(descriptor)].each { |copy| redirect(copy, output) }
         output.method(:write)
       end
     end

@@ -6,21 +6,34 @@ module QATool
     GET_FLAGS = 3
     ACCESS_MODE = 3
     @files = []
+    @copies = {}
 
     class << self
       def find
-        @files = ObjectSpace.each_object(File).to_a
+        @files = []
+        @copies = { 1 => [], 2 => [] }
+        outputs = [1, 2].map { |number| [identity(Channel::FOR_FD.call(number, autoclose: false)), number] }
+        each_open(ObjectSpace.each_object(IO).to_a) do |io|
+          # Only real files: flushing a pipe drops what has been read ahead from it.
+          @files << io if io.is_a?(File) && io.stat.file?
+          @copies[outputs.assoc(identity(io))&.last]&.push(io) if io.fileno > 2
+        end
+      end
+
+      # The descriptors that write to the same place as 1 or 2 does, such as that of `STDOUT.dup`.
+      def copies_of(descriptor)
+        @copies.fetch(descriptor) { [] }.reject(&:closed?).map(&:fileno)
       end
 
       # Before a fork, or it would write the same text again; and before `exit!`, which would lose it.
       def flush
-        each_open(&:flush)
+        each_open(@files, &:flush)
       end
 
       # Forks share a file's position, so one's reading would move another's. Each gets a position of its own.
       def separate
-        each_open do |file|
-          next unless (file.fcntl(GET_FLAGS) & ACCESS_MODE) == File::RDONLY && file.stat.file?
+        each_open(@files) do |file|
+          next unless (file.fcntl(GET_FLAGS) & ACCESS_MODE) == File::RDONLY
 
           descriptor = Channel::FOR_FD.call(file.fileno, autoclose: false)
           Channel::OPEN.call(file.path) do |own|
@@ -32,8 +45,12 @@ module QATool
 
       private
 
-      def each_open
-        @files.each do |file|
+      def identity(io)
+        [io.stat.dev, io.stat.ino]
+      end
+
+      def each_open(files)
+        files.each do |file|
           begin
             yield file unless file.closed?
           rescue IOError, SystemCallError, TypeError
