@@ -12,7 +12,7 @@ use crate::words;
 const MESSAGE_BYTES: usize = 3000;
 const TITLE_COLUMNS: usize = 200;
 
-/// Writes an error for each failure, and a warning for each flaky test, to standard output.
+/// Writes an error for each failure, and a warning for each flaky or quarantined one, to standard output.
 pub struct Annotations {
     prefix: PathBuf,
 }
@@ -32,6 +32,12 @@ impl Annotations {
                 let title = format!("Flaky: {}", words::title(test));
                 Some(self.annotate("warning", &title, test, test.earlier.first()?))
             }
+            Event::TestFinished(test) if test.quarantined => Some(self.annotate(
+                "warning",
+                &format!("Quarantined: {}", words::title(test)),
+                test,
+                &test.last,
+            )),
             Event::SuiteFinished(end) => unexplained(end),
             _ => None,
         }

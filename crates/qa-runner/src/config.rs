@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use qa_tapj::TestKey;
 
-use crate::{Conditions, ProbeSettings, Trial};
+use crate::{Conditions, ProbeSettings, Quarantined, Trial, Vet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framework {
@@ -86,6 +86,9 @@ pub struct Config {
     pub databases: bool,
     pub probes: ProbeSettings,
     pub conditions: Conditions,
+    /// Neither applies to a script or in a lab, which must show what really happens.
+    pub quarantine: Vec<Quarantined>,
+    pub vet: Option<Vet>,
     /// Exactly what to run, of the selected tests, instead of a plan.
     pub script: Option<Vec<Trial>>,
     pub serial: Vec<String>,
@@ -134,6 +137,8 @@ impl Config {
             databases: true,
             probes: ProbeSettings::default(),
             conditions: Conditions::default(),
+            quarantine: Vec::new(),
+            vet: None,
             script: None,
             serial: Vec::new(),
             capture: true,

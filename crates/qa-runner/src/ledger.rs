@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use qa_tapj::{
-    Attempt, Counts, Event, Exception, Kind, Note, NoteKind, Place, Sink, Status, Test, TestId, TestKey,
+    Attempt, Counts, Event, Exception, Kind, Note, NoteKind, Place, ProcessId, Sink, Status, Test, TestId,
+    TestKey,
 };
 
 use crate::Config;
@@ -12,7 +13,9 @@ use crate::catalog::Catalog;
 use crate::failure::{self, Location};
 use crate::process::{Output, monotonic_microseconds};
 use crate::protocol::Raised;
+use crate::quarantine::Quarantine;
 use crate::sources::Sources;
+use crate::vetting::Vetting;
 
 pub(crate) struct Ledger<'a> {
     pub(crate) catalog: Catalog,
@@ -21,6 +24,8 @@ pub(crate) struct Ledger<'a> {
     pub(crate) has_started: bool,
     pub(crate) round: u32,
     pub(crate) tally: Tally,
+    pub(crate) quarantine: Quarantine,
+    pub(crate) vetting: Vetting,
     origin: u64,
     retries: u32,
     /// The failed attempts of tests that await a retry, by round and test.
@@ -30,6 +35,7 @@ pub(crate) struct Ledger<'a> {
     /// Every worker may meet the same broken hook, or have the same thing to say.
     hooks_seen: HashSet<(String, String, Option<String>, Option<u32>)>,
     notes_seen: HashSet<String>,
+    seeds: HashMap<ProcessId, u64>,
     sink: &'a mut dyn Sink,
     unheard: bool,
 }
@@ -43,6 +49,8 @@ pub(crate) struct Tally {
     /// The tests that failed in some round, and the test files to run to meet each load error again.
     pub(crate) failed: HashSet<usize>,
     pub(crate) unloaded: Vec<String>,
+    /// The seed with which the first failing test ran. Rounds can differ in it.
+    pub(crate) failing_seed: Option<u64>,
     /// The first failing status that an exit hook chose.
     pub(crate) hook_status: Option<i32>,
     /// Each test's latest status and microseconds.
@@ -94,12 +102,15 @@ impl<'a> Ledger<'a> {
             has_started: false,
             round: 0,
             tally: Tally::default(),
+            quarantine: Quarantine::default(),
+            vetting: Vetting::default(),
             origin: monotonic_microseconds(),
             retries: config.retries,
             retrying: HashMap::new(),
             retried: HashMap::new(),
             hooks_seen: HashSet::new(),
             notes_seen: HashSet::new(),
+            seeds: HashMap::new(),
             sink,
             unheard: false,
         }
@@ -107,6 +118,9 @@ impl<'a> Ledger<'a> {
 
     pub(crate) fn emit(&mut self, event: Event) {
         self.has_started |= matches!(event, Event::SuiteStarted(_));
+        if let Event::ProcessStarted(process) = &event {
+            self.seeds.insert(process.id, process.seed);
+        }
         self.unheard |= self.sink.record(&event).is_err();
     }
 
@@ -141,8 +155,13 @@ impl<'a> Ledger<'a> {
 
     pub(crate) fn attempt(&mut self, test: usize, report: Report) -> Verdict {
         let result = self.result(test, report);
+        let retries = if self.vetting.covers(test) {
+            0
+        } else {
+            self.retries.max(self.quarantine.retries(test, &result))
+        };
         let retried = self.retried.entry((result.round, test)).or_default();
-        if result.last.status.is_failure() && *retried < self.retries {
+        if result.last.status.is_failure() && *retried < retries {
             *retried += 1;
             self.retrying.insert((result.round, test), result);
             return Verdict::Retry;
@@ -198,14 +217,23 @@ impl<'a> Ledger<'a> {
     }
 
     fn settle_test(&mut self, test: usize, mut result: Test) {
-        // A retry that skips has not made up for the failure.
-        if matches!(result.last.status, Status::Todo | Status::Omit)
+        // A retry that skips has not made up for the failure, nor has the suite's own retry of a vetted test.
+        if (matches!(result.last.status, Status::Todo | Status::Omit)
+            || (result.is_flaky() && self.vetting.covers(test)))
             && let Some(failed) = result.earlier.pop()
         {
             result.last = failed;
         }
-        self.tally.failed.extend(result.last.status.is_failure().then_some(test));
+        let unexcused = self.quarantine.judge(test, &mut result);
+        self.vetting.record(test, &result);
+        if result.last.status.is_failure() {
+            self.tally.failed.insert(test);
+            let place = result.earlier.first().unwrap_or(&result.last).place;
+            let seed = place.and_then(|place| self.seeds.get(&place.process).copied());
+            self.tally.failing_seed = self.tally.failing_seed.or(seed);
+        }
         self.settle(result);
+        unexcused.into_iter().for_each(|reason| self.note(NoteKind::Warning, reason));
     }
 
     fn settle(&mut self, result: Test) {

@@ -1,14 +1,16 @@
 //! A run from start to end: boot, select, plan, dispatch, conclude.
 
-use qa_tapj::{Ending, Event, Final, Sink, Suite};
+use qa_tapj::{Ending, Event, Final, NoteKind, Sink, Suite};
 use serde_json::json;
 
 use crate::boot::{self, Boot};
 use crate::discovery::Globs;
 use crate::dispatch::{self, Work};
 use crate::process::monotonic_microseconds;
+use crate::quarantine::Quarantine;
 use crate::schedule::{Schedule, schedule};
 use crate::session::Session;
+use crate::vetting::Vetting;
 use crate::{Config, Error, conclude, load_errors, rerun};
 
 pub(crate) const FAILED: i32 = 1;
@@ -19,6 +21,7 @@ pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
     let serial = Globs::generous(&config.serial, &config.project)?;
     let mut session = Session::open(config, sink)?;
     let (mut boot, loader, selected) = boot::discover(&mut session)?;
+    let remarks = scrutinize(&selected, &boot, &mut session);
     let Schedule { work, planned, notes } = schedule(&selected, &serial, &boot, &session);
     let loader = match loader {
         Some(loader) if planned > 0 => boot::prepare(&mut boot, loader, work.mode.jobs, &mut session)?,
@@ -28,20 +31,42 @@ pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
     let seed = suite.seed;
     session.ledger.emit(Event::SuiteStarted(Box::new(suite)));
     session.ledger.show(std::mem::take(&mut boot.output));
-    notes.into_iter().for_each(|(kind, text)| session.ledger.note(kind, text));
+    notes.into_iter().chain(remarks).for_each(|(kind, text)| session.ledger.note(kind, text));
     load_errors::report(&mut boot, &mut session.ledger);
 
     let (loader, failed_fast) = match loader {
         Some(loader) => dispatch::dispatch(work, Some(loader), &boot, &mut session, &mut || false)?,
         None => (None, false),
     };
-    session.ledger.settle_unretried();
+    let ledger = &mut session.ledger;
+    ledger.settle_unretried();
+    for (kind, text) in [ledger.vetting.conclusions(config), ledger.quarantine.conclusions()].concat() {
+        ledger.note(kind, text);
+    }
     let mut status = status(planned, &session);
     if let Some(loader) = loader {
         status = conclude::conclude(loader, &boot.survey, status, &mut session);
     }
     session.probes.finish(&mut session.ledger);
     Ok(finish(planned, status, failed_fast, seed, &mut session))
+}
+
+/// Tells the ledger which tests are in quarantine and which are vetted. Returns what to tell the user.
+fn scrutinize(selected: &[usize], boot: &Boot, session: &mut Session<'_>) -> Vec<(NoteKind, String)> {
+    let (config, ledger) = (session.config, &mut session.ledger);
+    if config.script.is_some() || boot.files.is_none() {
+        return Vec::new();
+    }
+    let (mut quarantine, warnings) = Quarantine::open(config, &ledger.catalog, boot);
+    let mut notes: Vec<_> = warnings.into_iter().map(|text| (NoteKind::Warning, text)).collect();
+    if let Some(vet) = &config.vet {
+        let (vetting, announcement) = Vetting::choose(vet, selected, &ledger.catalog, config);
+        selected.iter().filter(|test| vetting.covers(**test)).for_each(|test| quarantine.suspend(*test));
+        ledger.vetting = vetting;
+        notes.push((NoteKind::Info, announcement));
+    }
+    ledger.quarantine = quarantine;
+    notes
 }
 
 fn describe(boot: &Boot, work: &Work, planned: u64, session: &Session<'_>) -> Suite {
@@ -100,7 +125,7 @@ fn finish(planned: u64, status: i32, failed_fast: bool, seed: Option<u64>, sessi
         not_run,
         ending,
         exit_code,
-        rerun: rerun::command(session.config, ledger, seed),
+        rerun: rerun::command(session.config, ledger, ledger.tally.failing_seed.or(seed)),
         ..Final::default()
     })));
     exit_code

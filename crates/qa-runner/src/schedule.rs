@@ -1,5 +1,8 @@
 //! Turns the selected tests into the work of a run: how it runs, and in which units and rounds.
 
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use qa_tapj::NoteKind;
 
 use crate::boot::Boot;
@@ -7,10 +10,11 @@ use crate::discovery::Globs;
 use crate::dispatch::Work;
 use crate::mode::Mode;
 use crate::plan::{self, Item, Unit};
+use crate::quarantine::Reseeding;
 use crate::queue::{LocalQueue, Queue};
 use crate::script::{self, ScriptQueue, Trial};
 use crate::session::Session;
-use crate::{Config, Squash};
+use crate::{Config, Squash, vetting};
 
 pub(crate) struct Schedule {
     pub(crate) work: Work,
@@ -25,7 +29,7 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
     if let Some(trials) = &config.script {
         return follow_script(trials, selected, boot, session);
     }
-    let items = selected.iter().map(|&test| {
+    let item = |&test: &usize| {
         let listing = catalog.get(test).listing;
         let serial = serial.matches(&listing.home) || serial.matches(&listing.file);
         Item {
@@ -35,9 +39,13 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
             knot: listing.knot,
             seconds: config.durations.get(catalog.key(test)).copied(),
         }
-    });
-    let items: Vec<Item<'_>> = items.collect();
-    let planned = selected.len() as u64 * u64::from(config.runs.get());
+    };
+    let items: Vec<Item<'_>> = selected.iter().map(item).collect();
+    let vetted: Vec<Item<'_>> =
+        selected.iter().filter(|test| session.ledger.vetting.covers(**test)).map(item).collect();
+    let (runs, extra) =
+        (config.runs.get(), if vetted.is_empty() { 0 } else { vetting::extra_rounds(config) });
+    let planned = items.len() as u64 * u64::from(runs) + vetted.len() as u64 * u64::from(extra);
     let lends_terminal = config.debug || (config.terminal && planned == 1 && config.capture);
     let jobs = if lends_terminal { 1 } else { config.jobs.get() };
     let units = plan::plan(&items, config.squash.unwrap_or(Squash::File), jobs);
@@ -54,8 +62,13 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
         let text = format!("--serial {} matches no selected test file", config.serial.join(", "));
         notes.push((NoteKind::Warning, text));
     }
-    let rounds = (0..config.runs.get()).map(move |round| -> Box<dyn Queue> {
-        Box::new(LocalQueue::new(units.iter().map(|unit| Unit { round, ..unit.clone() })))
+    let vetted = plan::plan(&vetted, mode.squash, mode.jobs);
+    // A seed that the user chose holds for every attempt.
+    let reseeded = Rc::new(config.seed.map_or_else(|| session.ledger.quarantine.tests(), |_| HashSet::new()));
+    let rounds = (0..runs + extra).map(move |round| -> Box<dyn Queue> {
+        let units = if round < runs { &units } else { &vetted };
+        let queue = LocalQueue::new(units.iter().map(|unit| Unit { round, ..unit.clone() }));
+        Box::new(Reseeding { queue, tests: Rc::clone(&reseeded) })
     });
     let fail_fast = config.fail_fast.then_some(1).or(boot.survey.fail_fast);
     Schedule { work: Work { rounds: Box::new(rounds), mode, fail_fast, lends_terminal }, planned, notes }

@@ -23,7 +23,7 @@ pub struct Test {
     /// The failed attempts before it, oldest first.
     pub earlier: Vec<Attempt>,
     /// It failed in a way that its quarantine excuses. The status of `last` is then `Omit`, with the
-    /// exception and the fingerprint of the failure.
+    /// exception and the fingerprint of its last failure, and `earlier` ends with the retry that passed.
     pub quarantined: bool,
 }
 

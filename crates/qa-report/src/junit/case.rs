@@ -22,9 +22,13 @@ pub(super) fn render(test: &Test, framework: Option<&str>) -> String {
         Status::Pass => {}
         Status::Fail => body.leaf("failure", &summary(last), &trace(last)),
         Status::Error => body.leaf("error", &summary(last), &trace(last)),
+        Status::Omit if test.quarantined => {
+            let reason = format!("Quarantined: {}", words::complaint(last));
+            body.leaf("skipped", &[("message", abridge(&reason, MESSAGE_BYTES).into_owned())], &trace(last));
+        }
         Status::Omit | Status::Todo => body.leaf("skipped", message(last).as_slice(), ""),
     }
-    for attempt in &test.earlier {
+    for attempt in test.earlier.iter().filter(|attempt| attempt.status != Status::Pass) {
         let element = match (last.status.is_failure(), attempt.status) {
             (true, Status::Error) => "rerunError",
             (true, _) => "rerunFailure",

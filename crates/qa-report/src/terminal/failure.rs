@@ -57,6 +57,7 @@ fn heading(test: &Test) -> Page {
         Status::Error => badge(RED, "ERROR"),
         Status::Pass if test.is_flaky() => badge(YELLOW, "FLAKY"),
         Status::Pass => badge(GREEN, "PASS"),
+        Status::Omit if test.quarantined => badge(YELLOW, "QUARANTINED"),
         Status::Omit | Status::Todo => badge(YELLOW, "SKIP"),
     };
     let mut page = Page::default();

@@ -25,6 +25,8 @@ pub(super) struct Summary {
     outside_tests: u64,
     failed: List,
     flaky: List,
+    quarantined: List,
+    excused: u64,
     /// A hash of each test and the way it failed.
     seen: HashSet<u64>,
     snails: Snails,
@@ -91,6 +93,10 @@ impl Summary {
         if test.is_flaky() {
             self.flaky.add(test, MOST_FLAKY);
         }
+        if test.quarantined {
+            self.excused += 1;
+            self.quarantined.add(test, usize::MAX);
+        }
         if !test.last.status.is_failure() {
             return Novelty::New;
         }
@@ -108,7 +114,9 @@ impl Summary {
         if !quiet {
             self.snails(&mut page);
         }
-        self.flaky(&mut page);
+        self.forgiven(&mut page, &self.flaky, ["Flaky", " (failed, then passed on a retry)", "↻ "]);
+        let explanation = " (failed in a known way, then passed; --quarantine=false shows it in full)";
+        self.forgiven(&mut page, &self.quarantined, ["Quarantined", explanation, "⚑ "]);
         page
     }
 
@@ -146,18 +154,18 @@ impl Summary {
         }
     }
 
-    fn flaky(&self, page: &mut Page) {
-        if self.flaky.entries.is_empty() {
+    fn forgiven(&self, page: &mut Page, list: &List, [heading, explanation, mark]: [&str; 3]) {
+        if list.entries.is_empty() {
             return;
         }
-        page.line(0, &[(YELLOW.bold(), "Flaky"), (DIM, " (failed, then passed on a retry)")]);
-        for ((id, name), entry) in &self.flaky.entries {
+        page.line(0, &[(YELLOW.bold(), heading), (DIM, explanation)]);
+        for ((id, name), entry) in &list.entries {
             let id = beside(name, id);
-            page.line(2, &[(YELLOW, "↻ "), (PLAIN, name), (YELLOW, &self.times(entry)), (DIM, &id)]);
+            page.line(2, &[(YELLOW, mark), (PLAIN, name), (YELLOW, &self.times(entry)), (DIM, &id)]);
             let location = entry.location.as_ref().map(|location| format!("{location}: "));
             page.line(4, &[(DIM, location.unwrap_or_default()), (PLAIN, entry.complaint.clone())]);
         }
-        self.flaky.close(page);
+        list.close(page);
     }
 
     fn snails(&self, page: &mut Page) {
@@ -197,8 +205,9 @@ impl Summary {
             (RED.bold(), errors(counts.error - outside, "")),
             (RED.bold(), errors(outside, " outside tests")),
             (YELLOW, tally(end.flaky, "flaky")),
+            (YELLOW, tally(self.excused, "quarantined")),
             (YELLOW, tally(counts.todo, todo)),
-            (YELLOW, tally(counts.omit, "omitted")),
+            (YELLOW, tally(counts.omit.saturating_sub(self.excused), "omitted")),
             (YELLOW.bold(), tally(end.not_run, "not run")),
         ];
         let total = counts.total.saturating_sub(outside) + end.not_run;

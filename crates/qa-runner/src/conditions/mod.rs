@@ -8,6 +8,7 @@ mod network;
 mod stress;
 mod zone;
 
+use std::num::NonZeroU32;
 use std::path::Path;
 use std::process;
 
@@ -19,7 +20,7 @@ use self::network::Sandbox;
 use self::stress::Stress;
 use self::zone::Zone;
 use crate::protocol::Command;
-use crate::{Config, Error};
+use crate::{Config, Error, vetting};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Conditions {
@@ -51,6 +52,8 @@ pub(crate) struct Imposed {
     clock: Option<Clock>,
     sandbox: Option<Sandbox>,
     stress: Option<Stress>,
+    /// Set if stress comes and goes with the rounds of vetting, which follow this many others.
+    plain_rounds: Option<NonZeroU32>,
 }
 
 impl Imposed {
@@ -58,11 +61,15 @@ impl Imposed {
         let Conditions { stress, clock, timezone, isolate_network } = &config.conditions;
         let zone = timezone.as_deref().map(Zone::find).transpose()?;
         let rules = || zone.as_ref().map_or_else(TimeZone::system, |zone| zone.rules().clone());
+        let plain_rounds = (!stress && vetting::extra_rounds(config) > 0).then_some(config.runs);
         Ok(Self {
             clock: clock.as_deref().map(|time| Clock::set(time, &rules())).transpose()?,
             zone,
             sandbox: isolate_network.then(Sandbox::try_out).transpose()?,
-            stress: stress.then(|| Stress::start(scratch, true)).transpose()?,
+            stress: (*stress || plain_rounds.is_some())
+                .then(|| Stress::start(scratch, *stress))
+                .transpose()?,
+            plain_rounds,
         })
     }
 
@@ -82,7 +89,12 @@ impl Imposed {
     }
 
     /// Called while no worker runs.
-    pub(crate) fn begin_round(&mut self, _round: u32) {}
+    pub(crate) fn begin_round(&mut self, round: u32) {
+        if let (Some(stress), Some(plain_rounds)) = (&self.stress, self.plain_rounds) {
+            // It fails only if the scratch folder does, without which no worker can start either.
+            let _ = stress.switch(vetting::is_stressed(round, plain_rounds));
+        }
+    }
 }
 
 /// Names the Linux namespace of this `kind` that qa is in, for Ruby to compare with its own.

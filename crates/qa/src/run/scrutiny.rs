@@ -1,5 +1,8 @@
 //! The flags that put tests to a harder trial than a plain run does.
 
+mod vet;
+
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use clap::ValueEnum;
@@ -7,8 +10,11 @@ use qa_runner::{Conditions, Config};
 use serde::Serialize;
 
 use crate::exit::Failure;
+use crate::history::quarantine;
 
-/// A run that has one of these among its settings is no evidence of how its tests behave when left alone.
+const MAX_VET: i64 = 10_000;
+
+/// A condition is among a run's settings only if it is imposed, which tells the archive that the run is no evidence.
 #[derive(clap::Args, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) struct ScrutinyFlags {
@@ -25,6 +31,16 @@ pub(super) struct ScrutinyFlags {
     /// Give each worker a network of its own, with nothing but loopback
     #[arg(long, value_name = "WHAT", ignore_case = true, help_heading = "Conditions")]
     sandbox: Option<Sandbox>,
+
+    /// Excuse the known flaky failures of the tests in qa-quarantine.toml
+    #[arg(long, default_value = "true", help_heading = "Flaky tests")]
+    quarantine: bool,
+    /// Run each new or changed test N times, some under stress; it must pass every time
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=MAX_VET), help_heading = "Flaky tests")]
+    vet: Option<u32>,
+    /// The git branch, tag or commit that --vet compares with [default: the archive]
+    #[arg(long, value_name = "REF", help_heading = "Flaky tests")]
+    since: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
@@ -34,7 +50,7 @@ enum Sandbox {
 }
 
 impl ScrutinyFlags {
-    pub(super) fn apply(&self, config: &mut Config, _archive: Option<&Path>) -> Result<(), Failure> {
+    pub(super) fn apply(&self, config: &mut Config, archive: Option<&Path>) -> Result<(), Failure> {
         config.conditions = Conditions {
             stress: self.stress,
             clock: self.clock.clone(),
@@ -42,6 +58,22 @@ impl ScrutinyFlags {
             isolate_network: self.sandbox == Some(Sandbox::Network),
         };
         config.invocation.extend(config.conditions.flags());
+        if self.quarantine {
+            config.quarantine = quarantine::in_force(archive)?;
+        } else {
+            config.invocation.push("--quarantine=false".to_owned());
+        }
+        if let Some(times) = self.vet.and_then(NonZeroU32::new) {
+            let since = self.since.as_deref().map(str::trim).filter(|reference| !reference.is_empty());
+            config.vet = Some(match since {
+                Some(reference) => vet::against_reference(times, &config.project, reference)?,
+                None => vet::against_archive(times, &config.project, archive),
+            });
+            config.invocation.extend(["--vet".to_owned(), times.to_string()]);
+            config
+                .invocation
+                .extend(since.into_iter().flat_map(|reference| ["--since", reference]).map(str::to_owned));
+        }
         Ok(())
     }
 }

@@ -1,0 +1,82 @@
+//! What the archive says of a test in quarantine: how it fails, how often, and how long it has not.
+
+use std::collections::HashSet;
+
+use qa_archive::{Archive, Sighting};
+use qa_flaky::{History, Mark, Rate, Role, TestNumber, Verdict};
+
+use super::entry::Entry;
+use crate::exit::Failure;
+use crate::history::flaky::Survey;
+use crate::history::flaky::subject::Subject;
+
+pub(super) struct Flakiness {
+    pub(super) rate: Rate,
+    pub(super) fingerprints: Vec<Sighting>,
+    /// It was seen to pass and fail on the same code.
+    pub(super) is_proven: bool,
+}
+
+impl Flakiness {
+    /// Failures that may be real are left out. Of a test not known to be flaky, only the latest way counts.
+    pub(super) fn of(subject: &Subject, survey: &Survey) -> Result<Self, Failure> {
+        let mut ways = subject.ways();
+        let finding = subject.ranked.map(|(_, finding)| finding);
+        let rate = match finding.map(|finding| (finding, finding.verdict)) {
+            Some((finding, Verdict::Flaky)) => finding.rate,
+            Some((finding, Verdict::BrokenFlake { before })) => {
+                let flaky: HashSet<_> = finding
+                    .recent
+                    .iter()
+                    .filter_map(|mark| match mark {
+                        Mark::Failed(failure, Role::Flaky) => Some(failure.cause),
+                        _ => None,
+                    })
+                    .collect();
+                ways.retain(|way| flaky.contains(&way.cause));
+                before
+            }
+            Some((_, Verdict::Broken)) | None => {
+                ways.truncate(1);
+                let failures = subject
+                    .failures
+                    .iter()
+                    .filter(|failed| failed.is_evidence && failed.cause == ways[0].cause);
+                let failures = (failures.count() as u32).max(1);
+                let history = survey.archive.history(&Default::default())?;
+                let rounds = history.runs.iter().flat_map(|run| &run.rounds);
+                Rate {
+                    failures,
+                    runs: failures
+                        + rounds.filter(|round| round.passed.contains(subject.number)).count() as u32,
+                }
+            }
+        };
+        let fingerprints =
+            ways.iter().map(|way| survey.archive.sighting(way.cause)).collect::<Result<_, _>>()?;
+        Ok(Self {
+            rate,
+            fingerprints,
+            is_proven: finding.is_some_and(|finding| finding.verdict == Verdict::Flaky),
+        })
+    }
+}
+
+/// Looks at no more than the latest `rounds`, if that is given.
+pub(super) fn count_clean_runs(
+    entries: &mut [Entry],
+    archive: &Archive,
+    rounds: Option<usize>,
+) -> Result<(), Failure> {
+    let history = archive.history(&qa_archive::Selection { rounds, ..Default::default() })?;
+    for Entry { test, .. } in entries {
+        test.clean_runs = archive.number(&test.key)?.map_or(0, |number| clean_runs(&history, number));
+    }
+    Ok(())
+}
+
+fn clean_runs(history: &History, test: TestNumber) -> u32 {
+    let newest_first = history.runs.iter().flat_map(|run| &run.rounds).rev();
+    let clean = newest_first.take_while(|round| round.failures.iter().all(|failure| failure.test != test));
+    clean.filter(|round| round.passed.contains(test)).count() as u32
+}
