@@ -141,15 +141,15 @@ impl Quarantine {
         if !result.last.status.is_failure() {
             return None;
         }
-        let (streak, Rate { failures: failed, runs }) = (failures(result).count(), entry.rate);
+        let streak = failures(result).count();
         let reason = match failures(result).find(|failure| !entry.knows(failure)) {
             Some(failure) => {
                 let fingerprint = failure.fingerprint.clone().unwrap_or_default();
                 format!("this is a new failure, with the fingerprint {fingerprint:.12}")
             }
-            None if streak >= entry.attempts() as usize => format!(
-                "it failed {streak} times in a row, too often for a flake that failed {failed} of {runs} runs"
-            ),
+            None if streak >= entry.attempts() as usize => {
+                format!("it failed {streak} times in a row, which is too often to be bad luck")
+            }
             None => "no retry showed that it can still pass".to_owned(),
         };
         Some(format!("{} is in quarantine, but {reason}. So the failure counts.", entry.id))

@@ -75,7 +75,7 @@ fn heading(test: &Test) -> Page {
     page
 }
 
-fn is_assertion_class(class: &str) -> bool {
+pub(super) fn is_assertion_class(class: &str) -> bool {
     ["ExpectationNotMetError", "MockExpectationError", "::Assertion", "AssertionFailedError"]
         .iter()
         .any(|ending| class.ends_with(ending))

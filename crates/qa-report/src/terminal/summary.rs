@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use qa_tapj::{Ending, Final, Kind, Status, Suite, Test, TestId};
 use unicode_width::UnicodeWidthStr;
 
+use super::failure::is_assertion_class;
 use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, SEPARATOR, Span, YELLOW, badge, bounded};
 use super::snails::Snails;
 use crate::text::{fit, gist, pasteable};
@@ -62,7 +63,12 @@ impl List {
             let raised_at =
                 attempt.exception.as_ref().and_then(|e| words::location(e.file.as_deref(), e.line));
             let location = raised_at.or_else(|| words::location(test.file.as_deref(), test.line));
-            let complaint = gist(&words::complaint(attempt), GIST_COLUMNS);
+            // A quarantined failure's status no longer tells that its class is not worth showing.
+            let assertion =
+                attempt.exception.as_ref().filter(|e| test.quarantined && is_assertion_class(&e.class));
+            let complaint =
+                assertion.map_or_else(|| words::complaint(attempt), |e| words::message(e).to_owned());
+            let complaint = gist(&complaint, GIST_COLUMNS);
             self.entries.insert(key, Entry { times: 1, location, complaint });
         } else {
             self.unlisted += 1;

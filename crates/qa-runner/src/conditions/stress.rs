@@ -20,10 +20,9 @@ use nix::unistd::{Pid, getpid};
 use crate::Error;
 use crate::protocol::Command;
 
-const RUN_MILLISECONDS: Range<u64> = 2..30;
-const SHORT_PAUSE_MILLISECONDS: Range<u64> = 5..60;
-const LONG_PAUSE_MILLISECONDS: Range<u64> = 60..250;
-const SHARE_OF_LONG_PAUSES: f32 = 0.3;
+/// Many runs are brief, so that a pause falls into even a short wait.
+const RUNS: Spells = Spells { short: 1..8, long: 8..40, share_of_long: 0.5 };
+const PAUSES: Spells = Spells { short: 20..80, long: 80..250, share_of_long: 0.25 };
 
 /// Each line names the processes that are paused. The pipe closes when qa ends, however it ends.
 const RESCUE_SCRIPT: &str = r#"
@@ -81,6 +80,19 @@ impl Drop for Stress {
     }
 }
 
+/// Random lengths of time, in milliseconds.
+struct Spells {
+    short: Range<u64>,
+    long: Range<u64>,
+    share_of_long: f32,
+}
+
+impl Spells {
+    fn draw(self) -> u64 {
+        fastrand::u64(if fastrand::f32() < self.share_of_long { self.long } else { self.short })
+    }
+}
+
 struct Pauser {
     roll: PathBuf,
     stopped: Receiver<()>,
@@ -101,7 +113,7 @@ impl Pauser {
     }
 
     fn run(mut self) {
-        while self.wait(Duration::from_millis(fastrand::u64(RUN_MILLISECONDS))) {
+        while self.wait(Duration::from_millis(RUNS.draw())) {
             self.pause(self.targets());
         }
         let _ = self.rescuer.wait();
@@ -132,8 +144,7 @@ impl Pauser {
         if targets.is_empty() {
             return;
         }
-        let is_long = fastrand::f32() < SHARE_OF_LONG_PAUSES;
-        let length = fastrand::u64(if is_long { LONG_PAUSE_MILLISECONDS } else { SHORT_PAUSE_MILLISECONDS });
+        let length = PAUSES.draw();
         let share = || if fastrand::u8(..4) == 0 { fastrand::u64(..length) } else { length };
         let mut pauses: Vec<_> = targets.iter().map(|pid| (Duration::from_millis(share()), *pid)).collect();
         pauses.sort_unstable();

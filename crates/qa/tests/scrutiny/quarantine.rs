@@ -58,6 +58,7 @@ fn a_known_failure_is_excused_and_named_in_every_output_with_no_archive() {
     fs::remove_dir_all(project.path(".qa")).unwrap();
     let run = play(&project, "ff.", "rspec --quiet --fail-fast --fail-on-flaky --save-junit out.xml");
     run.expect(0, "1 pass, 1 omit").says("⚑ Cart wobbles").says("1 passed, 1 quarantined");
+    run.says("spec/cart_spec.rb:7: expected: value != \"f\"");
     let test = run.test("wobbles");
     assert_eq!(test["extra"]["quarantined"], true);
     assert!(test.message().contains("expected: value != \"f\""));
