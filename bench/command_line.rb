@@ -45,7 +45,7 @@ module Bench
       OptionParser.new(USAGE) do |parser|
         parser.on("--rounds N", Integer, "Timed rounds (5)") { |count| @options[:rounds] = count }
         parser.on("--jobs N", Integer, "Workers (2)") { |count| @options[:jobs] = count }
-        parser.on("--qa PATH", "The binary (a release build of this checkout)") { |qa| @options[:qa] = File.expand_path(qa) }
+        parser.on("--qa PATH", "The binary (a release build)") { |path| @options[:qa] = File.expand_path(path) }
         parser.on("--only REGEXP", Regexp, "Only the runners with such a name") { |names| @options[:only] = names }
         parser.on("--peer NAME:FRAMEWORK=COMMAND", /\A([^:]+):([^=]+)=(.+)\z/,
                   "Another runner, which is given the test files") { |(_, *peer)| @options[:peers] << peer }

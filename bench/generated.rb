@@ -43,7 +43,8 @@ module Bench
       # One file has nine tenths of the work.
       def giant(size = 1800)
         work = "expect((1..40_000).inject { |sum, number| sum + number }).to be_positive"
-        ["rspec", [spec("giant", [work] * size), *(1..10).map { |file| spec("small#{file}", [work] * (size / 90)) }].to_h]
+        small = (1..10).map { |file| spec("small#{file}", [work] * (size / 90)) }
+        ["rspec", [spec("giant", [work] * size), *small].to_h]
       end
 
       # Neither a file's size nor its name gives its slow test away.
@@ -61,7 +62,7 @@ module Bench
 
       def spec(name, bodies)
         examples = bodies.each_with_index.map { |body, index| "  it('holds #{index}') { #{body} }\n" }
-        ["spec/#{name}_spec.rb", "RSpec.describe '#{name}' do\n#{examples.join}end\n"]
+        ["spec/#{name}_spec.rb", "RSpec.describe '#{name}', order: :random do\n#{examples.join}end\n"]
       end
     end
   end

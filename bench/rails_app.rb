@@ -24,7 +24,12 @@ module Bench
       end
     RUBY
     # The name is numbered for the peers, which need that; qa's own databases need no such thing.
-    DATABASE = "test:\n  adapter: sqlite3\n  database: db/test<%= ENV['TEST_ENV_NUMBER'] unless ENV.key?('QA_WORKER') %>.sqlite3\n"
+    DATABASE = <<~YAML
+      test:
+        adapter: sqlite3
+        database: db/test<%= ENV["TEST_ENV_NUMBER"] unless ENV.key?("QA_WORKER") %>.sqlite3
+    YAML
+    VIEW = "<% @items.each do |item| %><p><%= link_to item.name, item %></p><% end %>"
     HELPER = <<~RUBY
       ENV["RAILS_ENV"] = "test"
       require_relative "../config/environment"
@@ -42,7 +47,8 @@ module Bench
         names = (1..resources).map { |number| "item#{number}" }
         fixed = { "config/application.rb" => APPLICATION, "config/database.yml" => DATABASE, "config.ru" => "",
                   "config/environment.rb" => "require_relative 'application'\nRails.application.initialize!\n",
-                  "config/routes.rb" => routes(names), "db/schema.rb" => schema(names), "spec/rails_helper.rb" => HELPER }
+                  "config/routes.rb" => routes(names), "db/schema.rb" => schema(names),
+                  "spec/rails_helper.rb" => HELPER }
         [fixed, libraries, *names.map { |name| resource(name, name.capitalize) }].inject(:merge)
       end
 
@@ -53,7 +59,7 @@ module Bench
       end
 
       def schema(names)
-        tables = names.map { |name| "  create_table(:#{name}s) { |t| t.string :name; t.integer :price; t.timestamps }\n" }
+        tables = names.map { |name| "  create_table(:#{name}s) { |t| t.string :name; t.integer :price }\n" }
         "ActiveRecord::Schema.define(version: 0) do\n#{tables.join}end\n"
       end
 
@@ -70,13 +76,19 @@ module Bench
       def resource(name, model)
         { "app/models/#{name}.rb" => "class #{model} < ActiveRecord::Base\n  validates :name, presence: true\nend\n",
           "app/controllers/#{name}s_controller.rb" => controller(model),
-          "app/views/#{name}s/index.html.erb" => "<% @items.each do |item| %><p><%= link_to item.name, item %></p><% end %>",
+          "app/views/#{name}s/index.html.erb" => VIEW,
           "spec/models/#{name}_spec.rb" => model_spec(model),
           "spec/requests/#{name}s_spec.rb" => request_spec(name, model) }
       end
 
       def controller(model)
-        "class #{model}sController < ActionController::Base\n  def index\n    @items = #{model}.order(:name)\n  end\nend\n"
+        <<~RUBY
+          class #{model}sController < ActionController::Base
+            def index
+              @items = #{model}.order(:name)
+            end
+          end
+        RUBY
       end
 
       def model_spec(model)

@@ -12,7 +12,7 @@ module Bench
 
     def self.copy(word, scratch)
       source, framework, *arguments = word.shellsplit
-      abort "script/bench: #{word} is neither a generated suite nor 'FOLDER FRAMEWORK'" unless framework && Dir.exist?(source)
+      abort "script/bench: #{word} names no suite; see --help" unless framework && Dir.exist?(source)
 
       name = File.basename(File.expand_path(source))
       FileUtils.cp_r(source, File.join(scratch, name), preserve: true)
@@ -28,7 +28,8 @@ module Bench
 
     # Every runner is given the files in which qa finds tests.
     def survey(binary)
-      listing, complaints, = Open3.capture3(binary, framework, "--list", "--format=json", "--archive=false", *arguments, chdir: folder)
+      command = [binary, framework, "--list", "--format=json", "--archive=false", *arguments]
+      listing, complaints, = Open3.capture3(*command, chdir: folder)
       tests = listing.empty? ? [] : JSON.parse(listing)
       abort "script/bench: #{name} has no tests\n#{complaints}" if tests.empty?
 

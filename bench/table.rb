@@ -27,7 +27,8 @@ module Bench
         memory = entry.rehearsal.megabytes.round.to_s
         memory += " (qa #{entry.rehearsal.own_megabytes.round})" if entry.runner.role == :qa
         [entry.runner.name, format("%.3f", entry.median), "#{(entry.spread * 100).round}%",
-         *%i[native peer].map { |role| ratio(speedup(contest, entry, role)) }, format("%.2f", entry.median(:cpu)), memory]
+         *%i[native peer].map { |role| ratio(speedup(contest, entry, role)) },
+         format("%.2f", entry.median(:cpu)), memory]
       end
 
       def speedup(contest, entry, role)
