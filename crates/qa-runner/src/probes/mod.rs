@@ -1,9 +1,17 @@
 //! Turns on the probes that were asked for, and passes on what they saw.
 
+mod journal;
+mod os;
+mod sampler;
+mod timeline;
+mod tracer;
+
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use self::sampler::Sampler;
+use self::tracer::Tracer;
 use crate::Config;
 use crate::ledger::Ledger;
 use crate::protocol::Command;
@@ -15,29 +23,62 @@ const TIME_TO_INSPECT: Duration = Duration::from_secs(1);
 pub struct ProbeSettings {
     /// Unset, locals are captured wherever that is cheap.
     pub locals: Option<bool>,
+    pub samples: bool,
+    pub trace: bool,
 }
 
 pub(crate) struct Probes {
-    settings: ProbeSettings,
+    locals: Option<bool>,
     time_to_inspect: Duration,
+    sampler: Option<Sampler>,
+    tracer: Option<Tracer>,
 }
 
 impl Probes {
-    pub(crate) fn start(config: &Config, _scratch: &Path) -> io::Result<Self> {
-        let time_to_inspect = config.timeout.map_or(TIME_TO_INSPECT, |limit| TIME_TO_INSPECT.min(limit / 10));
-        Ok(Self { settings: config.probes.clone(), time_to_inspect })
+    pub(crate) fn start(config: &Config, scratch: &Path) -> io::Result<Self> {
+        let ProbeSettings { locals, samples, trace } = config.probes;
+        Ok(Self {
+            locals,
+            time_to_inspect: config.timeout.map_or(TIME_TO_INSPECT, |limit| TIME_TO_INSPECT.min(limit / 10)),
+            sampler: samples.then(|| Sampler::start(scratch)).transpose()?,
+            tracer: trace.then(|| Tracer::start(scratch)).transpose()?,
+        })
     }
 
     /// Adds their settings to a loader's `boot` command.
     pub(crate) fn brief(&self, boot: Command) -> Command {
-        boot.list("probes", (self.settings.locals != Some(false)).then_some("locals"))
-            .flag("insist_on_locals", self.settings.locals == Some(true))
+        let wanted = [
+            ("locals", self.locals != Some(false)),
+            ("samples", self.sampler.is_some()),
+            ("trace", self.tracer.is_some()),
+        ];
+        boot.list("probes", wanted.into_iter().filter_map(|(name, wanted)| wanted.then_some(name)))
+            .flag("insist_on_locals", self.locals == Some(true))
             .field("inspect_microseconds", self.time_to_inspect.as_micros())
+            .field("sample_microseconds", sampler::INTERVAL.as_micros())
     }
 
     /// Called at each tick, once the suite has started.
-    pub(crate) fn collect(&mut self, _ledger: &mut Ledger<'_>) {}
+    pub(crate) fn collect(&mut self, ledger: &mut Ledger<'_>) {
+        if let Some(sampler) = &mut self.sampler {
+            sampler.collect(ledger);
+        }
+        if let Some(tracer) = &mut self.tracer {
+            tracer.collect(ledger);
+        }
+    }
 
     /// Called when every process has ended.
-    pub(crate) fn finish(&mut self, _ledger: &mut Ledger<'_>) {}
+    pub(crate) fn finish(&mut self, ledger: &mut Ledger<'_>) {
+        if let Some(sampler) = &mut self.sampler {
+            sampler.finish(ledger);
+        }
+        if let Some(tracer) = &mut self.tracer {
+            tracer.finish(ledger);
+        }
+    }
+}
+
+fn test_index(text: &str, ledger: &Ledger<'_>) -> Option<usize> {
+    text.parse().ok().filter(|test| *test < ledger.catalog.len())
 }

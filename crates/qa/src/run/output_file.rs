@@ -24,6 +24,12 @@ impl OutputFile {
         check().map_err(|error| unwritable(path, &error))?;
         Ok(Self { path: path.to_owned(), file: None })
     }
+
+    /// Replaces the file, if that has not happened yet.
+    pub(super) fn open(&mut self) -> io::Result<&mut File> {
+        let file = self.file.take().map_or_else(|| create(&self.path), Ok)?;
+        Ok(self.file.insert(file))
+    }
 }
 
 pub(super) fn unwritable(path: &Path, error: &io::Error) -> Failure {
@@ -37,10 +43,7 @@ fn create(path: &Path) -> io::Result<File> {
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match &mut self.file {
-            Some(file) => file.write(bytes),
-            None => self.file.insert(create(&self.path)?).write(bytes),
-        }
+        self.open()?.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -1,17 +1,25 @@
 //! Feeds a run's events to everything that the user asked for, and adds what only the command knows.
 
+mod artifact;
+
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::{env, mem};
 
-use qa_report::{Annotations, Junit, Terminal, TerminalOptions};
+use qa_report::{Annotations, Profile, Terminal, TerminalOptions};
 use qa_runner::Config;
+use qa_tapj::probe::Probe;
 use qa_tapj::{Event, Note, NoteKind, Sink, Suite, Writer};
 use serde_json::{Map, Value, json};
 
+pub(super) use self::artifact::Artifact;
+use self::artifact::{SharedProfile, read_palette};
 use super::Request;
 use super::coderef::Coderef;
-use super::flags::Format;
+use super::flags::{Flags, Format};
 use super::output_file::{OutputFile, unwritable};
 use crate::exit::Failure;
 use crate::{history, home};
@@ -19,6 +27,7 @@ use crate::{history, home};
 pub(super) struct Outputs {
     /// A sink that fails is dropped, and the others go on.
     saved: Vec<(PathBuf, Box<dyn Sink>)>,
+    profile: SharedProfile,
     archive: Option<Box<dyn Sink>>,
     /// Those that write to standard output or error. The terminal is the last.
     printed: Vec<Box<dyn Sink>>,
@@ -40,8 +49,12 @@ impl Outputs {
             live: flags.capture_standard_fds && !flags.debug,
             results_to_stderr: config.stdout_is_taken,
         };
+        let artifacts = artifacts(flags);
+        let palette = artifacts.iter().find(|(artifact, _)| *artifact == Artifact::Palette);
+        let palette = palette.map(|(_, path)| read_palette(path)).transpose()?.unwrap_or_default();
         let mut outputs = Self {
             saved: Vec::new(),
+            profile: Rc::new(RefCell::new(Profile::new(palette))),
             archive: archive.map(history::recorder),
             printed: Vec::new(),
             terminal,
@@ -51,15 +64,15 @@ impl Outputs {
             reader_left: false,
             failure: None,
         };
-        outputs.save(flags.save_tapj.as_deref(), |file| Box::new(Writer::new(file)))?;
-        outputs.save(flags.save_junit.as_deref(), |file| Box::new(Junit::new(file)))?;
+        artifacts.iter().try_for_each(|(artifact, path)| outputs.save(*artifact, path))?;
         match flags.format {
             Format::Tapj => outputs.printed.push(Box::new(Writer::new(io::stdout()))),
             Format::Text => outputs.printed.extend(annotations(&config.project)),
         }
         outputs.printed.push(Box::new(Terminal::new(terminal)));
 
-        let is_kept = archive.is_some() || flags.save_tapj.is_some() || flags.format == Format::Tapj;
+        let saves_tapj = artifacts.iter().any(|(artifact, _)| *artifact == Artifact::Tapj);
+        let is_kept = archive.is_some() || saves_tapj || flags.format == Format::Tapj;
         if is_kept && matches!(outputs.coderef, Coderef::Given(None)) {
             let written =
                 outputs.saved.iter().map(|(path, _)| path.clone()).chain(archive.map(Path::to_owned));
@@ -69,16 +82,11 @@ impl Outputs {
         Ok(outputs)
     }
 
-    fn save(
-        &mut self,
-        path: Option<&Path>,
-        sink: impl FnOnce(OutputFile) -> Box<dyn Sink>,
-    ) -> Result<(), Failure> {
-        let Some(path) = path else { return Ok(()) };
+    fn save(&mut self, artifact: Artifact, path: &Path) -> Result<(), Failure> {
         if self.is_saving(path) && !path.starts_with("/dev") {
             return Err(Failure::usage(format!("{} is named for two outputs", path.display())));
         }
-        self.saved.push((path.to_owned(), sink(OutputFile::check(path)?)));
+        self.saved.push((path.to_owned(), artifact.sink(OutputFile::check(path)?, &self.profile)));
         Ok(())
     }
 
@@ -95,7 +103,7 @@ impl Outputs {
         if let Some(Value::String(path)) = suite.settings.shift_remove("framework-junit")
             && !self.is_saving(Path::new(&path))
         {
-            self.failure = self.save(Some(Path::new(&path)), |file| Box::new(Junit::new(file))).err();
+            self.failure = self.save(Artifact::Junit, Path::new(&path)).err();
         }
         if suite.settings.get("debug") == Some(&Value::Bool(true)) && self.terminal.live {
             self.printed.pop();
@@ -146,6 +154,7 @@ impl Sink for Outputs {
                 let end = qa_tapj::Final { code_changed: true, ..end.as_ref().clone() };
                 self.broadcast(&Event::SuiteFinished(Box::new(end)))
             }
+            Event::Probed(Probe::Sampled(_)) => self.profile.borrow_mut().record(event),
             event => self.broadcast(event),
         }
     }
@@ -153,6 +162,15 @@ impl Sink for Outputs {
     fn tick(&mut self) -> io::Result<()> {
         self.each(|sink| sink.tick())
     }
+}
+
+/// A flag may name the very file that `--audit-dir` would save.
+fn artifacts(flags: &Flags) -> Vec<(Artifact, PathBuf)> {
+    let reports = [(Artifact::Tapj, &flags.save_tapj), (Artifact::Junit, &flags.save_junit)];
+    let reports = reports.into_iter().filter_map(|(artifact, path)| Some((artifact, path.clone()?)));
+    let mut seen = HashSet::new();
+    let all = reports.chain(flags.probes.artifacts());
+    all.filter(|(artifact, path)| seen.insert((*artifact, std::path::absolute(path).ok()))).collect()
 }
 
 fn in_force(flags: Value) -> impl Iterator<Item = (String, Value)> {

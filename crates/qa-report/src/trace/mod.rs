@@ -1,0 +1,93 @@
+//! Writes a run's slices as they come, in the JSON that chrome://tracing and Perfetto open.
+
+use std::collections::HashSet;
+use std::io::{self, BufWriter, Write};
+
+use qa_tapj::probe::{Lane, Probe, Slice};
+use qa_tapj::{Event, Sink, Status};
+use serde_json::{Value, json};
+
+use crate::text::gist;
+
+/// Lanes are shown as processes. A worker's has its own number, and loaders' come after any worker's.
+const LOADERS_FROM: u64 = 100_000;
+/// Viewers expect no two processes to share a thread id.
+const ROWS_IN_A_LANE: u64 = 10_000;
+const NAME_COLUMNS: usize = 200;
+
+pub struct Trace<W: Write> {
+    out: BufWriter<W>,
+    lanes: HashSet<Lane>,
+    rows: HashSet<(Lane, u32)>,
+    is_empty: bool,
+}
+
+impl<W: Write> Trace<W> {
+    pub fn new(out: W) -> Self {
+        Self { out: BufWriter::new(out), lanes: HashSet::new(), rows: HashSet::new(), is_empty: true }
+    }
+
+    fn slice(&mut self, slice: &Slice) -> io::Result<()> {
+        let (pid, lane, order) = match slice.lane {
+            Lane::Worker(worker) => (u64::from(worker.0), format!("worker {}", worker.0), worker.0),
+            Lane::Loader(1) => (LOADERS_FROM + 1, "loader".to_owned(), 0),
+            Lane::Loader(number) => (LOADERS_FROM + u64::from(number), format!("loader {number}"), 0),
+        };
+        let tid = pid * ROWS_IN_A_LANE + u64::from(slice.row);
+        let about = |name: &str, args: Value| json!({ "ph": "M", "name": name, "cat": "__metadata", "pid": pid, "tid": tid, "ts": 0, "args": args });
+        if self.lanes.insert(slice.lane) {
+            self.write(&about("process_name", json!({ "name": lane })))?;
+            self.write(&about("process_sort_index", json!({ "sort_index": order })))?;
+        }
+        if self.rows.insert((slice.lane, slice.row)) {
+            let name = if slice.row == 0 { lane } else { format!("thread {}", slice.row) };
+            self.write(&about("thread_name", json!({ "name": name })))?;
+            self.write(&about("thread_sort_index", json!({ "sort_index": slice.row })))?;
+        }
+
+        let name = gist(&slice.name, NAME_COLUMNS);
+        let mut event = json!({
+            "ph": "X", "name": name, "cat": slice.category, "pid": pid, "tid": tid,
+            "ts": slice.start, "dur": slice.duration, "args": {},
+        });
+        if name != slice.name {
+            event["args"]["text"] = json!(slice.name);
+        }
+        if let Some(detail) = &slice.detail {
+            event["args"]["detail"] = json!(detail);
+        }
+        if let Some((id, status)) = &slice.test {
+            (event["args"]["id"], event["args"]["status"]) = (json!(id), json!(status));
+            event["cname"] = json!(colour(*status));
+        }
+        self.write(&event)
+    }
+
+    fn write(&mut self, event: &Value) -> io::Result<()> {
+        let separator = if std::mem::take(&mut self.is_empty) { "" } else { "," };
+        write!(self.out, "{separator}\n{event}")
+    }
+}
+
+impl<W: Write> Sink for Trace<W> {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        match event {
+            Event::SuiteStarted(_) => self.out.write_all(br#"{"traceEvents":["#),
+            Event::Probed(Probe::Traced(slice)) => self.slice(slice),
+            Event::SuiteFinished(_) => {
+                self.out.write_all(b"\n],\"displayTimeUnit\":\"ms\"}\n")?;
+                self.out.flush()
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Among the names that chrome://tracing reserves.
+fn colour(status: Status) -> &'static str {
+    match status {
+        Status::Pass => "good",
+        Status::Fail | Status::Error => "terrible",
+        Status::Omit | Status::Todo => "grey",
+    }
+}

@@ -1,0 +1,91 @@
+# frozen_string_literal: true
+
+require_relative "journal"
+
+module QATool
+  module Probes
+    # Tells journals what this process is doing: booting, loading a file, running a test, or waiting for qa.
+    module Stages
+      @journals = []
+      @worker = nil
+      @stage = [:boot, ""]
+
+      # Marks the loading of each file.
+      module Loading
+        def loading(file)
+          Stages.during(:load, file) { super }
+        end
+      end
+
+      # Marks the loading of what earlier children needed.
+      module Warming
+        def load(entries)
+          entries.empty? ? super : Stages.during(:load, "(warm-up)") { super }
+        end
+      end
+
+      # Marks the wait for a command.
+      module Listening
+        def receive
+          Stages.testing? ? super : Stages.during(:idle) { super }
+        end
+      end
+
+      # Marks the wait for a fork, and its end, which it may not live to tell.
+      module Reaping
+        def reap(pid, *)
+          Thread.current.equal?(Thread.main) ? Stages.during(:idle) { super } : super
+        ensure
+          Stages.record(:gone, Core.now, pid)
+        end
+      end
+
+      class << self
+        def report_to(journal)
+          @journals << journal
+          journal.record(:stage, Core.now, @worker, *@stage)
+        end
+
+        def enter(stage, detail = "")
+          @stage = [stage, detail]
+          record(:stage, Core.now, @worker, stage, detail)
+        end
+
+        def testing?
+          @stage.first == :test
+        end
+
+        # A worker's set-up ends with its first wait.
+        def during(stage, detail = "")
+          outer = @worker ? [:between, ""] : @stage
+          enter(stage, detail)
+          yield
+        ensure
+          enter(*outer)
+        end
+
+        def record(*fields)
+          @journals.each { |journal| journal.record(*fields) }
+        end
+
+        def start_worker(number)
+          @worker = number
+          enter(:hooks, "start of the worker")
+        end
+      end
+
+      Loader.prepend(Loading)
+      Warmup.prepend(Warming)
+      Channel.prepend(Listening)
+      Fork.singleton_class.prepend(Reaping)
+      Lifecycle.on(:loaded) { enter(:between) }
+      Lifecycle.on(:forked) { enter(:between) }
+      Lifecycle.on(:worker_starting) { |worker| start_worker(worker.number) }
+      Lifecycle.on(:test_starting) { |index| enter(:test, index.to_s) }
+      Lifecycle.on(:test_finished) { |_, status| enter(:between, status) }
+      Lifecycle.on(:worker_stopping) { enter(:hooks, "end of the worker") }
+      Lifecycle.on(:departing) { enter(:idle) }
+      Lifecycle.on(:concluding) { enter(:hooks, "exit hooks") }
+    end
+  end
+end

@@ -1,0 +1,70 @@
+# frozen_string_literal: true
+
+require_relative "stages"
+%w[collections threads calls libraries hooks].each { |name| require_relative "trace/#{name}" }
+
+module QATool
+  module Probes
+    # Notes when things begin and end on each thread. It is qa that pairs them up, and ends those that never do.
+    module Trace
+      LONGEST_TEXT = 2000
+
+      # An example that has no description gets one as it runs.
+      module Labelling
+        def finish(_status, _failure = nil, label = nil, *)
+          Stages.record(:labelled, label) if label
+          super
+        end
+      end
+
+      class << self
+        def start(settings)
+          @journal = Journal.new(settings, "trace")
+          @slices = 0
+          Stages.report_to(@journal)
+          Recorder.prepend(Labelling)
+          [Collections, Threads, Calls, Libraries].each(&:watch)
+          Lifecycle.on(:loaded) { Hooks.watch }
+        end
+
+        def slice(category, name, detail = nil)
+          id = begin_slice(category, name, detail)
+          yield
+        ensure
+          end_slice(id)
+        end
+
+        # Returns an id for `end_slice`, unless it is called in a Ractor, which can reach nothing here.
+        def begin_slice(category, name, detail = nil)
+          return if defined?(Ractor) && Ractor.count > 1
+
+          Threads.sweep
+          id = @slices += 1
+          @journal.record(:began, Core.now, thread_id, id, category, text(name), detail && text(detail))
+          id
+        end
+
+        def end_slice(id, shown: true, thread: Thread.current)
+          return unless id
+
+          Threads.sweep
+          @journal.record(:ended, Core.now, thread_id(thread), id, shown)
+        end
+
+        def collected(microseconds, kind)
+          @journal.record(:collected, Core.now, thread_id, microseconds, kind)
+        end
+
+        private
+
+        def thread_id(thread = Thread.current)
+          thread.equal?(Thread.main) ? 0 : thread.__id__
+        end
+
+        def text(value)
+          value.to_s[0, LONGEST_TEXT]
+        end
+      end
+    end
+  end
+end

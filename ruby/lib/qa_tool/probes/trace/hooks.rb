@@ -1,0 +1,92 @@
+# frozen_string_literal: true
+
+module QATool
+  module Probes
+    module Trace
+      # Traces the frameworks' hooks. None of them announces its hooks, so this steps into their private API.
+      module Hooks
+        # A `before` or `after` block of any scope.
+        module RSpecHook
+          def run(*)
+            file, line = block.source_location
+            return super unless file && Project.own?(file)
+
+            kind = self.class.name.end_with?("BeforeHook") ? "before" : "after"
+            Trace.slice(:hook, "#{kind} #{Project.relative(file)}:#{line}") { super }
+          end
+        end
+
+        # Minitest calls these around `setup` and `teardown`.
+        module MinitestTest
+          %w[setup teardown].each do |hook|
+            define_method("before_#{hook}") do
+              Hooks.open(hook)
+              super()
+            end
+
+            define_method("after_#{hook}") { super().tap { Hooks.close } }
+          end
+        end
+
+        # `run_setup` may run the test as its block, so it is the test's start that ends it.
+        module TestUnitCase
+          private
+
+          def run_setup(*)
+            Hooks.open("setup")
+            super
+          end
+
+          def run_test(*)
+            Hooks.close
+            super
+          end
+
+          def run_teardown(*)
+            Hooks.close
+            Trace.slice(:hook, "teardown") { super }
+          end
+        end
+
+        # The hooks around all the tests of a class.
+        module TestUnitSuite
+          private
+
+          %w[startup shutdown].each do |hook|
+            define_method("run_#{hook}") { |*arguments| Trace.slice(:hook, "#{hook} #{name}") { super(*arguments) } }
+          end
+        end
+
+        class << self
+          def watch
+            @open = nil
+            if defined?(::RSpec::Core::Hooks::BeforeHook)
+              [::RSpec::Core::Hooks::BeforeHook, ::RSpec::Core::Hooks::AfterHook,
+               ::RSpec::Core::Hooks::AfterContextHook].each { |type| type.prepend(RSpecHook) }
+            end
+            # Included, not prepended, since suites define and alias these very methods.
+            ::Minitest::Test.include(MinitestTest) if defined?(::Minitest::Test)
+            watch_test_unit if defined?(::Test::Unit::TestSuite) && defined?(::Test::Unit::TestCase)
+          end
+
+          def open(name)
+            close
+            @open = Trace.begin_slice(:hook, name)
+          end
+
+          def close
+            Trace.end_slice(@open)
+            @open = nil
+          end
+
+          private
+
+          def watch_test_unit
+            ::Test::Unit::TestCase.prepend(TestUnitCase)
+            ::Test::Unit::TestSuite.prepend(TestUnitSuite)
+          end
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,73 @@
+# frozen_string_literal: true
+
+module QATool
+  module Probes
+    module Trace
+      # Traces Active Support, Net::HTTP and Open3, from the moment that the suite loads them.
+      module Libraries
+        # Those that begin with `!` are Rails' own, and double the public ones.
+        PUBLIC = /\A[^!]/.freeze
+        SUBJECTS = %i[identifier path key].freeze
+        @awaited = {
+          "/active_support/notifications.rb" => -> { ::ActiveSupport::Notifications.subscribe(PUBLIC, Events.new) },
+          "/net/http.rb" => -> { Probes.wrap(::Net::HTTP, :request, "Trace::Libraries.requesting") },
+          "/open3.rb" => -> { Probes.wrap(::Open3.singleton_class, :popen_run, "Trace::Libraries.piping") }
+        }
+
+        # Hears each of Active Support's notifications begin and end.
+        class Events
+          def initialize
+            @open = {}.compare_by_identity
+          end
+
+          def start(name, _id, payload)
+            (@open[Thread.current] ||= []) << open_slice(name, payload.is_a?(Hash) ? payload : {})
+          end
+
+          def finish(_name, _id, _payload)
+            ids = @open[Thread.current] || []
+            Trace.end_slice(ids.pop)
+            @open.delete(Thread.current) if ids.empty?
+          end
+
+          private
+
+          def open_slice(name, payload)
+            return Trace.begin_slice(:sql, payload[:sql], payload[:name]) if name == "sql.active_record"
+
+            Trace.begin_slice(:notification, name, payload.values_at(*SUBJECTS).grep(String).first)
+          end
+        end
+
+        class << self
+          def watch
+            $LOADED_FEATURES.dup.each { |feature| notice(feature) }
+          end
+
+          def notice(feature)
+            ending = @awaited.keys.find { |candidate| feature.end_with?(candidate) }
+            return unless ending
+
+            @awaited[ending].call
+            @awaited.delete(ending)
+          rescue NameError
+            nil # It is another library's file of that name.
+          end
+
+          # A request with no connection opens one and calls itself. A query may hold a secret.
+          def requesting(http, arguments, &call)
+            request = arguments.first
+            return yield unless http.started? && request.is_a?(::Net::HTTPGenericRequest)
+
+            origin = "#{http.use_ssl? ? "https" : "http"}://#{http.address}:#{http.port}"
+            Trace.slice(:http, "#{request.method} #{origin}#{Json.text(request.path.to_s)[/\A[^?]*/]}", &call)
+          end
+
+          def piping(receiver, arguments, &call)
+            Calls.running(receiver, Array(arguments.first), &call)
+          end
+        end
+      end
+    end
+  end
+end
