@@ -4,7 +4,8 @@ const NOTE_NAMES = { info: "Note", warning: "Warning", stdout: "Standard output"
 
 function aboutView() {
   const { ruby, database, gems = {} } = run.environment;
-  const card = (heading, pairs) => pairs.length && el("section.card", el("h3", heading), facts("dl.table", pairs));
+  const card = (heading, pairs) =>
+    pairs.length && el("section.card", el("h3", heading), facts("dl.table", pairs));
   const spelled = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const note = ([kind, text]) => el(`.note.${kind}`, el("span", NOTE_NAMES[kind]), el("pre", text));
   const unshown = run.notesLeftOut && el("p.aside", `And ${count(run.notesLeftOut, "more message")}.`);
@@ -23,7 +24,10 @@ function aboutView() {
           ["Took", duration(runTime)],
           ["Exit status", run.exitCode?.toString()],
           ["Seed", run.seed],
-          ["Coderef", run.coderef && dotted(run.coderef, run.codeChanged && "the code changed during the run")],
+          [
+            "Coderef",
+            run.coderef && dotted(run.coderef, run.codeChanged && "the code changed during the run"),
+          ],
           ["Framework", run.framework],
           ["Ruby", ruby],
           ["Database", database],
@@ -32,7 +36,10 @@ function aboutView() {
         ]),
         card("Gems", Object.entries(gems)),
       ),
-      card("Settings", Object.entries(run.settings).map(([name, value]) => [name, spelled(value)])),
+      card(
+        "Settings",
+        Object.entries(run.settings).map(([name, value]) => [name, spelled(value)]),
+      ),
     ),
   );
   return { element, update() {} };

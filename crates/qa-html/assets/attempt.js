@@ -17,7 +17,14 @@ function attemptView(attempt) {
 }
 
 function leftOut(what) {
-  return el("p.aside.left-out", `${what}, to keep the page small. `, el("code", "qa export"), " and ", el("code", "--save-tapj"), " have every failure in full.");
+  return el(
+    "p.aside.left-out",
+    `${what}, to keep the page small. `,
+    el("code", "qa export"),
+    " and ",
+    el("code", "--save-tapj"),
+    " have it in full.",
+  );
 }
 
 function exceptionView({ class: name, message, frames = [], backtrace, moreFrames }, relation, isSkip) {
@@ -30,39 +37,56 @@ function exceptionView({ class: name, message, frames = [], backtrace, moreFrame
     `section.card.exception.${isSkip ? "skipped" : "failed"}`,
     el("h3", relation && el("span.relation", relation), !isSkip && el("code.class", name || "Failure")),
     message && el("pre.message", message.map(line)),
-    framesView(frames),
+    framesView(frames, relation ? 1 : FRAMES_OPEN),
     backtrace && el("pre.backtrace", backtrace.join("\n")),
     moreFrames && el("p.aside", `And ${count(moreFrames, "more frame")}.`),
   );
 }
 
-/** The project's first few frames are open. Each stretch of libraries' frames folds into a line. */
-function framesView(frames) {
-  const stretches = [];
+/** The project's first few frames are open. Libraries' frames fold into a line, and so does recursion. */
+function framesView(frames, mostOpen) {
   const hasOwnCode = frames.some((frame) => !frame.library);
+  const seen = new Set();
+  const stretches = [];
   for (const frame of frames) {
-    if (!frame.library || !hasOwnCode) stretches.push(frame);
-    else if (Array.isArray(stretches.at(-1))) stretches.at(-1).push(frame);
-    else stretches.push([frame]);
+    const place = `${frame.file}:${frame.line} ${frame.method}`;
+    const fold = frame.library && hasOwnCode ? "library frame" : seen.has(place) && "repeated frame";
+    seen.add(place);
+    if (fold && stretches.at(-1)?.fold === fold) stretches.at(-1).frames.push(frame);
+    else stretches.push({ fold, frames: [frame] });
   }
-  let own = 0;
-  return stretches.map((stretch) =>
-    Array.isArray(stretch)
-      ? el("details.frame.library", el("summary", count(stretch.length, "library frame")), stretch.map((frame) => frameView(frame, false)))
-      : frameView(stretch, own++ < FRAMES_OPEN),
-  );
+  let [opened, lastLocals] = [0, null];
+  return stretches.map(({ fold, frames }) => {
+    if (fold)
+      return el(
+        "details.frame.folded",
+        el("summary", count(frames.length, fold)),
+        frames.map((frame) => frameView(frame, false)),
+      );
+    // A block or a rescue shares the locals of the frame around it.
+    const locals = JSON.stringify(frames[0].locals);
+    const isNews = !locals || locals !== lastLocals;
+    lastLocals = locals;
+    return frameView(frames[0], isNews && opened++ < mostOpen);
+  });
 }
 
 function frameView({ file, line, method, source, locals, moreLocals }, isOpen) {
   const heading = [el("span.place", file, line && `:${line}`), method && el("span.method", ` in ${method}`)];
   if (!source && !locals) return el(".frame.plain", heading);
-  const sourceLine = ([at, text]) => el(at === line ? "span.line.here" : "span.line", el("span.number", `${at}`), text, "\n");
+  const sourceLine = ([at, text]) =>
+    el(at === line ? "span.line.here" : "span.line", el("span.number", `${at}`), text, "\n");
   return el(
     "details.frame",
     { open: isOpen },
     el("summary", heading),
     source && el("pre.source", el("code", source.map(sourceLine))),
-    locals && el("dl.locals", { "aria-label": "Locals" }, locals.map(([name, value]) => [el("dt", name), el("dd", value)])),
+    locals &&
+      el(
+        "dl.locals",
+        { "aria-label": "Locals" },
+        locals.map(([name, value]) => [el("dt", name), el("dd", value)]),
+      ),
     locals && moreLocals && el("p.aside", `And ${count(moreLocals, "more local")}.`),
   );
 }

@@ -6,7 +6,8 @@ const TALLEST = 15e6;
 const narrow = matchMedia("(max-width: 860px)");
 
 /** The groups give way first, since the label is what tells neighbours apart. */
-const nameView = (groups, label) => el(".name", el("span.groups", marked(groups, route.q)), el("span.label", marked(label, route.q)));
+const nameView = (groups, label) =>
+  el(".name", el("span.groups", marked(groups, route.q)), el("span.label", marked(label, route.q)));
 
 class Browser {
   items = [];
@@ -16,7 +17,11 @@ class Browser {
     Object.assign(this, { label, row, detail, link });
     this.rows = el(".rows");
     this.extent = el(".extent", this.rows);
-    this.list = el(".list", { tabindex: 0, role: "listbox", "aria-label": label, onscroll: () => this.draw() }, this.extent);
+    this.list = el(
+      ".list",
+      { tabindex: 0, role: "listbox", "aria-label": label, onscroll: () => this.draw() },
+      this.extent,
+    );
     this.pane = el("article.pane", { tabindex: -1 });
     this.element = el(".browser", el(".master", toolbar, this.list), this.pane);
     new ResizeObserver(() => this.draw()).observe(this.list);
@@ -57,7 +62,10 @@ class Browser {
     const first = Math.max(0, Math.floor(offset / ROW_HEIGHT) - 6);
     const inSight = this.items.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 12);
     this.rows.style.transform = `translateY(${first * ROW_HEIGHT - offset + scrollTop}px)`;
-    fill(this.rows, this.items.length ? inSight.map((item, at) => this.option(item, first + at)) : this.nothing);
+    fill(
+      this.rows,
+      this.items.length ? inSight.map((item, at) => this.option(item, first + at)) : this.nothing,
+    );
     this.list.setAttribute("aria-activedescendant", `${this.label}-${this.index}`);
   }
 
@@ -77,13 +85,24 @@ class Browser {
   /** Says whether it had a use for the key. The arrows are left to scroll the details when those have the focus. */
   press(key) {
     const page = Math.floor(this.list.clientHeight / ROW_HEIGHT);
-    const arrows = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity };
+    const arrows = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: page,
+      PageUp: -page,
+      End: Infinity,
+      Home: -Infinity,
+    };
     const isReading = this.pane.contains(document.activeElement);
     const step = { j: 1, k: -1, ...(isReading ? {} : arrows) }[key];
     const item = this.items[Math.max(0, Math.min(this.index + (step ?? 0), this.items.length - 1))];
     if (step && item) {
       go({ test: this.link(item) });
-    } else if (key === "Enter" && this.chosen && [this.list, document.body].includes(document.activeElement)) {
+    } else if (
+      key === "Enter" &&
+      this.chosen &&
+      [this.list, document.body].includes(document.activeElement)
+    ) {
       go({ test: this.link(this.chosen) });
       this.pane.focus();
     } else if (key === "Escape" && (isReading || (narrow.matches && route.test))) {

@@ -9,9 +9,13 @@ class Chart {
     this.canvas = el("canvas", { role: "img", "aria-label": label });
     this.tooltip = el(".tooltip", { hidden: true });
     this.element = el(".chart", this.canvas, this.tooltip);
-    this.canvas.addEventListener("pointermove", (event) => this.point(event, tip(event.offsetX, event.offsetY)));
+    this.canvas.addEventListener("pointermove", (event) =>
+      this.point(event, tip(event.offsetX, event.offsetY)),
+    );
     this.canvas.addEventListener("pointerleave", () => (this.tooltip.hidden = true));
-    new ResizeObserver(() => this.width !== this.canvas.clientWidth && requestAnimationFrame(() => this.draw())).observe(this.element);
+    new ResizeObserver(
+      () => this.width !== this.canvas.clientWidth && requestAnimationFrame(() => this.draw()),
+    ).observe(this.element);
   }
 
   draw(height = this.height) {
@@ -32,7 +36,11 @@ class Chart {
     this.tooltip.hidden = !lines;
     this.canvas.style.cursor = lines ? "pointer" : "";
     if (!lines) return;
-    const { offsetWidth, offsetHeight } = fill(this.tooltip, el("b", lines[0]), lines.slice(1).map((line) => el("div", line)));
+    const { offsetWidth, offsetHeight } = fill(
+      this.tooltip,
+      el("b", lines[0]),
+      lines.slice(1).map((line) => el("div", line)),
+    );
     this.tooltip.style.left = `${Math.max(8, Math.min(clientX + 12, innerWidth - offsetWidth - 24))}px`;
     this.tooltip.style.top = `${clientY + offsetHeight + 30 > innerHeight ? clientY - offsetHeight - 12 : clientY + 18}px`;
   }
@@ -43,7 +51,12 @@ function caption(context, text, x, y, width) {
   if (width < 44) return;
   const shown = text.slice(0, width / 4);
   const share = (width - 12) / context.measureText(shown).width;
-  context.fillText(share >= 1 && shown === text ? text : `${shown.slice(0, Math.min(share, 1) * shown.length - 2)}…`, x + 6, y, width - 10);
+  context.fillText(
+    share >= 1 && shown === text ? text : `${shown.slice(0, Math.min(share, 1) * shown.length - 2)}…`,
+    x + 6,
+    y,
+    width - 10,
+  );
 }
 
 const tile = (name, value, remark) => el(".tile", el("span", name), el("b", value), el("small", remark));

@@ -32,7 +32,9 @@ const ICONS = {
 };
 
 function icon(name) {
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  const [svg, path] = ["svg", "path"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
   svg.setAttribute("viewBox", "0 0 16 16");
   svg.setAttribute("aria-hidden", "true");
   path.setAttribute("d", ICONS[name]);
@@ -46,7 +48,12 @@ const badge = (state) => el(`span.badge.${state}`, { role: "img", "aria-label": 
 /** qa's own sentences, which have code between backticks. */
 const prose = (text) => text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? el("code", piece) : piece));
 
-const empty = (heading, ...advice) => el(".empty", el("h2", heading), advice.map((text) => el("p", prose(text))));
+const empty = (heading, ...advice) =>
+  el(
+    ".empty",
+    el("h2", heading),
+    advice.map((text) => el("p", prose(text))),
+  );
 
 /** A shell command, with a button that copies it. */
 function commandLine(purpose, command) {
@@ -55,7 +62,10 @@ function commandLine(purpose, command) {
   async function copy() {
     getSelection().selectAllChildren(code);
     // A page served over plain HTTP has no clipboard object.
-    const written = await navigator.clipboard?.writeText(command).then(() => true, () => false);
+    const written = await navigator.clipboard?.writeText(command).then(
+      () => true,
+      () => false,
+    );
     button.textContent = written || document.execCommand("copy") ? "Copied" : "Selected";
     setTimeout(() => (button.textContent = "Copy"), 1500);
   }
@@ -65,5 +75,8 @@ function commandLine(purpose, command) {
 /** Name and value pairs, without those that have no value. */
 function facts(description, pairs) {
   const known = pairs.filter(([, value]) => value != null && value !== "" && value !== false);
-  return el(description, known.map(([name, value]) => el("div", el("dt", name), el("dd", value))));
+  return el(
+    description,
+    known.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
+  );
 }

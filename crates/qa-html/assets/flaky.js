@@ -5,17 +5,37 @@ function flakyView() {
   const amounts = dotted(flaky && `${number(flaky)} flaky`, broken && `${number(broken)} broken`);
   const unlisted = flaky + broken - suspects.length;
   const small = [unlisted && `\`qa flaky\` lists ${number(unlisted)} more.`, ...remarks].filter(Boolean);
-  const toolbar = suspects.length && el(".toolbar.scope", el("p", el("b", amounts), ` in ${scope}`), small.map((text) => el("small", prose(text))));
-  const browser = new Browser({ label: "Flaky", toolbar, row: suspectRow, detail: suspectDetail, link: (suspect) => suspect.key });
+  const toolbar =
+    suspects.length &&
+    el(
+      ".toolbar.scope",
+      el("p", el("b", amounts), ` in ${scope}`),
+      small.map((text) => el("small", prose(text))),
+    );
+  const browser = new Browser({
+    label: "Flaky",
+    toolbar,
+    row: suspectRow,
+    detail: suspectDetail,
+    link: (suspect) => suspect.key,
+  });
 
   let asked, listed;
   function update() {
     const words = searchWords(route.q);
-    const text = ({ name, location, diagnosis, ways }) => dotted(name, location, diagnosis?.cause, ...ways.map((way) => way.class)).toLowerCase();
-    if (route.q !== asked) listed = suspects.filter((suspect) => words.every((word) => text(suspect).includes(word)));
+    const text = ({ name, location, diagnosis, ways }) =>
+      dotted(name, location, diagnosis?.cause, ...ways.map((way) => way.class)).toLowerCase();
+    if (route.q !== asked)
+      listed = suspects.filter((suspect) => words.every((word) => text(suspect).includes(word)));
     asked = route.q;
-    const none = hasEvidence ? empty("No flaky tests", `None in ${scope}.`, ...remarks) : empty("Nothing to go by", ...remarks);
-    browser.show(listed, suspectsByKey.get(route.test), suspects.length ? empty("No flaky test matches") : none);
+    const none = hasEvidence
+      ? empty("No flaky tests", `None in ${scope}.`, ...remarks)
+      : empty("Nothing to go by", ...remarks);
+    browser.show(
+      listed,
+      suspectsByKey.get(route.test),
+      suspects.length ? empty("No flaky test matches") : none,
+    );
   }
   return { element: browser.element, update, press: (key) => browser.press(key) };
 }
@@ -34,7 +54,12 @@ function suspectDetail(suspect) {
   const state = isBroken ? "failed" : "flaky";
   const result = testsByLink.get(suspect.key);
   return [
-    el("header", el(`.outcome.${state}`, badge(state), `${isBroken ? "Broken" : "Flaky"} · rank ${rank}`), el("h2", name), el("code.where", location)),
+    el(
+      "header",
+      el(`.outcome.${state}`, badge(state), `${isBroken ? "Broken" : "Flaky"} · rank ${rank}`),
+      el("h2", name),
+      el("code.where", location),
+    ),
     facts("dl.facts", [
       ["Rate", `${rate}% (${number(failures)} of ${number(runs)})`],
       ["95% interval", `${interval[0]}–${interval[1]}%`],
@@ -45,12 +70,21 @@ function suspectDetail(suspect) {
     ]),
     el("div", strip(outcomes, "large"), stripLegend(outcomes)),
     diagnosis && diagnosisView(diagnosis),
-    suspect.commands.length && el(".commands", suspect.commands.map(([purpose, command]) => commandLine(purpose, command))),
+    suspect.commands.length &&
+      el(
+        ".commands",
+        suspect.commands.map(([purpose, command]) => commandLine(purpose, command)),
+      ),
     suspect.ways.map(({ letter, class: name, count: times, run, example }, at) =>
       el(
         "details.attempt",
         { open: at === 0 },
-        el("summary", strip(letter, "large"), ` ${count(times, "failure")}`, el("span.when", `last in run ${run}`)),
+        el(
+          "summary",
+          strip(letter, "large"),
+          ` ${count(times, "failure")}`,
+          el("span.when", `last in run ${run}`),
+        ),
         example ? attemptView(example) : [el("code", name), leftOut("The example is left out")],
       ),
     ),

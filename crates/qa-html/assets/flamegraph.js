@@ -3,7 +3,13 @@
 const LEVEL = 22;
 
 function flamegraphView() {
-  const frames = flamegraph.map(([start, width, depth, name]) => ({ start, width, depth, name, end: start + width }));
+  const frames = flamegraph.map(([start, width, depth, name]) => ({
+    start,
+    width,
+    depth,
+    name,
+    end: start + width,
+  }));
   const root = frames[0];
   let focus = root;
   let [visible, found] = [[], null];
@@ -11,11 +17,16 @@ function flamegraphView() {
   const chart = new Chart({ label: "Flamegraph", paint, tip });
   const status = el("span.hint");
   const pixels = (at) => Math.max(0, Math.min((at - focus.start) / focus.width, 1)) * chart.width;
-  const frameAt = (x, y) => visible.find((frame) => frame.depth === Math.floor(y / LEVEL) && pixels(frame.start) <= x && x < pixels(frame.end));
+  const frameAt = (x, y) =>
+    visible.find(
+      (frame) => frame.depth === Math.floor(y / LEVEL) && pixels(frame.start) <= x && x < pixels(frame.end),
+    );
 
   function zoom(frame) {
     focus = frame;
-    visible = frames.filter(({ start, end, width }) => start < focus.end && end > focus.start && width * 4000 > focus.width);
+    visible = frames.filter(
+      ({ start, end, width }) => start < focus.end && end > focus.start && width * 4000 > focus.width,
+    );
     chart.draw((visible.reduce((deepest, { depth }) => Math.max(deepest, depth), 0) + 1) * LEVEL);
   }
 
@@ -49,8 +60,12 @@ function flamegraphView() {
 
   function update() {
     const words = searchWords(route.q);
-    found = words.length ? new Set(frames.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)))) : null;
-    status.textContent = found ? `${percent(shareFound())} of the whole matches.` : "Click a frame to zoom. Search to find a method.";
+    found = words.length
+      ? new Set(frames.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word))))
+      : null;
+    status.textContent = found
+      ? `${percent(shareFound())} of the whole matches.`
+      : "Click a frame to zoom. Search to find a method.";
     zoom(focus);
   }
 
@@ -60,6 +75,11 @@ function flamegraphView() {
   }
 
   chart.canvas.addEventListener("click", ({ offsetX, offsetY }) => zoom(frameAt(offsetX, offsetY) ?? focus));
-  const heading = el("h3", "Flamegraph", status, el(".buttons", el("button", { onclick: () => zoom(root) }, "Whole run")));
+  const heading = el(
+    "h3",
+    "Flamegraph",
+    status,
+    el(".buttons", el("button", { onclick: () => zoom(root) }, "Whole run")),
+  );
   return { element: el(".sheet", el("section.card", heading, chart.element)), update, press };
 }

@@ -1,6 +1,10 @@
 // A flaky test's outcomes as a strip, and its diagnosis. Both the results and the ranking show them.
 
-const OUTCOMES = { ".": ["passed", "a pass"], x: ["flaky", "a real failure"], "!": ["quarantined", "an incident"] };
+const OUTCOMES = {
+  ".": ["passed", "a pass"],
+  x: ["flaky", "a real failure"],
+  "!": ["quarantined", "an incident"],
+};
 
 /** A large strip also has each failure's letter. */
 function strip(outcomes, size) {
@@ -14,7 +18,9 @@ function strip(outcomes, size) {
 }
 
 function stripLegend(outcomes) {
-  const others = ["x", "!"].filter((symbol) => outcomes.includes(symbol)).map((symbol) => `, ${symbol} ${OUTCOMES[symbol][1]}`);
+  const others = ["x", "!"]
+    .filter((symbol) => outcomes.includes(symbol))
+    .map((symbol) => `, ${symbol} ${OUTCOMES[symbol][1]}`);
   return el("p.aside", `Oldest to newest, with a letter for each way of failing${others.join("")}.`);
 }
 
@@ -31,7 +37,11 @@ function diagnosisView({ cause, summary, culprits, evidence, cure, when }) {
     el(
       ".prose",
       summary && el("p.lead", prose(summary)),
-      culprits.length && part(culprits.length > 1 ? "Culprits" : "Culprit", culprits.map((name) => el("p", el("code", name)))),
+      culprits.length &&
+        part(
+          culprits.length > 1 ? "Culprits" : "Culprit",
+          culprits.map((name) => el("p", el("code", name))),
+        ),
       evidence.length && part("Evidence", el("dl.evidence", evidence.map(trial))),
       cure && part("Cure", el("p", prose(cure))),
     ),

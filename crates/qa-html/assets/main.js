@@ -6,7 +6,7 @@ const VIEWS = [
   tests.length && { name: "timeline", title: "Timeline", make: timelineView },
   tests.length && { name: "slowest", title: "Slowest", make: slowestView },
   flamegraph.length && { name: "flamegraph", title: "Flamegraph", make: flamegraphView },
-  ranking && { name: "flaky", title: "Flaky", make: flakyView, amount: ranking.flaky + ranking.broken },
+  ranking && { name: "flaky", title: "Flaky", make: flakyView, amount: ranking.flaky },
   { name: "run", title: "Run", make: aboutView, amount: warnings && count(warnings, "warning") },
 ].filter(Boolean);
 
@@ -24,8 +24,16 @@ const KEYS = [
 function banner() {
   const counts = { ...tally(tests), "not-run": run.notRun };
   const present = Object.entries(counts).filter(([, amount]) => amount);
-  const total = ([state, amount]) => el(`span.${state}`, el("b", number(amount)), ` ${state.replace("-", " ")}`);
-  const context = dotted(run.label, run.framework, moment(run.start), duration(runTime), run.jobs && count(run.jobs, "worker"), run.seed && `seed ${run.seed}`);
+  const total = ([state, amount]) =>
+    el(`span.${state}`, el("b", number(amount)), ` ${state.replace("-", " ")}`);
+  const context = dotted(
+    run.label,
+    run.framework,
+    moment(run.start),
+    duration(runTime),
+    run.jobs && count(run.jobs, "worker"),
+    run.seed && `seed ${run.seed}`,
+  );
   const state = { green: "passed", red: "failed", grey: "skipped" }[verdict.tone];
   // Passes in a red run with no failure must not make a green bar.
   const isMuted = verdict.tone !== "green" && !counts.failed;
@@ -36,7 +44,11 @@ function banner() {
     el(
       isMuted ? ".totals.muted" : ".totals",
       el("p", present.map(total)),
-      present.length && el(".meter", present.map(([state, amount]) => el(`i.${state}`, { style: { flexGrow: amount } }))),
+      present.length &&
+        el(
+          ".meter",
+          present.map(([state, amount]) => el(`i.${state}`, { style: { flexGrow: amount } })),
+        ),
     ),
     verdict.caveat && el("p.caveat", verdict.caveat),
   );
@@ -64,9 +76,24 @@ function switchTheme() {
   render();
 }
 
-const searchBox = el("input", { type: "search", placeholder: "Search", "aria-label": "Search", spellcheck: "false", oninput: () => go({ view: current.name === "run" ? "tests" : current.name, q: searchBox.value, test: "" }) });
-const help = el("dialog", { onclick: () => help.close() }, el("h2", "Keys"), facts("dl.table", KEYS.map(([keys, what]) => [el("kbd", keys), what])));
-const iconButton = (name, title, onclick) => el(`button.icon.${name}`, { title, "aria-label": title, onclick }, icon(name));
+const searchBox = el("input", {
+  type: "search",
+  placeholder: "Search",
+  "aria-label": "Search",
+  spellcheck: "false",
+  oninput: () => go({ view: current.name === "run" ? "tests" : current.name, q: searchBox.value, test: "" }),
+});
+const help = el(
+  "dialog",
+  { onclick: () => help.close() },
+  el("h2", "Keys"),
+  facts(
+    "dl.table",
+    KEYS.map(([keys, what]) => [el("kbd", keys), what]),
+  ),
+);
+const iconButton = (name, title, onclick) =>
+  el(`button.icon.${name}`, { title, "aria-label": title, onclick }, icon(name));
 const stage = el("main");
 let current;
 
@@ -87,10 +114,19 @@ function render() {
 
 function press(event) {
   const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || help.open || target.matches("select")) return;
+  if (
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.isComposing ||
+    help.open ||
+    target.matches("select")
+  )
+    return;
   if (target === searchBox) {
     if (key === "Escape" && route.q) go({ q: "" });
-    else if (["Escape", "Enter", "ArrowDown"].includes(key)) (stage.querySelector(".list") ?? stage.firstChild).focus();
+    else if (["Escape", "Enter", "ArrowDown"].includes(key))
+      (stage.querySelector(".list") ?? stage.firstChild).focus();
     else return;
     return event.preventDefault();
   }
@@ -112,7 +148,11 @@ fill(
   banner(),
   el(
     ".bar-of-tabs",
-    el("nav", { "aria-label": "Views" }, VIEWS.map((view) => view.tab)),
+    el(
+      "nav",
+      { "aria-label": "Views" },
+      VIEWS.map((view) => view.tab),
+    ),
     el("label.search", icon("search"), searchBox, el("kbd", "/")),
     iconButton("theme", "Switch between light and dark", switchTheme),
     iconButton("keys", "Show the keys", () => help.showModal()),

@@ -1,6 +1,8 @@
 // The run's data, unpacked from the rows that results.rs writes.
 
-const { verdict, run, notes, results, ranking, flamegraph } = JSON.parse(document.getElementById("data").textContent);
+const { verdict, run, notes, results, ranking, flamegraph } = JSON.parse(
+  document.getElementById("data").textContent,
+);
 
 /** The most urgent first. */
 const STATES = ["error", "failed", "flaky", "quarantined", "skipped", "passed"];
@@ -23,7 +25,15 @@ class Test {
     this.details = details;
     this.spans = spans.map(([start, length, worker, process, position], at) => {
       const state = at < spans.length - 1 ? "failed" : this.filter;
-      return { test: this, state, start: start / 1e6, end: (start + length) / 1e6, worker, process, position };
+      return {
+        test: this,
+        state,
+        start: start / 1e6,
+        end: (start + length) / 1e6,
+        worker,
+        process,
+        position,
+      };
     });
     this.last = this.spans.at(-1);
     this.duration = this.last.end - this.last.start;
@@ -42,14 +52,18 @@ class Test {
   }
 
   matches(words) {
-    this.haystack ??= `${this.name}\n${this.location}\n${this.words.replace(/^\S+ /, "").replace("\n", () => this.file)}\n${this.gist}`.toLowerCase();
+    this.haystack ??= [this.name, this.location, this.command.replace(/^qa \S+/, ""), this.gist]
+      .join("\n")
+      .toLowerCase();
     return words.every((word) => this.haystack.includes(word));
   }
 }
 
 const compare = (one, other) => (one < other ? -1 : one > other ? 1 : 0);
 const tests = results.rows.map((row) => new Test(row));
-tests.sort((a, b) => a.urgency - b.urgency || compare(a.file, b.file) || a.line - b.line || a.round - b.round);
+tests.sort(
+  (a, b) => a.urgency - b.urgency || compare(a.file, b.file) || a.line - b.line || a.round - b.round,
+);
 
 // A link names a test by its key, which is the same in every run. Further results of it are numbered.
 const testsByLink = new Map();

@@ -11,7 +11,15 @@ function slowestView() {
     const total = sum(slowest);
     const few = Math.ceil(slowest.length / 100);
     const slowerThan = (share) => duration(slowest[Math.floor(slowest.length * (1 - share))].duration);
-    const testBars = slowest.slice(0, SLOWEST_SHOWN).map((test) => ({ groups: test.groups, name: test.label, under: test.location, time: test.duration, href: linkTo(test) }));
+    const testBars = slowest
+      .slice(0, SLOWEST_SHOWN)
+      .map((test) => ({
+        groups: test.groups,
+        name: test.label,
+        under: test.location,
+        time: test.duration,
+        href: linkTo(test),
+      }));
     fill(
       element,
       el(
@@ -19,7 +27,11 @@ function slowestView() {
         tile("Time in tests", duration(total), count(slowest.length, "test")),
         tile("Median", slowerThan(0.5), "half are quicker"),
         tile("95th percentile", slowerThan(0.95), "1 in 20 is slower"),
-        tile(few > 1 ? "Slowest 1%" : "Slowest test", percent(sum(slowest.slice(0, few)) / (total || 1)), "of the time in tests"),
+        tile(
+          few > 1 ? "Slowest 1%" : "Slowest test",
+          percent(sum(slowest.slice(0, few)) / (total || 1)),
+          "of the time in tests",
+        ),
       ),
       el(".columns", bars("Slowest tests", testBars, total), bars("Slowest files", fileBars(slowest), total)),
     );
@@ -33,12 +45,15 @@ function fileBars(some) {
     const [time, amount] = files.get(file) ?? [0, 0];
     if (file) files.set(file, [time + duration, amount + 1]);
   }
-  return [...files].sort(([, a], [, b]) => b[0] - a[0]).slice(0, SLOWEST_SHOWN).map(([name, [time, amount]]) => ({
-    name,
-    under: `${count(amount, "test")}, ${duration(time / amount)} on average`,
-    time,
-    href: address({ view: "tests", q: name, sort: "slow" }),
-  }));
+  return [...files]
+    .sort(([, a], [, b]) => b[0] - a[0])
+    .slice(0, SLOWEST_SHOWN)
+    .map(([name, [time, amount]]) => ({
+      name,
+      under: `${count(amount, "test")}, ${duration(time / amount)} on average`,
+      time,
+      href: address({ view: "tests", q: name, sort: "slow" }),
+    }));
 }
 
 function bars(heading, entries, total) {

@@ -10,17 +10,34 @@ const ORDERS = {
 function testsView() {
   const filters = el(".filters", { role: "group", "aria-label": "Filter by result" });
   const choices = Object.entries(ORDERS).map(([value, [name]]) => el("option", { value }, name));
-  const order = el("select", { "aria-label": "Order", onchange: () => go({ sort: order.value, test: "" }) }, choices);
+  const order = el(
+    "select",
+    { "aria-label": "Order", onchange: () => go({ sort: order.value, test: "" }) },
+    choices,
+  );
   const toolbar = el(".toolbar", filters, order);
-  const browser = new Browser({ label: "Tests", toolbar, row: testRow, detail: testDetail, link: (test) => test.link });
+  const browser = new Browser({
+    label: "Tests",
+    toolbar,
+    row: testRow,
+    detail: testDetail,
+    link: (test) => test.link,
+  });
 
   const all = tally(tests);
   const chips = ["", ...FILTERS.filter((filter) => all[filter])].map((only) => {
     const amount = el("b");
     const onclick = () => go({ only: route.only === only ? "" : only, test: "" });
-    return { only, amount, button: el(`button.chip.${only || "all"}`, { onclick }, capitalised(only || "all"), amount) };
+    return {
+      only,
+      amount,
+      button: el(`button.chip.${only || "all"}`, { onclick }, capitalised(only || "all"), amount),
+    };
   });
-  fill(filters, chips.map((chip) => chip.button));
+  fill(
+    filters,
+    chips.map((chip) => chip.button),
+  );
 
   let asked, listed;
   function choose() {
@@ -40,7 +57,9 @@ function testsView() {
     const question = address({ ...route, test: "" });
     if (question !== asked) choose();
     asked = question;
-    const nothing = tests.length ? empty("No test matches", "Try fewer words, or another filter.") : empty("This run has no results");
+    const nothing = tests.length
+      ? empty("No test matches", "Try fewer words, or another filter.")
+      : empty("This run has no results");
     browser.show(listed, testsByLink.get(route.test), nothing);
   }
   return { element: browser.element, update, press: (key) => browser.press(key) };
@@ -48,25 +67,41 @@ function testsView() {
 
 function testRow(test) {
   const under = dotted(hasRounds && `round ${test.round + 1}`, test.gist || test.location);
-  return [badge(test.state), el(".lines", nameView(test.groups, test.label), el(".under", marked(under, route.q))), el("span.amount", duration(test.duration))];
+  return [
+    badge(test.state),
+    el(".lines", nameView(test.groups, test.label), el(".under", marked(under, route.q))),
+    el("span.amount", duration(test.duration)),
+  ];
 }
 
 function testDetail(test) {
   const { worker, process, position, start } = test.last;
   const suspect = suspectsByKey.get(test.key);
   const outcome = test.state === "flaky" ? `Passed on attempt ${test.spans.length}` : capitalised(test.state);
-  const onTimeline = el("a", { href: address({ view: "timeline", test: test.link }) }, `${duration(start)} in`);
+  const onTimeline = el(
+    "a",
+    { href: address({ view: "timeline", test: test.link }) },
+    `${duration(start)} in`,
+  );
   return [
-    el("header", el(`.outcome.${test.state}`, badge(test.state), outcome), el("h2", el("span.groups", test.groups), test.label), el("code.where", test.location)),
+    el(
+      "header",
+      el(`.outcome.${test.state}`, badge(test.state), outcome),
+      el("h2", el("span.groups", test.groups), test.label),
+      el("code.where", test.location),
+    ),
     facts("dl.facts", [
       ["Took", duration(test.duration)],
       ["Began", onTimeline],
       ["Worker", worker > 0 && `${worker}`],
-      ["Process", worker > 0 && `${process}, ${position ? `after ${count(position, "test")}` : "first test"}`],
+      [
+        "Process",
+        worker > 0 && `${process}, ${position ? `after ${count(position, "test")}` : "first test"}`,
+      ],
       ["Round", hasRounds && `${test.round + 1}`],
     ]),
     test.command && commandLine("Rerun", run.seed ? `${test.command} --seed ${run.seed}` : test.command),
-    suspect && suspectNotice(suspect),
+    suspect?.runs > 1 && suspectNotice(suspect),
     attemptsView(test),
     suspect?.diagnosis && diagnosisView(suspect.diagnosis),
   ];
@@ -76,19 +111,33 @@ function suspectNotice({ key, isBroken, failures, runs, outcomes }) {
   return el(
     `a.notice.${isBroken ? "failed" : "flaky"}`,
     { href: address({ view: "flaky", test: key }) },
-    el("span", el("b", isBroken ? "Broken" : "Known to be flaky"), `: failed ${number(failures)} of ${count(runs, "run")}`),
+    el(
+      "span",
+      el("b", isBroken ? "Broken" : "Known to be flaky"),
+      `: failed ${number(failures)} of ${count(runs, "run")}`,
+    ),
     strip(outcomes.slice(-24), "small"),
     el("span.onward", "History →"),
   );
 }
 
 function attemptsView({ details, gist, spans, state }) {
-  if (!details) return el("p.aside", "No output is on record.");
-  if (!details.length) return [gist && el("section.card", el("pre.message", gist)), leftOut("Its details are left out")];
+  if (!details)
+    return el("p.aside", "No output is on record. The archive keeps none for a test that passed.");
+  if (!details.length)
+    return [gist && el("section.card", el("pre.message", gist)), leftOut("Its details are left out")];
   const earlier = details.slice(0, -1).map((attempt, at) => {
-    const heading = el("summary", `Attempt ${at + 1} of ${spans.length} failed`, el("span.when", duration(attempt.duration)));
+    const heading = el(
+      "summary",
+      `Attempt ${at + 1} of ${spans.length} failed`,
+      el("span.when", duration(attempt.duration)),
+    );
     return el("details.attempt", { open: state === "flaky" && at === 0 }, heading, attemptView(attempt));
   });
   const unshown = spans.length - details.length;
-  return [attemptView(details.at(-1)), earlier, unshown && el("p.aside", `And ${count(unshown, "more failed attempt")}.`)];
+  return [
+    attemptView(details.at(-1)),
+    earlier,
+    unshown && el("p.aside", `And ${count(unshown, "more failed attempt")}.`),
+  ];
 }

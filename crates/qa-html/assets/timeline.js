@@ -3,6 +3,7 @@
 const AXIS = 30;
 const GUTTER = 84;
 const SHORTEST_VIEW = 0.001;
+const CLOCK_STEPS = [15, 30, 60, 120, 300, 600, 1800, 3600];
 
 function timelineView() {
   const lanes = timelineLanes();
@@ -30,9 +31,11 @@ function timelineView() {
     lanes.forEach((lane, index) => {
       const top = AXIS + index * pitch + 4;
       context.fillStyle = colour("text");
-      context.fillText(lane.name, 0, top + pitch / 2 - (isRoomy ? 12 : 4));
+      const showsShare = isRoomy && lane.worker > 0;
+      context.fillText(lane.name, 0, top + pitch / 2 - (showsShare ? 12 : 4));
       context.fillStyle = colour("dim");
-      if (isRoomy) context.fillText(`${percent(Math.min(1, lane.busy / whole))} busy`, 0, top + pitch / 2 + 4);
+      if (showsShare)
+        context.fillText(`${percent(Math.min(1, lane.busy / whole))} busy`, 0, top + pitch / 2 + 4);
       context.fillStyle = colour("track");
       context.fillRect(GUTTER, top, width - GUTTER, pitch - 8);
       if (isRoomy) paintFiles(context, lane, top, width);
@@ -47,13 +50,17 @@ function timelineView() {
   function paintAxis(context, width) {
     const least = (length * 90) / (width - GUTTER);
     const decade = 10 ** Math.floor(Math.log10(least));
-    const step = (least > 10 && [15, 30, 60, 120, 300, 600, 1800, 3600].find((step) => step >= least)) || [1, 2, 5, 10].map((times) => times * decade).find((step) => step >= least);
+    const decimal = [1, 2, 5, 10].map((times) => times * decade);
+    const step = [...(least > 10 ? CLOCK_STEPS : []), ...decimal].find((step) => step >= least);
     for (let tick = Math.ceil(from / step); tick * step <= from + length; tick++) {
       const [time, x] = [tick * step, Math.round(pixels(tick * step))];
       context.fillStyle = colour("line");
       context.fillRect(x, 6, 1, chart.height);
       context.fillStyle = colour("dim");
-      const text = step >= 60 ? `${time / 60} m` : `${time.toFixed(Math.max(0, -Math.floor(Math.log10(step))))} s`;
+      const text =
+        step >= 60
+          ? `${Math.round(time / 60)} m`
+          : `${time.toFixed(Math.max(0, -Math.floor(Math.log10(step))))} s`;
       if (x + context.measureText(text).width + 5 < width) context.fillText(text, x + 5, 14);
     }
   }
@@ -73,7 +80,12 @@ function timelineView() {
 
   // The passes go first, so that no failure is lost under them however short it was.
   function paintTests(context, lane, top, width) {
-    const inks = Object.fromEntries([...FILTERS, "bar", "bar-other", "line", "on-solid", "on-bar", "text"].map((name) => [name, colour(name)]));
+    const inks = Object.fromEntries(
+      [...FILTERS, "bar", "bar-other", "line", "on-solid", "on-bar", "text"].map((name) => [
+        name,
+        colour(name),
+      ]),
+    );
     const height = pitch - band - 8;
     for (const isLoud of [false, true]) {
       let covered = -Infinity;
@@ -83,10 +95,11 @@ function timelineView() {
         const isPlain = span.state === "passed" || span.state === "skipped";
         if (isLoud !== (span.test === chosen || (isFound && (!isPlain || Boolean(found))))) continue;
         const left = Math.floor(Math.max(GUTTER, Math.min(pixels(span.start), width - 2)));
-        const size = Math.max(Math.round(Math.min(pixels(span.end), width)) - left, isLoud ? 3 : 1);
+        const size = Math.max(Math.floor(Math.min(pixels(span.end), width)) - left, isLoud ? 3 : 1);
         if (!isLoud && left + size <= covered) continue;
         covered = left + size;
-        context.fillStyle = inks[!isFound ? "line" : span.state !== "passed" ? span.state : span.isOther ? "bar-other" : "bar"];
+        const shade = span.isOther ? "bar-other" : "bar";
+        context.fillStyle = isFound ? inks[span.state === "passed" ? shade : span.state] : inks.line;
         context.fillRect(left, top, size > 6 ? size - 1 : size, height);
         context.fillStyle = inks[span.state === "passed" ? "on-bar" : "on-solid"];
         if (isFound) caption(context, span.test.label, left, top + height / 2, size);
@@ -101,13 +114,22 @@ function timelineView() {
   function spanAt(x, y) {
     if (x < GUTTER) return;
     const [early, late] = [seconds(x - 2), seconds(x + 2)];
-    const near = lanes[Math.floor((y - AXIS) / pitch)]?.spans.filter((span) => span.start <= late && span.end >= early) ?? [];
+    const near =
+      lanes[Math.floor((y - AXIS) / pitch)]?.spans.filter(
+        (span) => span.start <= late && span.end >= early,
+      ) ?? [];
     return near.sort((a, b) => a.test.urgency - b.test.urgency || b.test.duration - a.test.duration)[0];
   }
 
   function tip(x, y) {
     const span = !drag && spanAt(x, y);
-    return span && [span.test.name, span.test.location, dotted(span.state, duration(span.end - span.start), span.worker && `process ${span.process}`)];
+    return (
+      span && [
+        span.test.name,
+        span.test.location,
+        dotted(span.state, duration(span.end - span.start), span.worker && `process ${span.process}`),
+      ]
+    );
   }
 
   const on = (name, listener) => chart.canvas.addEventListener(name, listener);
@@ -135,7 +157,8 @@ function timelineView() {
   });
   on("wheel", (event) => {
     if (event.ctrlKey || event.metaKey) zoom(Math.exp(event.deltaY / 200), seconds(event.offsetX));
-    else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) look(from + (event.deltaX / chart.width) * length, length);
+    else if (Math.abs(event.deltaX) > Math.abs(event.deltaY))
+      look(from + (event.deltaX / chart.width) * length, length);
     else return;
     event.preventDefault();
   });
@@ -151,8 +174,17 @@ function timelineView() {
     const [text, title, onclick] = actions[key];
     return el("button", { title, "aria-label": title, onclick }, text);
   });
-  const heading = el("h3", "Workers", el("span.hint", "Drag to zoom. Click a test to open it."), el(".buttons", buttons));
-  const element = el(".sheet", timelineTiles(lanes, whole), el("section.card", heading, chart.element, timelineLegend()));
+  const heading = el(
+    "h3",
+    "Workers",
+    el("span.hint", "Drag to zoom. Click a test to open it."),
+    el(".buttons", buttons),
+  );
+  const element = el(
+    ".sheet",
+    timelineTiles(lanes, whole),
+    el("section.card", heading, chart.element, timelineLegend()),
+  );
 
   function update() {
     found = searchWords(route.q).length ? new Set(search(route.q)) : null;
@@ -168,46 +200,4 @@ function timelineView() {
     return Boolean(action);
   }
   return { element, update, press };
-}
-
-function timelineLanes() {
-  const byWorker = new Map();
-  for (const span of tests.flatMap((test) => test.spans)) {
-    if (!byWorker.has(span.worker)) byWorker.set(span.worker, []);
-    byWorker.get(span.worker).push(span);
-  }
-  return [...byWorker].sort(([one], [other]) => one - other).map(([worker, spans]) => {
-    spans.sort((a, b) => a.start - b.start);
-    const files = [];
-    for (const span of spans) {
-      if (files.at(-1)?.file !== span.test.file) files.push({ file: span.test.file, start: span.start });
-      files.at(-1).end = span.end;
-      span.isOther = files.length % 2 === 0;
-    }
-    const busy = spans.reduce((sum, span) => sum + span.end - span.start, 0);
-    const end = spans.reduce((latest, span) => Math.max(latest, span.end), 0);
-    return { worker, name: worker ? `Worker ${worker}` : byWorker.size > 1 ? "Loading" : "Tests", spans, files, busy, end };
-  });
-}
-
-function timelineTiles(lanes, whole) {
-  const workers = lanes.filter((lane) => lane.worker);
-  const busy = lanes.reduce((sum, lane) => sum + lane.busy, 0);
-  const ends = workers.map((lane) => lane.end);
-  const processes = new Set(workers.flatMap((lane) => lane.spans.map((span) => span.process))).size;
-  return el(
-    ".tiles",
-    tile("Whole run", duration(whole), workers.length && `${count(workers.length, "worker")}, ${number(processes)} ${processes === 1 ? "process" : "processes"}`),
-    tile("Time in tests", duration(busy), workers.length && `${percent(busy / whole / workers.length)} of the workers' time`),
-    workers.length && tile("Start-up", duration(Math.min(...workers.map((lane) => lane.spans[0].start))), "until the first test"),
-    workers.length > 1 && tile("Tail", duration(Math.max(...ends) - Math.min(...ends)), "from the first worker done to the last"),
-  );
-}
-
-function timelineLegend() {
-  const counts = tally(tests);
-  const entries = FILTERS.filter((filter) => counts[filter] || (filter === "failed" && counts.flaky)).map((filter) =>
-    filter === "passed" ? el("span", el("i.bar"), el("i.bar-other"), "Passed, changing shade with each file") : el("span", el(`i.${filter}`), capitalised(filter)),
-  );
-  return el(".legend", entries);
 }

@@ -5,7 +5,8 @@ const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"
 const percent = (share) => `${(share * 100).toFixed(share < 0.0995 ? 1 : 0)}%`;
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const dotted = (...parts) => parts.filter(Boolean).join(" · ");
-const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 function duration(seconds) {
   if (seconds < 0.00005) return "<0.1 ms";
@@ -23,5 +24,7 @@ const searchWords = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
 function marked(text, query) {
   const words = searchWords(query).map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
   if (!words.length) return text;
-  return text.split(new RegExp(`(${words.join("|")})`, "i")).map((piece, at) => (at % 2 ? el("mark", piece) : piece));
+  return text
+    .split(new RegExp(`(${words.join("|")})`, "i"))
+    .map((piece, at) => (at % 2 ? el("mark", piece) : piece));
 }

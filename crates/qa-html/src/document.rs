@@ -14,7 +14,15 @@ macro_rules! assets {
 }
 
 const PAGE: &str = assets!("page.html");
-const STYLE: &str = assets!("theme.css", "shell.css", "detail.css", "charts.css");
+const STYLE: &str = assets!(
+    "theme.css",
+    "shell.css",
+    "browser.css",
+    "detail.css",
+    "attempt.css",
+    "history.css",
+    "charts.css"
+);
 /// They share one scope, and each may use those before it.
 const SCRIPT: &str = assets!(
     "dom.js",
@@ -26,6 +34,7 @@ const SCRIPT: &str = assets!(
     "history.js",
     "tests.js",
     "chart.js",
+    "lanes.js",
     "timeline.js",
     "slowest.js",
     "flamegraph.js",
