@@ -15,7 +15,7 @@ const MOST_FRAMES: usize = 10_000;
 const NAME_BYTES: usize = 200;
 
 /// Its start and width in samples, its depth from the root, and its name.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct Frame(u64, u64, usize, String);
 
 /// The widest frames. Each is a `<title>`, then a `<rect>` that has its place in `fg:x` and `fg:w`.

@@ -100,3 +100,22 @@ fn rendered(project: &Project) -> (Vec<String>, String) {
         }
     }
 }
+
+#[test]
+fn its_command_reruns_one_test_of_the_other_frameworks_wherever_it_lives() {
+    let project = Project::new()
+        .file(
+            "spec/a_spec.rb",
+            "require 'minitest/autorun'\ndescribe('A') { it(\"isn't $HOME\") { flunk }; it('b') {} }",
+        )
+        .file(
+            "test/c_test.rb",
+            "require 'test/unit'\nclass C < Test::Unit::TestCase; test('c d') { flunk }; test('e') {} end",
+        );
+    for (words, name) in [("minitest spec/a_spec.rb", "HOME"), ("test-unit", "'c d'")] {
+        project.qa(words).exits(1).says("2 tests");
+        let issue = project.qa(&format!("flaky issue {name}"));
+        let command = issue.lines().into_iter().find(|line| line.starts_with("qa ")).unwrap();
+        project.sh(command).exits(1).says("1 test: 1 failed");
+    }
+}

@@ -5,6 +5,7 @@ mod support;
 
 mod browser;
 mod command;
+mod flamegraph;
 mod issue;
 mod page;
 mod safety;

@@ -55,3 +55,51 @@ fn backticks(text: &str) -> (String, usize) {
     let run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     (text, run)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+    use std::process::Command;
+
+    use super::*;
+
+    const PIECES: &str = "`,``,```,~~~,|,\\,\n,\n\n,\r, ,    ,*,_,~,#,-,>,<b>,<!--,&amp;,[a](b),![a],a,www.a.com,\
+                          http://a.com,a@b.com,\0";
+    const CASES: usize = 2000;
+
+    #[test]
+    fn no_text_changes_the_structure_around_it() {
+        let (mut random, pieces) = (fastrand::Rng::with_seed(1), PIECES.split(',').collect::<Vec<_>>());
+        let case = |_| {
+            let text: String = (0..random.usize(..10)).map(|_| *random.choice(&pieces).unwrap()).collect();
+            let (code, prose, fenced) = (code(&text), prose(&text), fenced("", &text, 1000));
+            format!(
+                "a {code} **b** {prose} **b**\n\n{fenced}\n\n| a | b |\n| - | - |\n| {prose} | **b** |\n\n"
+            )
+        };
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, (0..CASES).map(case).collect::<String>()).unwrap();
+        let mut parser = Command::new("cmark-gfm");
+        parser.args("--unsafe -e table -e autolink -e strikethrough".split(' ')).arg(file.path());
+        let html =
+            String::from_utf8(parser.output().expect("no cmark-gfm; run script/setup").stdout).unwrap();
+
+        let mut tags = BTreeMap::<_, usize>::new();
+        for tag in html.split('<').skip(1).filter_map(|rest| rest.split('>').next()) {
+            *tags.entry(tag).or_default() += 1;
+        }
+        tags.retain(|&tag, _| !tag.starts_with('/') && tag != "code");
+        let each = [
+            ("p", 1),
+            ("pre", 1),
+            ("strong", 3),
+            ("table", 1),
+            ("tbody", 1),
+            ("td", 2),
+            ("th", 2),
+            ("thead", 1),
+            ("tr", 2),
+        ];
+        assert_eq!(tags, each.map(|(tag, times)| (tag, times * CASES)).into());
+    }
+}
