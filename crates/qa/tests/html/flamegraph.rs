@@ -14,7 +14,7 @@ fn frames_keep_their_names_and_shares_whichever_way_the_graph_grew() {
     let (project, browser) = (Project::new(), Browser::start());
     for direction in [Direction::Straight, Direction::Inverted] {
         let (mut options, mut svg) = (Options::default(), Vec::new());
-        options.direction = direction;
+        (options.direction, options.count_name, options.factor) = (direction, "ms".into(), 0.001);
         flamegraph::from_lines(&mut options, STACKS, &mut svg).unwrap();
         let (page, svg) = (project.path("page.html"), String::from_utf8(svg).unwrap());
         qa_html::Report::default().write(File::create(&page).unwrap(), None, Some(&svg)).unwrap();
