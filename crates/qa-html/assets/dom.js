@@ -59,15 +59,11 @@ const empty = (heading, ...advice) =>
 function commandLine(purpose, command) {
   const code = el("code", command);
   const button = el("button.copy", { "aria-live": "polite", onclick: copy }, "Copy");
-  async function copy() {
+  function copy() {
+    for (const other of document.querySelectorAll(".copy")) other.textContent = "Copy";
     getSelection().selectAllChildren(code);
-    // A page served over plain HTTP has no clipboard object.
-    const written = await navigator.clipboard?.writeText(command).then(
-      () => true,
-      () => false,
-    );
-    button.textContent = written || document.execCommand("copy") ? "Copied" : "Selected";
-    setTimeout(() => (button.textContent = "Copy"), 1500);
+    // Build servers often serve artifacts over plain HTTP, where there is no `navigator.clipboard`.
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
   }
   return el(".command", el("span.purpose", purpose), code, button);
 }

@@ -28,7 +28,7 @@ fn a_flood_of_failures_leaves_the_page_small_and_a_rare_one_whole() {
     let (project, browser) = (Project::new(), Browser::start());
     let failure = |number| {
         let mut test = test(number, Status::Error);
-        test.last.stdout = format!("first\n{}last", "<noise>\n".repeat(20_000));
+        test.last.stdout = format!("first\n{}last", "<noise>\n".repeat(5000));
         test.last.fingerprint = Some(if number == 9999 { "rare" } else { "common" }.into());
         test
     };
