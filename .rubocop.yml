@@ -33,5 +33,7 @@ Metrics/CyclomaticComplexity:
   Max: 10
 Metrics/MethodLength:
   Max: 16
+Metrics/ModuleLength:
+  Max: 120
 Metrics/PerceivedComplexity:
   Max: 10

@@ -77,6 +77,8 @@ module QATool
     end
 
     def boot
+      # RSpec looks in spec/ only if this is its name.
+      $PROGRAM_NAME = @settings[:framework]
       set_up_bundle
       $LOAD_PATH.unshift(*@settings.list(:load_path).map { |folder| Project.absolute(folder) })
       require_relative "adapters/#{@settings[:framework].tr("-", "_")}"

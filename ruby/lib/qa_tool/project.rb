@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "rbconfig"
+
 module QATool
   # Tells the project's own files from those of Ruby and of gems, which may be installed inside it.
   module Project

@@ -121,7 +121,9 @@ impl Dispatcher<'_, '_> {
         worker.warmup =
             if warms { self.warmup.after(worker.warmup.end) } else { worker.warmup.end..worker.warmup.end };
         worker.unrecorded_warmup.extend(self.warmup.entries(worker.warmup.clone()).cloned());
-        let stops_at_once = self.work.fail_fast == Some(1) && self.session.config.retries == 0;
+        let stops_at_once = self.work.fail_fast == Some(1)
+            && self.session.config.retries == 0
+            && self.session.config.quarantine.is_empty();
         worker.peer.channel.send(
             Command::new("run")
                 .numbers("tests", &unit.tests)

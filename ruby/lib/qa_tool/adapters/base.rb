@@ -85,6 +85,7 @@ module QATool
       def parsing_flags
         yield
       rescue SystemExit, ::OptionParser::ParseError => e
+        @recorder.drop_output
         reason = ["exit", ""].include?(e.message) ? @settings.list(:arguments).join(" ") : e.message.lines.first.strip
         raise Loader::Refusal.new("#{framework.first} did not accept its flags: #{reason}", usage: true)
       end

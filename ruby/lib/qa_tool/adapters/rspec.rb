@@ -97,7 +97,6 @@ module QATool
       end
 
       def load_framework
-        $PROGRAM_NAME = "rspec"
         require "rspec/core"
         raise Loader::Refusal, "qa needs RSpec 3.3 or later" unless ::RSpec::Core::Example.method_defined?(:id)
 
