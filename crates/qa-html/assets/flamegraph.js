@@ -34,7 +34,7 @@ function flamegraphView() {
     const [tone, accent, muted, ink] = ["flame-tone", "bar", "track", "on-bar"].map(colour);
     for (const frame of visible) {
       const [left, right, top] = [pixels(frame.start), pixels(frame.end), frame.depth * LEVEL];
-      const hue = [...frame.name].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 997, 0) % 36;
+      const hue = [...frame.name].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 997, 0) % 28;
       const isMuted = found ? !found.has(frame) : frame.depth < focus.depth;
       context.fillStyle = isMuted ? muted : found ? accent : `hsl(${hue + 10} ${tone})`;
       context.fillRect(left, top, Math.max(right - left - 1, 0.5), LEVEL - 1);
