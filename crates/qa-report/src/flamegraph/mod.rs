@@ -23,6 +23,8 @@ const NAME_COLUMNS: usize = 300;
 /// In a picture, a file or test with a smaller share of the run is merged with its like, so that
 /// the code which they have in common adds up to something that can be seen.
 const SMALLEST_SHARE: f64 = 0.02;
+/// One runaway recursion would make a picture many screens tall.
+const DEEPEST_DRAWN: usize = 90;
 
 /// The samples of all of a run's processes.
 #[derive(Default)]
@@ -68,7 +70,7 @@ impl Profile {
     pub fn write_stacks(&self, out: impl Write) -> io::Result<()> {
         let roots: Vec<_> = self.activities.iter().map(|activity| root(activity, |_| true)).collect();
         let mut out = io::BufWriter::new(out);
-        self.fold(&roots).try_for_each(|line| writeln!(out, "{line}"))?;
+        self.fold(&roots, usize::MAX).try_for_each(|line| writeln!(out, "{line}"))?;
         out.flush()
     }
 
@@ -87,7 +89,7 @@ impl Profile {
 
     fn paint<'a>(&self, palette: &'a mut Palette, mut options: Options<'a>) -> io::Result<String> {
         let roots = self.merged_roots();
-        let mut lines: Vec<_> = self.fold(&roots).collect();
+        let mut lines: Vec<_> = self.fold(&roots, DEEPEST_DRAWN).collect();
         if lines.is_empty() {
             lines.push("the run was too short for a sample 1".to_owned());
         }
@@ -113,14 +115,18 @@ impl Profile {
         self.activities.iter().map(|activity| root(activity, |part| totals[&part] as f64 >= least)).collect()
     }
 
-    /// `roots` has the outermost frames for each activity.
-    fn fold<'a>(&'a self, roots: &'a [Vec<String>]) -> impl Iterator<Item = String> + 'a {
+    /// `roots` has the outermost frames for each activity. A stack beyond `deepest` loses its middle.
+    fn fold<'a>(&'a self, roots: &'a [Vec<String>], deepest: usize) -> impl Iterator<Item = String> + 'a {
         let mut merged: BTreeMap<_, u64> = BTreeMap::new();
         for (&(activity, stack), microseconds) in &self.microseconds {
             *merged.entry((&roots[activity], stack)).or_default() += microseconds;
         }
-        merged.into_iter().map(|((root, stack), microseconds)| {
-            format!("{};{} {microseconds}", root.join(";"), self.stacks.frames(stack).join(";"))
+        merged.into_iter().map(move |((root, stack), microseconds)| {
+            let mut frames = self.stacks.frames(stack);
+            if frames.len() > deepest {
+                frames.splice(deepest / 2..frames.len() - deepest / 2, ["(more frames)"]);
+            }
+            format!("{};{} {microseconds}", root.join(";"), frames.join(";"))
         })
     }
 }
@@ -194,6 +200,13 @@ mod tests {
         let svg = profile(quick.chain([("slow".to_owned(), Spent::Waiting, 100_000)])).flamegraph().unwrap();
         assert!(svg.contains("<title>parse (a.rb) (300 ms, 75.00%)"), "{svg}");
         assert!(svg.contains("<title>slow (100 ms, 25.00%)") && !svg.contains("quick 1"));
+    }
+
+    #[test]
+    fn a_picture_keeps_both_ends_of_a_deep_stack() {
+        let frames = (0..500).map(|depth| format!("call {depth} (a.rb)")).collect();
+        let svg = profile([("deep".to_owned(), Spent::Running(frames), 5000)]).flamegraph().unwrap();
+        assert!(svg.contains("call 0 ") && svg.contains("call 499 ") && !svg.contains("call 250 "));
     }
 
     #[test]

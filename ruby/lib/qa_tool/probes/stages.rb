@@ -41,9 +41,11 @@ module QATool
       end
 
       class << self
+        # The boot began before any probe could say so, at least as long ago as the CPU time that it has taken.
         def report_to(journal)
           @journals << journal
-          journal.record(:stage, Core.now, @worker, *@stage)
+          start = Core.now - Core::CLOCK.call(Process::CLOCK_PROCESS_CPUTIME_ID, :microsecond)
+          journal.record(:stage, start, @worker, *@stage)
         end
 
         def enter(stage, detail = "")

@@ -8,8 +8,8 @@ module QATool
       # An exception that comes by the very chain of calls of an earlier one meets the same `rescue`
       # clauses. So unless that one was reported, repeats draw on a small allowance that time refills.
       class Captures
-        ALLOWANCE = 24
-        MICROSECONDS_PER_REPEAT = 4000
+        ALLOWANCE = 16
+        MICROSECONDS_PER_REPEAT = 100_000
         MOST_PATHS_KNOWN = 20_000
         MOST_PATHS_KEPT = 200
         KEPT_PER_PATH = 3
