@@ -58,6 +58,12 @@ impl Mode {
                 mode.isolation = Isolation::ChildWithSuiteHooks;
             }
         }
+        if let (Some(cost), Isolation::Child, None) = (&survey.costly_start, mode.isolation, config.squash) {
+            (mode.squash, mode.isolation) = (Squash::All, Isolation::Shared);
+            reasons.push(format!(
+                "each file would {cost} again, so workers run the tests with no forks (--squash all)"
+            ));
+        }
         let numbered = survey.reads_number.is_some() && mode.preload == Preload::PerWorker;
         if let (Some(database), false, 2..) = (&survey.shared_database, numbered, mode.jobs) {
             mode.jobs = 1;
@@ -83,6 +89,7 @@ impl Mode {
 pub(crate) fn one_job_for(database: &str) -> String {
     format!(
         "workers would share the database {database}, so the run uses one job. \
-         Put ENV[\"TEST_ENV_NUMBER\"] in its name to give each worker its own."
+         qa copies a test database that is configured while the suite loads, unless --databases or \
+         --warmup is false; any other needs ENV[\"TEST_ENV_NUMBER\"] in its name."
     )
 }

@@ -1,51 +1,146 @@
-//! Gives workers the environment variables that suites written for parallel_tests expect.
+//! Gives workers numbers that no other run in the checkout has, and the environment variables that suites
+//! written for parallel_tests expect.
 
+use std::fs::{File, TryLockError};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use nix::unistd::Pid;
+use nix::unistd::{Pid, getuid};
 use qa_tapj::WorkerId;
 
-use crate::Config;
 use crate::protocol::Command;
+use crate::{Config, Squash};
 
 pub(crate) struct Numbering {
-    pid_file: PathBuf,
+    /// Where the checkout's runs keep their locks, and a folder for each number.
+    home: PathBuf,
+    scratch: PathBuf,
+    /// In the order of the run's workers.
+    held: Vec<Held>,
     first_is_one: bool,
+    warms_children: bool,
+}
+
+/// A number that is this run's until it ends: the system drops the lock however that happens.
+struct Held {
+    number: u32,
+    _lock: Option<File>,
 }
 
 impl Numbering {
-    pub(crate) fn new(_config: &Config, scratch: &Path) -> io::Result<Self> {
+    /// Takes the first worker's number, with which the suite boots.
+    pub(crate) fn new(config: &Config, scratch: &Path) -> io::Result<Self> {
         let first_is_one =
             env::var("PARALLEL_TEST_FIRST_IS_1").is_ok_and(|set| ["1", "true"].contains(&set.trim()));
-        let numbering = Self { pid_file: scratch.join("pids.json"), first_is_one };
+        let mut numbering = Self {
+            home: config.project.join(".qa/workers"),
+            scratch: scratch.to_owned(),
+            held: Vec::new(),
+            first_is_one,
+            warms_children: config.warmup && config.squash != Some(Squash::All),
+        };
+        if prepare_home(&numbering.home).and_then(|()| numbering.take(1)).is_err() {
+            // The checkout may be read-only, or have been used by another user.
+            numbering.home = spare_home(&config.project)?;
+            numbering.take(1)?;
+        }
+        symlink(&numbering.home, scratch.join("workers"))?;
         numbering.list_pids([])?;
         Ok(numbering)
     }
 
     pub(crate) fn environment(&self, worker: WorkerId, workers: u32) -> Vec<(&'static str, String)> {
-        let number = if worker.0 == 1 && !self.first_is_one { String::new() } else { worker.0.to_string() };
+        let number = self.held[worker.0 as usize - 1].number;
+        let suffix = if number == 1 && !self.first_is_one { String::new() } else { number.to_string() };
         vec![
-            ("QA_WORKER", worker.0.to_string()),
-            ("TEST_ENV_NUMBER", number),
+            ("QA_WORKER", number.to_string()),
+            ("TEST_ENV_NUMBER", suffix),
             ("PARALLEL_TEST_GROUPS", workers.to_string()),
-            ("PARALLEL_PID_FILE", self.pid_file.display().to_string()),
+            ("PARALLEL_PID_FILE", self.pid_file().display().to_string()),
             ("DISABLE_SPRING", "1".to_owned()),
             // Keeps Rails from starting a pool of its own in each worker.
             ("PARALLEL_WORKERS", "1".to_owned()),
         ]
     }
 
-    /// Adds to the `prepare` command what a loader must know of the workers to come.
-    pub(crate) fn brief(&mut self, prepare: Command, _workers: u32) -> Command {
-        prepare
+    /// Takes the other workers' numbers, and adds to the `prepare` command what a loader must know of them.
+    pub(crate) fn brief(&mut self, prepare: Command, workers: u32) -> Command {
+        if self.take(workers).is_err() {
+            // Only another run at the same time could miss the locks, so this one goes on without.
+            while self.held.len() < workers as usize {
+                self.held.push(Held { number: self.last() + 1, _lock: None });
+            }
+            let _ = self.publish();
+        }
+        prepare.flag("warms_children", self.warms_children)
     }
 
     /// parallel_tests' helpers wait for other workers by reading this list, so it is replaced whole.
     pub(crate) fn list_pids(&self, pids: impl IntoIterator<Item = Pid>) -> io::Result<()> {
         let pids: Vec<i32> = pids.into_iter().map(Pid::as_raw).collect();
-        let draft = self.pid_file.with_extension("draft");
+        let draft = self.pid_file().with_extension("draft");
         fs::write(&draft, serde_json::to_vec(&pids)?)?;
-        fs::rename(draft, &self.pid_file)
+        fs::rename(draft, self.pid_file())
     }
+
+    fn pid_file(&self) -> PathBuf {
+        self.scratch.join("pids.json")
+    }
+
+    fn last(&self) -> u32 {
+        self.held.last().map_or(0, |held| held.number)
+    }
+
+    /// Takes the lowest free numbers above those held, until there are `count`.
+    fn take(&mut self, count: u32) -> io::Result<()> {
+        let mut number = self.last();
+        while self.held.len() < count as usize {
+            number += 1;
+            let path = self.home.join(format!("{number}.lock"));
+            let mut lock = File::options().create(true).write(true).truncate(false).open(path)?;
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) => continue,
+                locked => locked.map_err(io::Error::from)?,
+            }
+            // A later run looks there for the databases as this one found them.
+            lock.set_len(0)?;
+            lock.write_all(self.scratch.as_os_str().as_bytes())?;
+            fs::create_dir_all(self.home.join(number.to_string()))?;
+            self.held.push(Held { number, _lock: Some(lock) });
+        }
+        self.publish()
+    }
+
+    /// For the loaders, of which only the first hears `prepare`.
+    fn publish(&self) -> io::Result<()> {
+        let numbers: Vec<String> = self.held.iter().map(|held| held.number.to_string()).collect();
+        fs::write(self.scratch.join("numbers"), numbers.join(" "))
+    }
+}
+
+/// `.qa` and the folder in it each ignore themselves in git, unless the user has put something there first.
+fn prepare_home(home: &Path) -> io::Result<()> {
+    for folder in home.parent().into_iter().chain([home]) {
+        fs::create_dir_all(folder)?;
+        if fs::read_dir(folder)?.next().is_none() {
+            fs::write(folder.join(".gitignore"), "*\n")?;
+        }
+    }
+    Ok(())
+}
+
+/// Ruby loads a file from it, so it must be this user's alone.
+fn spare_home(project: &Path) -> io::Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    project.hash(&mut hasher);
+    let home = env::temp_dir().join(format!("qa-workers-{}-{:016x}", getuid(), hasher.finish()));
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(&home)?;
+    if fs::symlink_metadata(&home)?.uid() != getuid().as_raw() {
+        return Err(io::Error::other(format!("{} belongs to another user", home.display())));
+    }
+    Ok(home)
 }

@@ -13,9 +13,11 @@ pub(crate) struct Survey {
     pub(crate) after_suite_hook: Option<String>,
     /// Something that a fork would lose.
     pub(crate) fork_hazard: Option<String>,
+    /// Something slow that each child would do again.
+    pub(crate) costly_start: Option<String>,
     /// Where the boot read the worker's number.
     pub(crate) reads_number: Option<String>,
-    /// A database that all forks would use.
+    /// A database that all forks would use, since it cannot be copied.
     pub(crate) shared_database: Option<String>,
     /// Where the framework's own settings ask for a JUnit file.
     pub(crate) junit: Option<String>,

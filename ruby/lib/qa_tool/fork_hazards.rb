@@ -9,7 +9,8 @@ module QATool
     class << self
       # A phrase that completes "the suite ...", or nil.
       def find
-        return "holds an in-memory database" if Integrations::ActiveRecord.in_memory?
+        database = Integrations::ActiveRecord.fork_hazard
+        return database if database
 
         place = thread_places.first
         "has a thread of its own (#{place.sub(Project::ROOT, "")})" if place

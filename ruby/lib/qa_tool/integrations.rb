@@ -6,4 +6,14 @@ module QATool
   end
 end
 
-%w[parallel_tests simplecov active_record].each { |name| require_relative "integrations/#{name}" }
+# They act in this order at each moment. All are loaded now, since Bootsnap would cache a later one anew in each run.
+%w[
+  numbers parallel_tests simplecov active_record rails suite_hooks capybara rspec_retry
+].each { |name| require_relative "integrations/#{name}" }
+
+# What a hook puts in the suite's database must be there when it is copied.
+QATool::Lifecycle.on(:preparing) do |_, command|
+  QATool::Integrations::SuiteHooks.before_run
+  QATool::Integrations::ActiveRecord.prepare
+  QATool::Integrations::Rails.prepare(command)
+end

@@ -10,9 +10,27 @@ use crate::Error;
 pub(super) const DEFAULT_FOLDER: &str = "test";
 pub(super) const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
 
-/// Whether Minitest or test-unit would find this file with no arguments.
+/// What `rails test` leaves out.
+const RAILS_EXCLUSIONS: [&str; 3] = ["test/system/", "test/dummy/", "test/fixtures/"];
+/// An app, and an engine or plugin.
+const RAILS_SIGNS: [&str; 2] = ["config/application.rb", "test/dummy/config/application.rb"];
+
+/// Whether this file is found with no arguments in any project, Rails or not.
 pub(crate) fn is_found_by_default(file: &str) -> bool {
-    Path::new(file).starts_with(DEFAULT_FOLDER) && is_test_file(file)
+    Path::new(file).starts_with(DEFAULT_FOLDER) && is_test_file(file) && !is_left_out_by_rails(file)
+}
+
+/// The files that Minitest or test-unit run with no arguments.
+pub(super) fn default_files(project: &Path) -> Vec<String> {
+    let mut files = test_files(DEFAULT_FOLDER, project);
+    if RAILS_SIGNS.iter().any(|sign| project.join(sign).is_file()) {
+        files.retain(|file| file.ends_with("_test.rb") && !is_left_out_by_rails(file));
+    }
+    files
+}
+
+fn is_left_out_by_rails(file: &str) -> bool {
+    RAILS_EXCLUSIONS.iter().any(|folder| file.starts_with(folder))
 }
 
 fn is_test_file(path: &str) -> bool {

@@ -72,7 +72,7 @@ impl Targets {
 
     fn find(&self, project: &Path) -> Vec<String> {
         if self.targets.is_empty() {
-            return files::test_files(DEFAULT_FOLDER, project);
+            return files::default_files(project);
         }
         let (mut found, mut searched) = (IndexSet::new(), IndexSet::new());
         for target in &self.targets {
@@ -80,7 +80,10 @@ impl Targets {
             if project.join(path).is_file() {
                 found.insert(path.to_owned());
             } else if searched.insert(path) {
-                found.extend(files::test_files(path, project));
+                found.extend(match target.path() {
+                    Some(folder) => files::test_files(folder, project),
+                    None => files::default_files(project),
+                });
             }
         }
         found.into_iter().collect()

@@ -1,88 +1,87 @@
 # frozen_string_literal: true
 
+%w[
+  database sqlite server postgresql mysql configurations claims subprocesses refusals turn copies
+].each { |name| require_relative "active_record/#{name}" }
+
 module QATool
   module Integrations
-    # Keeps workers from sharing a database. qa learns which ones the boot has set up, and a worker
-    # claims each database before it connects, which covers those that a hook or test sets up later.
+    # Gives each worker databases of its own (Copies), and keeps workers from sharing any other (Claims).
     module ActiveRecord
-      IN_MEMORY = /\A(?:file:)?:memory:|mode=memory|\A\z/.freeze
-      @channel = nil
       @guarded = false
-      @claimed = {}
-      @lock = Mutex.new
+      @trace = nil
 
       # Prepended to the connection pool, whose public callbacks all come after it has connected.
-      module Claims
-        private
-
+      module Connecting
         def new_connection
-          ActiveRecord.claim(self)
+          Copies.redirect(db_config) if respond_to?(:db_config)
+          Claims.claim(Database.of_pool(self))
           super
         end
       end
 
-      class << self
-        def in_memory?
-          pools.any? { |pool| identity(pool).nil? && pool.connected? }
-        end
-
-        def survey(survey)
-          survey[:environment][:database] = pools.map { |pool| configuration(pool)[:adapter].to_s }.first
-          survey[:shared_database] = pools.map { |pool| identity(pool) }.compact.first
-        end
-
-        def start_worker(channel)
-          @channel = channel
-          pools.select(&:connected?).each { |pool| claim(pool) }
-          guard
-        end
-
-        def guard
-          return if @guarded || !defined?(::ActiveSupport) || !::ActiveSupport.respond_to?(:on_load)
-
-          @guarded = true
-          ::ActiveSupport.on_load(:active_record) { ::ActiveRecord::ConnectionAdapters::ConnectionPool.prepend(Claims) }
-        end
-
-        # qa answers only if no other worker has the database; otherwise it ends this one.
-        def claim(pool)
-          database = identity(pool)
-          return unless database && @channel&.owned?
-
-          @lock.synchronize do
-            @claimed[database] ||= begin
-              @channel.tell(:claim, resource: database)
-              @channel.receive
-            end
-          end
-        end
-
-        private
-
-        # Looking must not be what loads Active Record.
-        def pools
-          return [] unless defined?(::ActiveRecord) && ::ActiveRecord.const_defined?(:Base, false)
-          return [] if ::ActiveRecord.autoload?(:Base)
-
-          handler = ::ActiveRecord::Base.connection_handler
-          handler.respond_to?(:each_connection_pool) ? handler.each_connection_pool.to_a : handler.connection_pool_list
-        end
-
-        def configuration(pool)
-          pool.respond_to?(:db_config) ? pool.db_config.configuration_hash : pool.spec.config
-        end
-
-        # Nil for a database that only this process can see.
-        def identity(pool)
-          adapter, database, *server = configuration(pool).values_at(:adapter, :database, :host, :port, :socket)
-          return [database, *server.compact].join(" on ") unless adapter.to_s.start_with?("sqlite")
-
-          root = defined?(::Rails.root) && ::Rails.root ? ::Rails.root.to_s : Project::ROOT
-          Project.relative(File.expand_path(database.to_s, root)) unless IN_MEMORY =~ database.to_s
+      # Prepended to Migration's singleton class. Rails reloads a stale schema here, in a subprocess.
+      module SchemaUpkeep
+        def maintain_test_schema!
+          Copies.maintaining_schema { super() }
         end
       end
 
+      class << self
+        def boot(settings)
+          Copies.start(enabled: settings.flag?(:databases), first: settings.flag?(:first))
+          return if guard
+
+          # The boot's first connection must be seen, and it is the project that loads Active Support.
+          @trace = TracePoint.new(:end) do |point|
+            @trace.disable if point.path.end_with?("/lazy_load_hooks.rb") && guard
+          end
+          @trace.enable
+        end
+
+        def guard
+          return @guarded if @guarded || !defined?(::ActiveSupport) || !::ActiveSupport.respond_to?(:on_load)
+
+          ::ActiveSupport.on_load(:active_record) do
+            ::ActiveRecord::ConnectionAdapters::ConnectionPool.prepend(Connecting)
+            ::ActiveRecord::Migration.singleton_class.prepend(SchemaUpkeep)
+          end
+          @guarded = true
+        end
+
+        def survey(survey)
+          @trace&.disable
+          databases = Configurations.pools.map { |pool| Database.of_pool(pool) }
+          survey[:environment][:database] = databases.first&.adapter
+          shared = databases.find { |database| database.exclusive? && !Copies.covers?(database) }
+          survey[:shared_database] = shared&.identity
+          @boots_per_worker = survey[:reads_number] || survey[:fork_hazard]
+        end
+
+        def prepare
+          Copies.prepare(first_stays: @boots_per_worker)
+        end
+
+        def start_worker(channel)
+          guard
+          Copies.start_worker
+          Claims.start(channel)
+        end
+
+        # A phrase for ForkHazards, or nil. Active Record drops its connections in a fork.
+        def fork_hazard
+          pools = Configurations.pools.select(&:connected?)
+          return "holds an in-memory database" if pools.any? { |pool| Database.of_pool(pool).in_memory? }
+
+          "keeps a database transaction open" if pools.any? { |pool| Configurations.in_transaction?(pool) }
+        end
+      end
+
+      Lifecycle.on(:booting) { |loader| boot(loader.settings) }
+      Lifecycle.on(:load_failed) { |exception| Refusals.explain_load_error(exception) }
       Lifecycle.on(:loaded) { |_, survey| survey(survey) }
+      # An open SQLite database must not be carried across a fork.
+      Lifecycle.on(:forking) { Configurations.disconnect }
       Lifecycle.on(:worker_starting) { |worker| start_worker(worker.channel) }
       Lifecycle.on(:test_starting) { guard }
     end

@@ -1,57 +1,95 @@
 # frozen_string_literal: true
 
+require_relative "parallel_tests/reads"
+
 module QATool
   module Integrations
-    # Suites that come from parallel_tests may read their worker's number while they boot. A fork would
-    # keep what the first worker read, so this notices, and qa boots each worker by itself.
+    # What a suite may expect of the parallel_tests gem, beyond its variables.
     module ParallelTests
-      NUMBERS = %w[TEST_ENV_NUMBER QA_WORKER].freeze
-      VARIABLES = [*NUMBERS, "PARALLEL_TEST_GROUPS"].freeze
-      @watching = false
-      @reader = nil
+      OPTIONS_FILE = ".rspec_parallel"
+      @worker_pid = nil
 
-      # Prepended to ENV's singleton class.
-      module Reads
-        def [](name)
-          VARIABLES.include?(name) && ParallelTests.hides?(name, caller_locations(1, 8)) ? nil : super
+      # Mixed into RSpec's options. As with parallel_tests, the file stands in for `.rspec`.
+      module Options
+        private
+
+        def custom_options_file
+          super || (OPTIONS_FILE if ParallelTests.options_file?)
         end
+      end
 
-        def fetch(name, *)
-          ParallelTests.hides?(name, caller_locations(1, 8)) if VARIABLES.include?(name)
-          super
+      # Mixed into RSpec's formatter loader. qa's report and archive do the work of the gem's loggers.
+      module Loggers
+        def add(formatter, *)
+          super unless formatter.to_s.start_with?("ParallelTests::")
+        end
+      end
+
+      # Prepended to Object's singleton class. It may have been only a logger that loaded the gem.
+      module OnDemand
+        def const_missing(name)
+          return super unless name == :ParallelTests && require("parallel_tests")
+
+          ParallelTests.count_self
+          ::ParallelTests
+        rescue NameError => e
+          e.backtrace.shift if e.backtrace.to_a.first.to_s.start_with?(__FILE__)
+          raise
+        end
+      end
+
+      # Prepended to the gem's module. A worker is off qa's list while it runs its exit hooks, and would
+      # stop waiting with one other still at work.
+      module Waiting
+        def number_of_running_processes
+          (pids.all.to_a | [ParallelTests.worker_pid]).size
         end
       end
 
       class << self
-        def watch
-          @watching = true
-          ENV.singleton_class.prepend(Reads)
+        attr_reader :worker_pid
+
+        def boot(framework)
+          @options_file = framework == "rspec" && File.file?(OPTIONS_FILE)
+          Object.singleton_class.prepend(OnDemand) if installed?
+          return unless framework == "rspec"
+
+          # The adapter is about to prepend these two to RSpec's classes.
+          Adapters::RSpec::Interception::OptionsFile.prepend(Options)
+          Adapters::RSpec::Interception::Formatters.prepend(Loggers)
         end
 
-        # Returns where the number was read, if it was.
-        def stop_watching
-          @watching = false
-          @reader
+        def options_file?
+          @options_file
         end
 
-        # SimpleCov would wait for other processes and name its result after this one. qa merges for it.
-        def hides?(name, callers)
-          return true if callers.first.path.to_s =~ %r{/simplecov(?:/|\.rb)} && !Project.own?(callers.first.path)
+        # A suite may run RSpec inside its examples.
+        def loaded
+          @options_file = false
+        end
 
-          @reader ||= describe(name, callers) if @watching && NUMBERS.include?(name)
-          false
+        def start_worker
+          @worker_pid = Core::PID.call
+          count_self
+        end
+
+        def count_self
+          return unless @worker_pid && Object.const_defined?(:ParallelTests) && ::ParallelTests.respond_to?(:pids)
+
+          ::ParallelTests.singleton_class.prepend(Waiting)
         end
 
         private
 
-        def describe(name, callers)
-          place = callers.find { |location| Project.own?(location.path.to_s) } || callers.first
-          "#{name} while it boots (#{place.path.to_s.sub(Project::ROOT, "")}:#{place.lineno})"
+        def installed?
+          defined?(Gem) && !Gem::Specification.find_all_by_name("parallel_tests").empty?
         end
       end
 
-      Lifecycle.on(:booting) { watch }
-      Lifecycle.on(:loaded) { |_, survey| survey[:reads_number] = stop_watching }
+      Lifecycle.on(:booting) { |loader| boot(loader.settings[:framework]) }
+      Lifecycle.on(:loaded) { loaded }
+      Lifecycle.on(:worker_starting) { start_worker }
+      Lifecycle.on(:departing) { count_self }
     end
   end
 end

@@ -1,0 +1,33 @@
+# frozen_string_literal: true
+
+module QATool
+  module Integrations
+    module ActiveRecord
+      # A worker claims each database before it connects. That covers those that qa did not copy, such as
+      # one that a hook or test sets up. qa answers only if no other worker has it; otherwise it ends this one.
+      module Claims
+        @channel = nil
+        @claimed = {}
+        @lock = Mutex.new
+
+        class << self
+          def start(channel)
+            @channel = channel
+            Configurations.pools.select(&:connected?).each { |pool| claim(Database.of_pool(pool)) }
+          end
+
+          def claim(database)
+            return unless @channel&.owned? && database.exclusive? && !Copies.copy?(database)
+
+            @lock.synchronize do
+              @claimed[database.identity] ||= begin
+                @channel.tell(:claim, resource: database.identity)
+                @channel.receive
+              end
+            end
+          end
+        end
+      end
+    end
+  end
+end

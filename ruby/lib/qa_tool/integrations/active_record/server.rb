@@ -1,0 +1,70 @@
+# frozen_string_literal: true
+
+module QATool
+  module Integrations
+    module ActiveRecord
+      # What databases on PostgreSQL and MySQL servers have in common.
+      class Server < Database
+        # PostgreSQL cuts a longer name short, which could turn a copy's name into the original's.
+        MAX_NAME_BYTES = 63
+
+        def copy_name(number)
+          name = "#{location}_qa#{number}"
+          return name if name.bytesize <= MAX_NAME_BYTES
+
+          require "zlib"
+          ending = "_#{Zlib.crc32(location).to_s(16)}_qa#{number}"
+          location.byteslice(0, MAX_NAME_BYTES - ending.size).scrub("") + ending
+        end
+
+        def exists?
+          connect { |connection| connection.select_value("SELECT 1") }
+          true
+        rescue ::ActiveRecord::NoDatabaseError
+          false
+        end
+
+        def url(base)
+          (base || "#{adapter.tr("_", "-")}://").sub(%r{(//[^/?]*)[^?]*}) { "#{Regexp.last_match(1)}/#{escape(location)}" }
+        end
+
+        def take_snapshot; end
+
+        def snapshot; end
+
+        private
+
+        # Outside every pool, so that the suite's own connections stay as they are.
+        def connect(changes = {})
+          config = ::ActiveRecord::DatabaseConfigurations::HashConfig.new(environment, name, settings.merge(changes))
+          connection = open_connection(config)
+          connection.verify!
+          yield connection
+        ensure
+          connection&.disconnect!
+        end
+
+        def open_connection(config)
+          return config.new_connection if config.respond_to?(:new_connection)
+
+          require "active_record/connection_adapters/#{adapter}_adapter"
+          ::ActiveRecord::Base.public_send(config.adapter_method, config.configuration_hash)
+        end
+
+        # The server does the work, and can do it for all copies at once.
+        def each_at_once(names)
+          threads = names.map { |name| Thread.new { error_of { yield name } } }
+          error = threads.map(&:value).compact.first
+          raise error if error
+        end
+
+        def error_of
+          yield
+          nil
+        rescue StandardError => e
+          e
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,91 @@
+# frozen_string_literal: true
+
+module QATool
+  module Integrations
+    module ActiveRecord
+      # A database in a file. Its copies lie in qa's own folder, out of sight of git.
+      class SQLite < Database
+        IN_MEMORY = /\A(?:file:)?:memory:|mode=memory|\A\z/.freeze
+        SIDE_FILES = %w[-wal -shm -journal].freeze
+        MAX_SNAPSHOT_BYTES = 64 * 1024 * 1024
+        BUSY_MILLISECONDS = 30_000
+
+        def in_memory?
+          IN_MEMORY =~ settings[:database].to_s ? true : false
+        end
+
+        def location
+          return super if in_memory?
+
+          root = defined?(::Rails.root) && ::Rails.root ? ::Rails.root.to_s : Project::ROOT
+          File.expand_path(super.sub(/\Afile:([^?]*).*/, '\1'), root)
+        end
+
+        def identity
+          Project.relative(location)
+        end
+
+        def copy_name(number)
+          "#{Numbers.home}/#{number}/#{flat_name}"
+        end
+
+        def exists?
+          !File.size?(location).nil?
+        end
+
+        # SQLite does it on connecting.
+        def create; end
+
+        def copy_to(paths)
+          require "fileutils"
+          paths.each do |path|
+            next if exists? && settled?(location) && settled?(path) && File.file?(path) && FileUtils.cmp(location, path)
+
+            FileUtils.rm_f([path, *SIDE_FILES.map { |suffix| path + suffix }])
+            FileUtils.mkdir_p(File.dirname(path))
+            next unless exists?
+
+            settled?(location) ? IO.copy_stream(location, path) : back_up(path)
+          end
+        end
+
+        def url(_base)
+          "#{adapter}:#{escape(location)}"
+        end
+
+        # Tests are about to run in this very file, so a run that starts meanwhile needs it as it is now.
+        def take_snapshot
+          copy_to(["#{Numbers.scratch}/snapshot-#{flat_name}"]) if exists? && File.size(location) <= MAX_SNAPSHOT_BYTES
+        end
+
+        def snapshot
+          found = at("#{Numbers.host_scratch}/snapshot-#{flat_name}")
+          found if found.exists?
+        end
+
+        private
+
+        def flat_name
+          identity.gsub("-", "--").tr("/", "-")
+        end
+
+        # The file alone holds the whole database.
+        def settled?(path)
+          %w[-wal -journal].none? { |suffix| File.size?(path + suffix) }
+        end
+
+        def back_up(path)
+          require "sqlite3"
+          source, target = [location, path].map { |file| ::SQLite3::Database.new(file) }
+          source.busy_timeout = BUSY_MILLISECONDS
+          backup = ::SQLite3::Backup.new(target, "main", source, "main")
+          status = backup.step(-1)
+          backup.finish
+          raise IOError, "SQLite's backup ended with code #{status}" unless status == ::SQLite3::Constants::ErrorCode::DONE
+        ensure
+          [source, target].compact.each(&:close)
+        end
+      end
+    end
+  end
+end

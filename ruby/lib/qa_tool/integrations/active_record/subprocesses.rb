@@ -1,0 +1,44 @@
+# frozen_string_literal: true
+
+module QATool
+  module Integrations
+    module ActiveRecord
+      # Leads a `bin/rails` that a worker starts to the worker's databases, by the variables that Rails
+      # merges into database.yml.
+      module Subprocesses
+        class << self
+          # `DATABASE_URL` itself stays, because DatabaseCleaner may hold it against a list.
+          def variables
+            return {} unless Rails.application
+
+            copies.map { |copy| [variable(copy), copy.url(ENV.fetch(variable(copy)) { general_url(copy) })] }.to_h
+          end
+
+          # Rails merges nothing into an entry that has a `url:`, so this also changes what that may be made of.
+          def all_variables
+            urls = ENV.select { |name, _| name.end_with?("DATABASE_URL") }
+            changed = copies.flat_map do |copy|
+              original = File.basename(Copies.original(copy))
+              urls.select { |_, url| url[/[^?]*/].end_with?("/#{original}") }.map { |name, url| [name, copy.url(url)] }
+            end
+            changed.to_h.merge(variables).merge("RAILS_ENV" => Rails.environment)
+          end
+
+          private
+
+          def copies
+            Configurations.declared.map { |config| Database.of(config) }.select { |database| Copies.copy?(database) }
+          end
+
+          def variable(database)
+            "#{database.name.upcase}_DATABASE_URL"
+          end
+
+          def general_url(database)
+            ENV.fetch("DATABASE_URL", nil) if database.name == "primary"
+          end
+        end
+      end
+    end
+  end
+end

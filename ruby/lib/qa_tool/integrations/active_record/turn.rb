@@ -1,0 +1,28 @@
+# frozen_string_literal: true
+
+module QATool
+  module Integrations
+    module ActiveRecord
+      # Keeps one run from copying the suite's own databases while another's boot is still setting them up.
+      module Turn
+        @file = nil
+
+        class << self
+          def take
+            return if @file
+
+            @file = File.open("#{Numbers.home}/databases.lock", File::RDWR | File::CREAT)
+            @file.flock(File::LOCK_EX)
+          end
+
+          # Closing alone would leave the lock with anything that the boot has forked.
+          def give_up
+            @file&.flock(File::LOCK_UN)
+            @file&.close
+            @file = nil
+          end
+        end
+      end
+    end
+  end
+end

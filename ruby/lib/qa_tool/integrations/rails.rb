@@ -1,0 +1,71 @@
+# frozen_string_literal: true
+
+require_relative "rails/eager_loading"
+require_relative "rails/folders"
+
+module QATool
+  module Integrations
+    # What a Rails app needs beyond its databases.
+    module Rails
+      # With this many, loading the fixtures takes longer than a typical file's tests.
+      MANY_FIXTURE_SETS = 20
+
+      class << self
+        def application
+          ::Rails.application if defined?(::Rails.application) && ::Rails.application.respond_to?(:initialized?)
+        end
+
+        def environment
+          defined?(::Rails.env) ? ::Rails.env.to_s : "test"
+        end
+
+        # As `rails test` does. The helper's `||=` would run the tests on a shell's development database.
+        def boot(settings)
+          ENV["RAILS_ENV"] = "test" if settings[:framework] == "minitest" && File.file?("config/application.rb")
+        end
+
+        # An app that has not needed it yet has not read its database.yml either.
+        def load_active_record
+          ::ActiveRecord.const_get(:Base) if application&.initialized? && defined?(::ActiveRecord::Railtie)
+        rescue StandardError, LoadError
+          nil
+        end
+
+        def survey(survey)
+          sets = fixture_sets
+          survey[:costly_start] ||= "load #{sets} sets of fixtures" if sets >= MANY_FIXTURE_SETS
+          @survey = survey
+        end
+
+        def prepare(command)
+          return unless application&.initialized?
+
+          Folders.copy_seed_files
+          ActiveRecord::Configurations.disconnect unless Numbers.alone?
+          unforked = @survey.values_at(:after_suite_hook, :fork_hazard, :costly_start).any?
+          EagerLoading.decide(command.integer(:tests)) if command.flag?(:warms_children) && !unforked
+        end
+
+        def start_worker(worker)
+          Folders.start_worker
+          EagerLoading.start_worker if application&.initialized? && worker.orders.flag?(:warmup)
+        end
+
+        private
+
+        def fixture_sets
+          return 0 unless ActiveRecord::Configurations.loaded?
+
+          classes = defined?(::Minitest::Runnable) ? ::Minitest::Runnable.runnables : []
+          classes += ::RSpec.world.example_groups if defined?(::RSpec.world)
+          classes.map { |one| one.respond_to?(:fixture_table_names) ? one.fixture_table_names.size : 0 }.max || 0
+        end
+      end
+
+      Lifecycle.on(:booting) { |loader| boot(loader.settings) }
+      Lifecycle.on(:loaded) { |_, survey| survey(survey) }
+      Lifecycle.on(:worker_starting) { |worker| start_worker(worker) }
+      Lifecycle.on(:forking) { EagerLoading.warm_models }
+    end
+  end
+end

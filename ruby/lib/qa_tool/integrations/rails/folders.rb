@@ -1,0 +1,78 @@
+# frozen_string_literal: true
+
+module QATool
+  module Integrations
+    module Rails
+      # Gives each worker its own folders for Active Storage's disk service and the file cache store.
+      module Folders
+        # Prepended to the disk service. Services are built on demand, so they cannot simply be changed.
+        module Disk
+          def root
+            Folders.own(super)
+          end
+        end
+
+        class << self
+          def start_worker
+            return if Numbers.alone? || !defined?(::ActiveSupport)
+
+            @folder = folder(Numbers.own)
+            separate_caches
+            return unless defined?(::ActiveStorage)
+
+            ::ActiveSupport.on_load(:active_storage_blob) do
+              require "active_storage/service/disk_service"
+              ::ActiveStorage::Service::DiskService.prepend(Disk)
+            end
+          end
+
+          def own(path)
+            path.to_s.start_with?(@folder) ? path : File.join(@folder, File.expand_path(path))
+          end
+
+          # The database's seed rows may have attachments.
+          def copy_seed_files
+            return if Numbers.alone? || !seeded_blobs?
+
+            ::ActiveStorage::Blob.find_each do |blob|
+              path = blob.service.path_for(blob.key) if blob.service.respond_to?(:path_for)
+              Numbers.all.each { |number| copy(File.expand_path(path), folder(number)) } if path && File.file?(path)
+            end
+          end
+
+          private
+
+          def folder(number)
+            "#{Numbers.scratch}/files-#{number}"
+          end
+
+          def copy(path, folder)
+            FileUtils.mkdir_p(File.dirname(folder + path))
+            FileUtils.cp(path, folder + path)
+          end
+
+          def seeded_blobs?
+            return false unless defined?(::ActiveStorage) && ActiveRecord::Configurations.loaded?
+
+            ::ActiveRecord::Base.connection_pool.with_connection do |connection|
+              connection.table_exists?("active_storage_blobs") &&
+                connection.select_value("SELECT 1 FROM active_storage_blobs LIMIT 1")
+            end
+          rescue ::ActiveRecord::ActiveRecordError
+            false
+          end
+
+          # The store has no setter, and others hold on to it, so it cannot be replaced.
+          def separate_caches
+            return if ::ActiveSupport.autoload?(:Cache) || !defined?(::ActiveSupport::Cache::FileStore)
+            return if ::ActiveSupport::Cache.autoload?(:FileStore)
+
+            ObjectSpace.each_object(::ActiveSupport::Cache::FileStore).to_a.each do |store|
+              store.instance_variable_set(:@cache_path, own(store.cache_path))
+            end
+          end
+        end
+      end
+    end
+  end
+end

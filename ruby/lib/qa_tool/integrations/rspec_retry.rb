@@ -1,0 +1,46 @@
+# frozen_string_literal: true
+
+module QATool
+  module Integrations
+    # rspec-retry runs an example again inside an around hook, where RSpec's reporter does not see it.
+    # This records each failed attempt, so that a pass on retry shows as flaky.
+    module RSpecRetry
+      # Prepended to RSpec's examples. The gem calls this before each attempt.
+      module Attempts
+        def clear_exception
+          RSpecRetry.record(exception) if exception && equal?(::RSpec.current_example)
+          super
+        end
+      end
+
+      class << self
+        def install(adapter)
+          return unless defined?(::RSpec::Retry) && adapter.respond_to?(:configuration)
+          return unless ::RSpec::Core::Example.method_defined?(:clear_exception)
+
+          @adapter = adapter
+          ::RSpec::Core::Example.prepend(Attempts)
+        end
+
+        def record(exception)
+          recorder = @adapter.recorder
+          return unless recorder.current
+
+          errors = flatten(exception)
+          types = Adapters::RSpec::Listener::ASSERTIONS
+          assertions = errors.all? { |error| error.class.ancestors.any? { |type| types.include?(type.name) } }
+          recorder.retried(assertions ? :fail : :error, Failure.of(*errors))
+        end
+
+        private
+
+        def flatten(exception)
+          parts = exception.respond_to?(:all_exceptions) ? exception.all_exceptions : []
+          parts.empty? ? [exception] : parts.flat_map { |part| flatten(part) }
+        end
+      end
+
+      Lifecycle.on(:loaded) { |loader| install(loader.adapter) }
+    end
+  end
+end

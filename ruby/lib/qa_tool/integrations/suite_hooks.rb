@@ -1,0 +1,83 @@
+# frozen_string_literal: true
+
+require_relative "../hooks"
+
+module QATool
+  module Integrations
+    # Calls the hooks that the suite set with `QA` and with Rails' `parallelize_setup` and its kin.
+    module SuiteHooks
+      # Rails' own would give the databases other names, and empty them.
+      RAILS_DATABASE_HOOKS = "/active_record/test_databases.rb"
+      @ready_to_fork = false
+
+      class << self
+        # Last on the load path, so that a project's own qa.rb wins, and in a folder that keeps its name
+        # from run to run, because Bootsnap remembers every folder that it has seen there.
+        def offer
+          return if defined?(Gem) && !Gem::Specification.find_all_by_name("qa").empty?
+
+          folder = "#{Numbers.home}/#{Numbers.own}/lib"
+          Dir.mkdir(folder) unless File.directory?(folder)
+          File.binwrite("#{folder}/qa.rb", File.binread("#{Project::TOOL}/qa.rb"))
+          $LOAD_PATH.push(folder)
+        end
+
+        def survey(survey)
+          survey[:after_suite_hook] ||= "a parallelize_teardown hook" unless rails(:run_cleanup_hooks).empty?
+        end
+
+        def before_run
+          own(:before_run).each(&:call)
+          before_fork
+        end
+
+        # A worker that booted by itself calls both hooks, so that they always come in pairs.
+        def start_worker
+          before_fork
+          # Rails counts its workers from 0.
+          if parallelization && ::ActiveSupport::TestCase.respond_to?(:parallel_worker_id=)
+            ::ActiveSupport::TestCase.parallel_worker_id = Numbers.own - 1
+          end
+          rails(:after_fork_hooks).each { |hook| hook.call(Numbers.own - 1) }
+          own(:after_fork).each { |hook| hook.call(Numbers.own) }
+        end
+
+        def stop_worker
+          rails(:run_cleanup_hooks).each { |hook| hook.call(Numbers.own - 1) }
+        end
+
+        def after_run
+          own(:after_run).reverse_each(&:call)
+        end
+
+        private
+
+        def before_fork
+          return if @ready_to_fork
+
+          @ready_to_fork = true
+          (own(:before_fork) + rails(:before_fork_hooks)).each(&:call)
+        end
+
+        def own(hook)
+          Hooks.send(:blocks, hook)
+        end
+
+        def rails(list)
+          hooks = parallelization.respond_to?(list) ? parallelization.public_send(list) : []
+          hooks.reject { |hook| hook.source_location.to_a.first.to_s.end_with?(RAILS_DATABASE_HOOKS) }
+        end
+
+        def parallelization
+          ::ActiveSupport::Testing::Parallelization if defined?(::ActiveSupport::Testing::Parallelization)
+        end
+      end
+
+      Lifecycle.on(:booting) { offer }
+      Lifecycle.on(:loaded) { |_, survey| survey(survey) }
+      Lifecycle.on(:worker_starting) { start_worker }
+      Lifecycle.on(:worker_stopping) { stop_worker }
+      Lifecycle.on(:concluding) { after_run }
+    end
+  end
+end
