@@ -37,17 +37,15 @@ impl Numbering {
         let first_is_one =
             env::var("PARALLEL_TEST_FIRST_IS_1").is_ok_and(|set| ["1", "true"].contains(&set.trim()));
         let mut numbering = Self {
-            home: config.project.join(".qa/workers"),
+            // An editor and a shell may not agree on TMPDIR.
+            home: home(Path::new("/tmp"), &config.project)
+                .or_else(|_| home(&env::temp_dir(), &config.project))?,
             scratch: scratch.to_owned(),
             held: Vec::new(),
             first_is_one,
             warms_children: config.warmup && config.squash != Some(Squash::All),
         };
-        if prepare_home(&numbering.home).and_then(|()| numbering.take(1)).is_err() {
-            // The checkout may be read-only, or have been used by another user.
-            numbering.home = spare_home(&config.project)?;
-            numbering.take(1)?;
-        }
+        numbering.take(1)?;
         symlink(&numbering.home, scratch.join("workers"))?;
         numbering.list_pids([])?;
         Ok(numbering)
@@ -122,25 +120,16 @@ impl Numbering {
     }
 }
 
-/// `.qa` and the folder in it each ignore themselves in git, unless the user has put something there first.
-fn prepare_home(home: &Path) -> io::Result<()> {
-    for folder in home.parent().into_iter().chain([home]) {
-        fs::create_dir_all(folder)?;
-        if fs::read_dir(folder)?.next().is_none() {
-            fs::write(folder.join(".gitignore"), "*\n")?;
-        }
+/// Not in the checkout, which may be read-only. Ruby loads a file from it, so it must be this user's alone.
+fn home(temporary: &Path, project: &Path) -> io::Result<PathBuf> {
+    let users = temporary.canonicalize()?.join(format!("qa-workers-{}", getuid()));
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(&users)?;
+    if fs::symlink_metadata(&users)?.uid() != getuid().as_raw() {
+        return Err(io::Error::other(format!("{} belongs to another user", users.display())));
     }
-    Ok(())
-}
-
-/// Ruby loads a file from it, so it must be this user's alone.
-fn spare_home(project: &Path) -> io::Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     project.hash(&mut hasher);
-    let home = env::temp_dir().join(format!("qa-workers-{}-{:016x}", getuid(), hasher.finish()));
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(&home)?;
-    if fs::symlink_metadata(&home)?.uid() != getuid().as_raw() {
-        return Err(io::Error::other(format!("{} belongs to another user", home.display())));
-    }
+    let home = users.join(format!("{:016x}", hasher.finish()));
+    fs::create_dir_all(&home)?;
     Ok(home)
 }

@@ -46,8 +46,9 @@ impl Server {
         let url = self.url(None, "");
         let (adapter, rest) = url.split_once("://").unwrap();
         let (user, port) = rest.trim_end_matches('/').split_once("@127.0.0.1:").unwrap();
-        let entry =
-            format!("adapter: {adapter}, host: 127.0.0.1, port: {port}, username: {user}, database: {database}");
+        let entry = format!(
+            "adapter: {adapter}, host: 127.0.0.1, port: {port}, username: {user}, database: {database}"
+        );
         app().file("config/database.yml", &format!("test: {{ {entry} }}\n"))
     }
 }
@@ -83,11 +84,22 @@ pub(crate) fn passes_on_two_workers(project: &Project, words: &str) -> Run {
     run
 }
 
-/// The databases that the specs say they used, without their folders.
-pub(crate) fn databases(run: &Run) -> Vec<String> {
+/// The databases that the specs say they used.
+pub(crate) fn locations(run: &Run) -> Vec<String> {
     let outputs: String = run.tests.iter().map(|test| test.output()).collect();
-    let names = outputs.lines().filter_map(|line| line.strip_prefix("database "));
-    let mut names: Vec<_> = names.map(|name| name.rsplit("/project/").next().unwrap().to_owned()).collect();
+    let mut found: Vec<_> =
+        outputs.lines().filter_map(|line| line.strip_prefix("database ")).map(str::to_owned).collect();
+    found.sort();
+    found
+}
+
+/// Their names, with only the innermost folder of an absolute path.
+pub(crate) fn databases(run: &Run) -> Vec<String> {
+    let shorten = |location: &String| {
+        let parts: Vec<_> = location.rsplit("/project/").next().unwrap().split('/').collect();
+        parts[parts.len().saturating_sub(2)..].join("/")
+    };
+    let mut names: Vec<_> = locations(run).iter().map(shorten).collect();
     names.sort();
     names
 }

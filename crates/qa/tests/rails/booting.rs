@@ -25,9 +25,14 @@ fn a_transaction_that_a_suite_hook_opened_is_kept() {
 
 #[test]
 fn a_helper_that_reads_the_number_boots_in_each_worker_unless_told_otherwise() {
-    let project =
-        two_files(r#"NUMBER = ENV.fetch("TEST_ENV_NUMBER")"#, r#"expect(NUMBER).to eq ENV["TEST_ENV_NUMBER"]"#);
-    project.run("rspec --jobs 2").expect(0, "2 pass").says("(spec/helper.rb:1), so each worker boots by itself");
+    let project = two_files(
+        r#"NUMBER = ENV.fetch("TEST_ENV_NUMBER")"#,
+        r#"expect(NUMBER).to eq ENV["TEST_ENV_NUMBER"]"#,
+    );
+    project
+        .run("rspec --jobs 2")
+        .expect(0, "2 pass")
+        .says("(spec/helper.rb:1), so each worker boots by itself");
     assert_eq!(project.run("rspec --jobs 2 --preload once").suite()["extra"]["settings"]["preload"], "once");
 }
 
@@ -37,6 +42,11 @@ fn a_read_that_only_names_a_report_changes_nothing() {
         require "parallel_tests"
         RSpec.configure { |c| c.example_status_persistence_file_path = "tmp/examples#{ENV["TEST_ENV_NUMBER"]}.txt" }
         "#;
-    let options = "--require helper --format RspecJunitFormatter --out tmp/<%= ENV['TEST_ENV_NUMBER'] %>r.xml";
-    two_files(helper, "").file(".rspec", options).run("rspec --jobs 2").expect(0, "2 pass").never_says("by itself");
+    let options =
+        "--require helper --format RspecJunitFormatter --out tmp/<%= ENV['TEST_ENV_NUMBER'] %>r.xml";
+    two_files(helper, "")
+        .file(".rspec", options)
+        .run("rspec --jobs 2")
+        .expect(0, "2 pass")
+        .never_says("by itself");
 }

@@ -11,7 +11,10 @@ fn each_worker_starts_one_server_and_browser_and_a_failure_names_its_screenshot(
     let mut workers: Vec<_> = run.tests.iter().map(|test| test["extra"]["worker"].to_string()).collect();
     workers.sort();
     workers.dedup();
-    assert_eq!(sorted_lines(&project, "starts.log"), [["browser"].repeat(workers.len()), ["server"].repeat(workers.len())].concat());
+    assert_eq!(
+        sorted_lines(&project, "starts.log"),
+        [["browser"].repeat(workers.len()), ["server"].repeat(workers.len())].concat()
+    );
 
     let message = run.test("fails").message();
     let screenshot = message.split_whitespace().find(|word| word.ends_with(".png")).expect(message);

@@ -28,14 +28,18 @@ fn a_numbered_database_that_is_missing_from_its_server_is_created() {
 fn workers_that_boot_by_themselves_for_another_reason_still_get_copies() {
     let project = seeded(app()).file("spec/support/port.rb", r#"PORT = 9000 + ENV["TEST_ENV_NUMBER"].to_i"#);
     let run = passes_on_two_workers(&project, "rspec");
-    assert_eq!(databases(&run), [".qa/workers/2/db-test.sqlite3", "db/test.sqlite3"]);
+    assert_eq!(databases(&run), ["2/db-test.sqlite3", "db/test.sqlite3"]);
 }
 
 #[test]
 fn replicas_follow_and_other_peoples_databases_are_left_alone() {
     let project = seeded(app());
     for name in ["animals", "legacy", "development"] {
-        sqlite(&project, &format!("db/{name}.sqlite3"), "CREATE TABLE pets (name); INSERT INTO pets VALUES ('Rex')");
+        sqlite(
+            &project,
+            &format!("db/{name}.sqlite3"),
+            "CREATE TABLE pets (name); INSERT INTO pets VALUES ('Rex')",
+        );
     }
     project.write(
         "config/database.yml",
@@ -71,14 +75,14 @@ fn replicas_follow_and_other_peoples_databases_are_left_alone() {
             end
             expect(seen).to eq ["Rex", __FILE__]
             expect([Legacy.count, Legacy.connection_db_config.database]).to eq [1, "db/legacy.sqlite3"]
+            copies = Dir.glob("*.sqlite3", base: File.dirname(Pet.connection_db_config.database))
+            expect(copies).to contain_exactly("db-animals.sqlite3", "db-test.sqlite3")
           end
         end
         "#;
     project.write("spec/pets/a_spec.rb", spec);
     project.write("spec/pets/b_spec.rb", spec);
     project.run("rspec --jobs 2 spec/pets").expect(0, "2 pass");
-    let copies = project.sh("cd .qa/workers/2 && ls *.sqlite3");
-    assert_eq!(copies.lines(), ["db-animals.sqlite3", "db-test.sqlite3"]);
 }
 
 /// Active Record with no Rails, whose helper ends with `connecting`.

@@ -47,7 +47,8 @@ fn minitest_hooks() {
 
 #[test]
 fn minitest_reporters() {
-    let run = agrees("minitest_reporters", "minitest", "1 failures, 0 errors, 1 skips", "2 pass, 1 fail, 1 todo");
+    let run =
+        agrees("minitest_reporters", "minitest", "1 failures, 0 errors, 1 skips", "2 pass, 1 fail, 1 todo");
     run.never_says("PASS");
 }
 

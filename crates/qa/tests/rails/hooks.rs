@@ -5,7 +5,7 @@ use crate::support::{Project, Ruby, repository};
 fn hooked(ruby: &Ruby) -> Project {
     let helper = r#"
         require "qa"
-        def log(text) File.write("hooks.log", "#{text}\n", mode: "a") end
+        def log(text) File.write("hooks.log", text + "\n", mode: "a") end
         QA.before_run { log "before_run" }
         QA.before_fork { log "before_fork" }
         QA.after_fork { |number| log "after_fork #{number}" }
@@ -41,14 +41,19 @@ fn each_is_called_as_often_as_it_says() {
 fn none_is_called_by_a_listing_or_by_the_native_runner() {
     let project = hooked(&Ruby::System);
     project.qa("rspec --list").exits(0);
-    project.sh(&format!("rspec --dry-run -I {}/ruby/lib", repository().display())).exits(0).says("2 examples");
+    project
+        .sh(&format!("rspec --dry-run -I {}/ruby/lib", repository().display()))
+        .exits(0)
+        .says("2 examples");
     assert!(!project.exists("hooks.log"));
 }
 
 #[test]
 fn one_that_raises_fails_the_run() {
     for hook in ["before_run", "before_fork", "after_fork", "after_run"] {
-        let spec = format!(r#"require "qa"; QA.{hook} {{ raise "no Redis" }}; RSpec.describe("A") {{ it("runs") {{}} }}"#);
+        let spec = format!(
+            r#"require "qa"; QA.{hook} {{ raise "no Redis" }}; RSpec.describe("A") {{ it("runs") {{}} }}"#
+        );
         Project::new().file("spec/a_spec.rb", &spec).run("rspec").exits(1).says("no Redis");
     }
 }

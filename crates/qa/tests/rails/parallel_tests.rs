@@ -19,7 +19,7 @@ fn rspec_parallel_stands_in_for_rspec_and_the_gems_loggers_are_dropped_quietly()
 #[test]
 fn the_run_once_recipe_works_though_the_suite_never_requires_the_gem() {
     let helper = r#"
-        def log(text) File.write("order.log", "#{text}\n", mode: "a") end
+        def log(text) File.write("order.log", text + "\n", mode: "a") end
         done = "setup-#{Process.ppid}"
         if ParallelTests.first_process?
           log "set up"

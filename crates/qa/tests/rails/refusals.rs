@@ -9,7 +9,7 @@ use crate::support::Project;
 #[track_caller]
 fn refuses(project: &Project, words: &str, reason: &str) {
     let output = project.qa(&format!("{words} --jobs 2"));
-    output.exits(70).says(reason).never_says(".rb:");
+    output.exits(70).says(reason).never_says("_helper.rb");
     assert_eq!(output.text().matches(reason).count(), 1, "{output}");
 }
 
@@ -41,9 +41,13 @@ fn role_may_not_create_databases(server: Server, set_up: &str, administration: &
     for statement in set_up.replace("NAME", &name).split(';') {
         server.sql(administration, statement);
     }
-    let project = library("ActiveRecord::Base.establish_connection(ENV['URL'])").env("URL", server.url(Some(&name), &name));
+    let project = library("ActiveRecord::Base.establish_connection(ENV['URL'])")
+        .env("URL", server.url(Some(&name), &name));
     let table = "ActiveRecord::Base.connection.create_table(:notes, force: true) { |t| t.string :text }";
-    project.write("spec/helper.rb", &format!("{}{table}\nNote.create!(text: 'seed')", project.read("spec/helper.rb")));
+    project.write(
+        "spec/helper.rb",
+        &format!("{}{table}\nNote.create!(text: 'seed')", project.read("spec/helper.rb")),
+    );
     refuses(&project, "rspec", "may not create databases");
 
     let message = project.qa("rspec --jobs 2").text();

@@ -48,7 +48,7 @@ fn mariadb_copies_are_made_reused_and_refreshed() {
         "{VIEW}; CREATE VIEW a_view AS SELECT * FROM names; ALTER TABLE countries ADD size int AS (length(name)); \
          CREATE TRIGGER shout BEFORE INSERT ON makers FOR EACH ROW SET NEW.name = IF(NEW.name = 'x', 'x!', NEW.name)"
     );
-    let identity = "SELECT table_id FROM information_schema.innodb_sys_tables WHERE name = concat(database(), '/makers')";
+    let identity = "SELECT table_id FROM information_schema.innodb_sys_tables WHERE name = concat(database(), '/countries')";
     copies_are_made_reused_and_refreshed(Server::MariaDb, identity, &extras);
 }
 

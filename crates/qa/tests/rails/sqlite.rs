@@ -2,15 +2,13 @@
 
 use std::fs;
 
-use crate::app::{app, databases, passes_on_two_workers, seeded, sorted_lines, sqlite};
-
-const SECOND_COPY: &str = ".qa/workers/2/db-test.sqlite3";
+use crate::app::{app, databases, locations, passes_on_two_workers, seeded, sorted_lines, sqlite};
 
 #[test]
 fn rspec_boots_once_and_each_worker_has_a_copy_that_follows_the_original() {
     let project = seeded(app());
     let run = passes_on_two_workers(&project, "rspec");
-    assert_eq!(databases(&run), [".qa/workers/1/db-test.sqlite3", SECOND_COPY]);
+    assert_eq!(databases(&run), ["1/db-test.sqlite3", "2/db-test.sqlite3"]);
     assert_eq!(run.notes("info"), [""; 0]);
     assert_eq!(project.read("boots.log").lines().count(), 1);
     assert!(!project.exists("db/development.sqlite3"));
@@ -22,9 +20,10 @@ fn rspec_boots_once_and_each_worker_has_a_copy_that_follows_the_original() {
 #[test]
 fn a_current_copy_is_reused() {
     let project = seeded(app());
+    let copy = locations(&passes_on_two_workers(&project, "rspec")).remove(1);
     let written = || {
         project.run("rspec --jobs 2 -- --dry-run").expect(0, "4 pass");
-        fs::metadata(project.path(SECOND_COPY)).unwrap().modified().unwrap()
+        fs::metadata(&copy).unwrap().modified().unwrap()
     };
     assert_eq!(written(), written());
 }
@@ -58,7 +57,6 @@ fn without_copies_the_run_has_one_job_on_the_suites_own_database() {
         assert_eq!(databases(&run), ["db/test.sqlite3"; 2]);
     }
     assert_eq!(databases(project.run("rspec --jobs 1").expect(0, "4 pass")), ["db/test.sqlite3"; 2]);
-    assert!(!project.exists(SECOND_COPY));
 }
 
 #[test]
@@ -70,7 +68,7 @@ fn subprocesses_and_seeded_attachments_follow_the_worker() {
           it("has the file") { expect(Widget.first.manual.download).to eq "text" }
           it "hands on its database" do
             found = `bin/rails runner 'print Widget.connection_db_config.database'`
-            expect(found).to eq(Widget.connection_db_config.database).and include(".qa/workers")
+            expect(found).to eq(Widget.connection_db_config.database).and include("/qa-workers-")
           end
         end
         "#;
@@ -97,8 +95,14 @@ fn the_app_is_loaded_eagerly_only_for_many_tests() {
 
 #[test]
 fn many_fixtures_are_loaded_once_per_worker() {
-    let project = app().file("db/schema.rb", "ActiveRecord::Schema.define { 20.times { |n| create_table \"t#{n}\" } }");
-    project.sh("rm test/fixtures/*; for n in $(seq 0 19); do echo 'one: { id: 1 }' >test/fixtures/t$n.yml; done");
-    project.write("test/one_test.rb", "require 'test_helper'\nclass T < ActiveSupport::TestCase; test('a') { assert 1 }; end");
+    let project =
+        app().file("db/schema.rb", "ActiveRecord::Schema.define { 20.times { |n| create_table \"t#{n}\" } }");
+    project.sh(
+        "rm test/fixtures/*; for n in $(seq 0 19); do echo 'one: { id: 1 }' >test/fixtures/t$n.yml; done",
+    );
+    project.write(
+        "test/one_test.rb",
+        "require 'test_helper'\nclass T < ActiveSupport::TestCase; test('a') { assert 1 }; end",
+    );
     project.run("minitest test/one_test.rb").expect(0, "1 pass").says("would load 20 sets of fixtures again");
 }

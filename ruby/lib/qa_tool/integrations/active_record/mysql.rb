@@ -51,7 +51,8 @@ module QATool
         end
 
         def grant
-          "GRANT ALL ON `#{location}_qa%`.* TO #{settings[:username] || "the_user"}"
+          user, _, host = connect { |connection| connection.select_value("SELECT CURRENT_USER()") }.rpartition("@")
+          "GRANT ALL ON `#{copy_name("%")}`.* TO '#{user}'@'#{host}'"
         end
 
         private

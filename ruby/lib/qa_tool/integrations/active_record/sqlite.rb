@@ -3,7 +3,7 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # A database in a file. Its copies lie in qa's own folder, out of sight of git.
+      # A database in a file. Its copies lie outside the project, in the folders of the workers' numbers.
       class SQLite < Database
         IN_MEMORY = /\A(?:file:)?:memory:|mode=memory|\A\z/.freeze
         SIDE_FILES = %w[-wal -shm -journal].freeze
