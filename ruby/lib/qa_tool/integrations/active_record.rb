@@ -8,6 +8,7 @@ module QATool
   module Integrations
     # Gives each worker databases of its own (Copies), and keeps workers from sharing any other (Claims).
     module ActiveRecord
+      MIGRATION = "ActiveRecord::Migration"
       @guarded = false
       @trace = nil
 
@@ -23,6 +24,8 @@ module QATool
       # Prepended to Migration's singleton class. Rails reloads a stale schema here, in a subprocess.
       module SchemaUpkeep
         def maintain_test_schema!
+          # Its databases are not known until it has loaded.
+          ::ActiveRecord.const_get(:Base)
           Copies.maintaining_schema { super() }
         end
       end
@@ -30,21 +33,17 @@ module QATool
       class << self
         def boot(settings)
           Copies.start(enabled: settings.flag?(:databases), first: settings.flag?(:first))
-          return if guard
-
-          # The boot's first connection must be seen, and it is the project that loads Active Support.
-          @trace = TracePoint.new(:end) do |point|
-            @trace.disable if point.path.end_with?("/lazy_load_hooks.rb") && guard
-          end
+          guard
+          # The boot's first connection must be seen, and it is the project that loads Active Record.
+          @trace = TracePoint.new(:end) { |point| module_ended(point) }
           @trace.enable
         end
 
         def guard
-          return @guarded if @guarded || !defined?(::ActiveSupport) || !::ActiveSupport.respond_to?(:on_load)
+          return if @guarded || !defined?(::ActiveSupport) || !::ActiveSupport.respond_to?(:on_load)
 
           ::ActiveSupport.on_load(:active_record) do
             ::ActiveRecord::ConnectionAdapters::ConnectionPool.prepend(Connecting)
-            ::ActiveRecord::Migration.singleton_class.prepend(SchemaUpkeep)
           end
           @guarded = true
         end
@@ -74,6 +73,18 @@ module QATool
           return "holds an in-memory database" if pools.any? { |pool| Database.of_pool(pool).in_memory? }
 
           "keeps a database transaction open" if pools.any? { |pool| Configurations.in_transaction?(pool) }
+        end
+
+        private
+
+        # A helper may call on Migration before anything has loaded Base, so no load hook is early enough for it.
+        def module_ended(point)
+          path = point.path
+          guard if path.end_with?("/active_support/lazy_load_hooks.rb")
+          return unless path.end_with?("/active_record/migration.rb") && point.self.name == MIGRATION
+
+          point.self.singleton_class.prepend(SchemaUpkeep)
+          @trace.disable
         end
       end
 
