@@ -14,6 +14,6 @@ end
 # What a hook puts in the suite's database must be there when it is copied.
 QATool::Lifecycle.on(:preparing) do |_, command|
   QATool::Integrations::SuiteHooks.before_run
-  QATool::Integrations::ActiveRecord.prepare
+  QATool::Integrations::ActiveRecord::Copies.prepare
   QATool::Integrations::Rails.prepare(command)
 end

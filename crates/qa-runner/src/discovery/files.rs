@@ -15,18 +15,27 @@ const RAILS_EXCLUSIONS: [&str; 3] = ["test/system/", "test/dummy/", "test/fixtur
 /// An app, and an engine or plugin.
 const RAILS_SIGNS: [&str; 2] = ["config/application.rb", "test/dummy/config/application.rb"];
 
-/// Whether this file is found with no arguments in any project, Rails or not.
+/// Whether a bare test id finds this file in any project, Rails or not.
 pub(crate) fn is_found_by_default(file: &str) -> bool {
     Path::new(file).starts_with(DEFAULT_FOLDER) && is_test_file(file) && !is_left_out_by_rails(file)
 }
 
 /// The files that Minitest or test-unit run with no arguments.
 pub(super) fn default_files(project: &Path) -> Vec<String> {
-    let mut files = test_files(DEFAULT_FOLDER, project);
-    if RAILS_SIGNS.iter().any(|sign| project.join(sign).is_file()) {
-        files.retain(|file| file.ends_with("_test.rb") && !is_left_out_by_rails(file));
-    }
+    let (mut files, is_rails) = (files_for_ids(project), is_rails(project));
+    files.retain(|file| !is_rails || file.ends_with("_test.rb"));
     files
+}
+
+/// The files in which to look for a test that is named without one.
+pub(super) fn files_for_ids(project: &Path) -> Vec<String> {
+    let (mut files, is_rails) = (test_files(DEFAULT_FOLDER, project), is_rails(project));
+    files.retain(|file| !(is_rails && is_left_out_by_rails(file)));
+    files
+}
+
+fn is_rails(project: &Path) -> bool {
+    RAILS_SIGNS.iter().any(|sign| project.join(sign).is_file())
 }
 
 fn is_left_out_by_rails(file: &str) -> bool {

@@ -82,7 +82,7 @@ impl Targets {
             } else if searched.insert(path) {
                 found.extend(match target.path() {
                     Some(folder) => files::test_files(folder, project),
-                    None => files::default_files(project),
+                    None => files::files_for_ids(project),
                 });
             }
         }

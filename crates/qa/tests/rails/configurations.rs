@@ -11,10 +11,10 @@ fn databases_that_the_project_numbers_keep_their_names_and_rows() {
     run.says("reads TEST_ENV_NUMBER while it boots");
     assert_eq!(databases(&run), ["db/test.sqlite3", "db/test2.sqlite3"]);
 
-    sqlite(&project, "db/test2.sqlite3", "CREATE TABLE theirs (id); INSERT INTO theirs VALUES (7)");
+    sqlite(&project, "db/test2.sqlite3", "UPDATE countries SET id = id + 7");
     let run = passes_on_two_workers(&project, "rspec --preload once");
     assert_eq!(databases(&run), ["db/test.sqlite3", "db/test2.sqlite3"]);
-    assert_eq!(sqlite(&project, "db/test2.sqlite3", "SELECT id FROM theirs"), "7");
+    assert_eq!(sqlite(&project, "db/test2.sqlite3", "SELECT min(id) FROM countries"), "8");
 }
 
 #[test]
@@ -28,7 +28,7 @@ fn a_numbered_database_that_is_missing_from_its_server_is_created() {
 fn workers_that_boot_by_themselves_for_another_reason_still_get_copies() {
     let project = seeded(app()).file("spec/support/port.rb", r#"PORT = 9000 + ENV["TEST_ENV_NUMBER"].to_i"#);
     let run = passes_on_two_workers(&project, "rspec");
-    assert_eq!(databases(&run), ["2/db-test.sqlite3", "db/test.sqlite3"]);
+    assert_eq!(databases(&run), ["1/db-test.sqlite3", "2/db-test.sqlite3"]);
 }
 
 #[test]
@@ -121,6 +121,13 @@ pub(crate) fn library(connecting: &str) -> Project {
 #[test]
 fn active_record_without_rails_gets_copies_of_what_the_helper_loaded() {
     library(r#"connect "notes.db""#).run("rspec --jobs 2").expect(0, "2 pass");
+}
+
+#[test]
+fn a_helper_that_deletes_its_database_starts_afresh_in_each_boot() {
+    let project =
+        library(r#"FileUtils.rm_f("notes.db"); connect("notes.db"); Note.connection.create_table(:once)"#);
+    project.run("rspec --jobs 2 -r fileutils --preload per-worker").expect(0, "2 pass");
 }
 
 #[test]

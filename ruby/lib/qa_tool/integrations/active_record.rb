@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 %w[
-  database sqlite server postgresql mysql configurations claims subprocesses refusals turn copies
+  database sqlite server postgresql mysql configurations claims subprocesses refusals turn moves provisioning copies
 ].each { |name| require_relative "active_record/#{name}" }
 
 module QATool
@@ -54,11 +54,6 @@ module QATool
           survey[:environment][:database] = databases.first&.adapter
           shared = databases.find { |database| database.exclusive? && !Copies.covers?(database) }
           survey[:shared_database] = shared&.identity
-          @boots_per_worker = survey[:reads_number] || survey[:fork_hazard]
-        end
-
-        def prepare
-          Copies.prepare(first_stays: @boots_per_worker)
         end
 
         def start_worker(channel)

@@ -17,7 +17,7 @@ module QATool
           end
 
           def claim(database)
-            return unless @channel&.owned? && database.exclusive? && !Copies.copy?(database)
+            return unless @channel&.owned? && database.exclusive? && !Moves.copy?(database)
 
             @lock.synchronize do
               @claimed[database.identity] ||= begin

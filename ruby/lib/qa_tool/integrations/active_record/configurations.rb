@@ -23,6 +23,10 @@ module QATool
             end
           end
 
+          def pools_of(database)
+            pools.select { |pool| Database.of_pool(pool).identity == database.identity }
+          end
+
           # Active Record's own objects, for every pool and all that database.yml has for this environment.
           def all
             (pools.select { |pool| pool.respond_to?(:db_config) }.map(&:db_config) + declared).uniq
@@ -34,7 +38,7 @@ module QATool
 
           # A pool that was given its settings directly counts as this environment's, wherever they point.
           def for_tests?(database)
-            same = everywhere.map { |config| Database.of(config) }.select { |other| other.identity == database.identity }
+            same = everywhere.map { |config| Database.of(config) }.select { |one| one.identity == database.identity }
             TEST_ENVIRONMENT =~ database.environment.to_s &&
               (same.empty? || same.any? { |other| TEST_ENVIRONMENT =~ other.environment })
           end

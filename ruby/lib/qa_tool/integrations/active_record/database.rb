@@ -7,7 +7,6 @@ module QATool
       #
       # copy_name(number)::  what to call a worker's copy
       # exists?::            raises if its server cannot be reached
-      # create::             makes it, empty
       # copy_to(names)::     makes each of those hold what this one does, unless it does already
       # url(base)::          the URL that names it, keeping what else `base` says
       class Database

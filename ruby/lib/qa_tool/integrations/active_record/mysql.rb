@@ -119,7 +119,8 @@ module QATool
             name = connection.quote(table[1..-2].gsub("``", "`"))
             columns = connection.select_values(format(STORED_COLUMNS, name)).map { |one| identifier(one) }.join(", ")
             connection.execute("DELETE FROM #{table}")
-            connection.execute("INSERT INTO #{table} (#{columns}) SELECT #{columns} FROM #{identifier(location)}.#{table}")
+            connection.execute("INSERT INTO #{table} (#{columns}) " \
+                               "SELECT #{columns} FROM #{identifier(location)}.#{table}")
           end
           wanted.all("TRIGGER").each { |trigger| connection.execute(trigger.statement) }
         end

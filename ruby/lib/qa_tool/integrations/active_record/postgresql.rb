@@ -118,8 +118,8 @@ module QATool
         end
 
         def idle?(server)
-          sessions = "SELECT 1 FROM pg_stat_activity WHERE datname = #{server.quote(location)} AND usename IS NOT NULL"
-          IDLE_CHECKS.times.any? { server.select_value(sessions).nil? || !sleep(0.02) }
+          users = "SELECT 1 FROM pg_stat_activity WHERE datname = #{server.quote(location)} AND usename IS NOT NULL"
+          IDLE_CHECKS.times.any? { server.select_value(users).nil? || !sleep(0.02) }
         end
 
         def restore_dump(name, server)
@@ -131,7 +131,8 @@ module QATool
                          "ENCODING #{encoding} LC_COLLATE #{collation} LC_CTYPE #{ctype}")
           dump = "#{Numbers.scratch}/dump-#{Thread.current.object_id}.sql"
           client(location, "pg_dump", "--no-owner", "--no-comments", "--file", dump)
-          client(name, "psql", "--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file", dump)
+          client(name, "psql", "--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file",
+                 dump)
         end
 
         def client(database, *command)

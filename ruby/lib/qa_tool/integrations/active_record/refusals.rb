@@ -55,7 +55,8 @@ module QATool
             error = find(chain, *UNREACHABLE)
             return unless error
 
-            refuse "could not connect to the test database#{" #{database.identity}" if database}: #{first_line(error)}\n" \
+            name = " #{database.identity}" if database
+            refuse "could not connect to the test database#{name}: #{first_line(error)}\n" \
                    "Start its server, or correct config/database.yml or DATABASE_URL."
           end
 

@@ -25,8 +25,11 @@ module QATool
         end
 
         def url(base)
-          (base || "#{adapter.tr("_", "-")}://").sub(%r{(//[^/?]*)[^?]*}) { "#{Regexp.last_match(1)}/#{escape(location)}" }
+          base ||= "#{adapter.tr("_", "-")}://"
+          base.sub(%r{(//[^/?]*)[^?]*}) { "#{Regexp.last_match(1)}/#{escape(location)}" }
         end
+
+        def follow_deletion(_copy); end
 
         def take_snapshot; end
 

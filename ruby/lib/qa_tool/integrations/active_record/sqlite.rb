@@ -9,6 +9,7 @@ module QATool
         SIDE_FILES = %w[-wal -shm -journal].freeze
         MAX_SNAPSHOT_BYTES = 64 * 1024 * 1024
         BUSY_MILLISECONDS = 30_000
+        DONE = 101
 
         def in_memory?
           IN_MEMORY =~ settings[:database].to_s ? true : false
@@ -33,9 +34,6 @@ module QATool
           !File.size?(location).nil?
         end
 
-        # SQLite does it on connecting.
-        def create; end
-
         def copy_to(paths)
           require "fileutils"
           paths.each do |path|
@@ -47,6 +45,11 @@ module QATool
 
             settled?(location) ? IO.copy_stream(location, path) : back_up(path)
           end
+        end
+
+        # A helper may delete the file in order to build it anew, and then must not find tables in the copy.
+        def follow_deletion(copy)
+          copy_to([copy]) unless exists?
         end
 
         def url(_base)
@@ -81,7 +84,7 @@ module QATool
           backup = ::SQLite3::Backup.new(target, "main", source, "main")
           status = backup.step(-1)
           backup.finish
-          raise IOError, "SQLite's backup ended with code #{status}" unless status == ::SQLite3::Constants::ErrorCode::DONE
+          raise IOError, "SQLite's backup ended with code #{status}" unless status == DONE
         ensure
           [source, target].compact.each(&:close)
         end

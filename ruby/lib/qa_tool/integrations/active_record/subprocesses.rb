@@ -9,16 +9,16 @@ module QATool
         class << self
           # `DATABASE_URL` itself stays, because DatabaseCleaner may hold it against a list.
           def variables
-            return {} unless Rails.application
-
             copies.map { |copy| [variable(copy), copy.url(ENV.fetch(variable(copy)) { general_url(copy) })] }.to_h
           end
 
           # Rails merges nothing into an entry that has a `url:`, so this also changes what that may be made of.
           def all_variables
+            return {} if copies.empty?
+
             urls = ENV.select { |name, _| name.end_with?("DATABASE_URL") }
             changed = copies.flat_map do |copy|
-              original = File.basename(Copies.original(copy))
+              original = File.basename(Moves.original(copy))
               urls.select { |_, url| url[/[^?]*/].end_with?("/#{original}") }.map { |name, url| [name, copy.url(url)] }
             end
             changed.to_h.merge(variables).merge("RAILS_ENV" => Rails.environment)
@@ -27,7 +27,9 @@ module QATool
           private
 
           def copies
-            Configurations.declared.map { |config| Database.of(config) }.select { |database| Copies.copy?(database) }
+            return [] unless Rails.application
+
+            Configurations.declared.map { |config| Database.of(config) }.select { |database| Moves.copy?(database) }
           end
 
           def variable(database)

@@ -50,13 +50,13 @@ module QATool
 
           def answer(name, value, callers)
             path = callers.first.path.to_s
-            library = !Project.own?(path)
+            library = Project.own?(path) ? "" : path
             # SimpleCov would wait for other processes and name its result after this one. qa merges for it.
-            return if library && SIMPLECOV =~ path
+            return if SIMPLECOV =~ library
 
-            note(name, callers) if @watching && NUMBERS.include?(name) && !(library && REPORTING_GEMS =~ path)
+            note(name, callers) if @watching && NUMBERS.include?(name) && REPORTING_GEMS !~ library
             # `first_process?` and `last_process?` are about this run, whose numbers may not start at 1.
-            asks_position = library && name == "TEST_ENV_NUMBER" && path.end_with?("/parallel_tests.rb")
+            asks_position = name == "TEST_ENV_NUMBER" && library.end_with?("/parallel_tests.rb")
             value && asks_position ? Numbers.position.to_s : value
           end
 
@@ -69,8 +69,12 @@ module QATool
             return if REPORTING_LINES =~ line || (template && from_rspec_options?(callers))
 
             @for_database = true if template || DATABASE_LINES =~ line
-            place = callers.find { |location| Project.own?(location.path.to_s) } || reader
-            @first ||= "#{name} while it boots (#{place.path.to_s.sub(Project::ROOT, "")}:#{place.lineno})"
+            @first = describe(name, callers) if @first.nil?
+          end
+
+          def describe(name, callers)
+            place = callers.find { |location| Project.own?(location.path.to_s) } || callers.first
+            "#{name} while it boots (#{place.path.to_s.sub(Project::ROOT, "")}:#{place.lineno})"
           end
 
           def from_rspec_options?(callers)
