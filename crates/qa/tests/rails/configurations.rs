@@ -126,8 +126,8 @@ fn active_record_without_rails_gets_copies_of_what_the_helper_loaded() {
 #[test]
 fn a_helper_that_deletes_its_database_starts_afresh_in_each_boot() {
     let project =
-        library(r#"FileUtils.rm_f("notes.db"); connect("notes.db"); Note.connection.create_table(:once)"#);
-    project.run("rspec --jobs 2 -r fileutils --preload per-worker").expect(0, "2 pass");
+        library(r#"File.delete(*Dir["notes.db"]); connect("notes.db"); Note.connection.create_table(:once)"#);
+    project.run("rspec --jobs 2 --preload per-worker").expect(0, "2 pass");
 }
 
 #[test]
