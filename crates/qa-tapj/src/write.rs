@@ -1,12 +1,12 @@
 //! Writes events as TAP-J, revision 4. Whatever the specification does not name goes under `extra`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    Attempt, Event, Exception, Final, Fingerprint, Frame, Kind, Note, Place, Relation, Sink, Snippet, Status,
+    Attempt, Event, Exception, Final, Fingerprint, Frame, Kind, Place, Relation, Sink, Snippet, Status,
     Suite, Test, TestId, TestKey,
 };
 
@@ -14,13 +14,35 @@ pub struct Writer<W: Write> {
     output: BufWriter<W>,
     /// The `case` lines in force.
     open_groups: Vec<String>,
-    /// Notes from before the suite began, which must come first; `None` once it has.
-    early_notes: Option<Vec<Note>>,
+    opening: Opening,
+    /// Overwrites the start of the stream, if it can be.
+    amend: Option<Amend<W>>,
+}
+
+type Amend<W> = fn(&mut W, &[u8]) -> io::Result<()>;
+
+/// The suite must come first, and its `count` includes the files that did not load, which come next.
+enum Opening {
+    Gathering { suite: Option<Box<Suite>>, held: Vec<Event> },
+    Written { count: Option<u64> },
+}
+
+impl<W: Write + Seek> Writer<W> {
+    /// The suite's `count` must equal the final total. This corrects it if a hook fails or a signal comes.
+    pub fn amending(output: W) -> Self {
+        let amend: Amend<W> = |output, start| match output.rewind() {
+            Ok(()) => output.write_all(start),
+            // It is a pipe after all.
+            Err(_) => Ok(()),
+        };
+        Self { amend: Some(amend), ..Self::new(output) }
+    }
 }
 
 impl<W: Write> Writer<W> {
     pub fn new(output: W) -> Self {
-        Self { output: BufWriter::new(output), open_groups: Vec::new(), early_notes: Some(Vec::new()) }
+        let opening = Opening::Gathering { suite: None, held: Vec::new() };
+        Self { output: BufWriter::new(output), open_groups: Vec::new(), opening, amend: None }
     }
 
     fn line(&mut self, document: &impl Serialize) -> io::Result<()> {
@@ -28,25 +50,22 @@ impl<W: Write> Writer<W> {
         self.output.write_all(b"\n")
     }
 
-    /// It gives no `count`, which would have to equal the final total: a hook can fail, or a signal come.
-    fn suite(&mut self, suite: &Suite) -> io::Result<()> {
-        self.line(&json!({
-            "type": "suite", "start": suite.start, "seed": suite.seed, "rev": 4,
+    fn open(&mut self) -> io::Result<()> {
+        let Opening::Gathering { suite: suite @ Some(_), held } = &mut self.opening else { return Ok(()) };
+        let (suite, held) = (suite.take().unwrap_or_default(), std::mem::take(held));
+        let unloaded = held.iter().filter(|event| matches!(event, Event::TestFinished(_))).count() as u64;
+        let count = suite.planned.map(|planned| planned + unloaded);
+        self.opening = Opening::Written { count };
+        let rest = json!({
+            "start": suite.start, "seed": suite.seed, "rev": 4,
             "extra": {
                 "run": suite.run, "label": suite.label, "coderef": suite.coderef, "host": suite.host,
                 "framework": suite.framework, "environment": suite.environment, "planned": suite.planned,
                 "jobs": suite.jobs, "settings": suite.settings,
             },
-        }))?;
-        self.early_notes.take().iter().flatten().try_for_each(|note| self.note(note))
-    }
-
-    fn note(&mut self, note: &Note) -> io::Result<()> {
-        if let Some(notes) = &mut self.early_notes {
-            notes.push(note.clone());
-            return Ok(());
-        }
-        self.line(&json!({"type": "note", "text": note.text, "extra": {"kind": note.kind}}))
+        });
+        writeln!(self.output, "{},{}", suite_start(count), &rest.to_string()[1..])?;
+        held.iter().try_for_each(|event| self.write(event))
     }
 
     /// A case lasts until the next one of its level, so a return to an outer group must repeat that group.
@@ -98,29 +117,53 @@ impl<W: Write> Writer<W> {
                 "code_changed": end.code_changed, "rerun": end.rerun,
             },
         }))?;
-        self.output.flush()
+        self.output.flush()?;
+        match (self.amend, &self.opening) {
+            (Some(amend), &Opening::Written { count: Some(count) }) if count != end.counts.total => {
+                amend(self.output.get_mut(), suite_start(Some(end.counts.total)).as_bytes())
+            }
+            _ => Ok(()),
+        }
     }
-}
 
-impl<W: Write> Sink for Writer<W> {
-    fn record(&mut self, event: &Event) -> io::Result<()> {
+    fn write(&mut self, event: &Event) -> io::Result<()> {
         match event {
-            Event::SuiteStarted(suite) => self.suite(suite),
             Event::ProcessStarted(process) => self.line(&json!({
                 "type": "note",
                 "text": format!("process {} started on worker {}", process.id.0, process.worker.0),
                 "extra": {"kind": "process", "process": process},
             })),
-            Event::TestStarted(_) | Event::Probed(_) => Ok(()),
+            Event::SuiteStarted(_) | Event::TestStarted(_) | Event::Probed(_) => Ok(()),
             Event::TestFinished(test) => self.test(test),
-            Event::Noted(note) => self.note(note),
+            Event::Noted(note) => {
+                self.line(&json!({"type": "note", "text": note.text, "extra": {"kind": note.kind}}))
+            }
             Event::SuiteFinished(end) => self.finish(end),
         }
     }
+}
+
+impl<W: Write> Sink for Writer<W> {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        let Opening::Gathering { suite, held } = &mut self.opening else { return self.write(event) };
+        match event {
+            Event::SuiteStarted(started) => *suite = Some(started.clone()),
+            Event::Noted(_) => held.push(event.clone()),
+            Event::TestFinished(test) if test.kind != Kind::Test => held.push(event.clone()),
+            _ => return self.open().and_then(|()| self.write(event)),
+        }
+        Ok(())
+    }
 
     fn tick(&mut self) -> io::Result<()> {
+        self.open()?;
         self.output.flush()
     }
+}
+
+/// Always of one length, so that it can be overwritten.
+fn suite_start(count: Option<u64>) -> String {
+    format!(r#"{{"type":"suite","count":{:<10}"#, json!(count).to_string())
 }
 
 fn microseconds(seconds: f64) -> f64 {

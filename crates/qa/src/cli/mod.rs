@@ -86,12 +86,18 @@ impl Run {
 }
 
 pub(crate) fn execute() -> Outcome {
+    // `git bisect run` would take any other status for a verdict on the commit.
+    let is_bisecting = env::args_os().skip_while(|word| word != "flaky").any(|word| word == "repro");
+    interpret().map_err(|failure| if is_bisecting { Failure { exit: Exit(125), ..failure } } else { failure })
+}
+
+fn interpret() -> Outcome {
     let grammar = grammar();
     let arguments = env::args_os().skip(1).map(|word| word.into_string()).collect::<Result<Vec<_>, _>>();
     let arguments =
         arguments.map_err(|word| Failure::usage(format!("{} is not valid UTF-8", word.display())))?;
     let mut words = Words::read(arguments, &grammar)?;
-    let (typed, matches) = parse(&grammar, &words);
+    let (typed, matches) = parse(&grammar, &words)?;
     if let Some(folder) = &typed.chdir {
         env::set_current_dir(folder)
             .map_err(|error| Failure::usage(format!("cannot work in {}: {error}", folder.display())))?;
@@ -108,7 +114,7 @@ pub(crate) fn execute() -> Outcome {
     }
     words.add(settings::gather(&grammar, words.subcommand(), &matches)?);
 
-    let (cli, _) = parse(&grammar, &words);
+    let (cli, _) = parse(&grammar, &words)?;
     let archive = cli.archive.unwrap_or_default().into_folder();
     match cli.command {
         Command::Run(run) => {
@@ -150,12 +156,14 @@ fn with_boolean_values(command: clap::Command) -> clap::Command {
     command.mut_args(switch).mut_subcommands(with_boolean_values)
 }
 
-/// Help, the version and a mistake all end the program here.
-fn parse(grammar: &clap::Command, words: &Words) -> (Cli, ArgMatches) {
+/// Help and the version end the program here.
+fn parse(grammar: &clap::Command, words: &Words) -> Result<(Cli, ArgMatches), Failure> {
     let matches = grammar.clone().try_get_matches_from(words.line());
-    matches.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))).unwrap_or_else(|error| {
-        let _ = error.print();
-        std::process::exit(if error.use_stderr() { Exit::USAGE } else { Exit::GREEN }.0.into())
+    matches.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))).map_err(|error| {
+        if !error.use_stderr() {
+            error.exit();
+        }
+        Failure::usage(error.to_string().trim_start_matches("error: ").trim_end())
     })
 }
 
