@@ -1,0 +1,85 @@
+//! What a hazard must yield, held against the exit status, TAP-J, JUnit and the terminal's report.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::support::{Project, Ruby, Run};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Case {
+    #[serde(skip)]
+    pub(crate) name: String,
+    /// qa's arguments, from the framework on.
+    pub(crate) command: String,
+    env: BTreeMap<String, String>,
+    pub(crate) exit: i32,
+    pub(crate) counts: String,
+    not_run: u64,
+    /// The native runner lives to give the same totals, so it vouches for this file.
+    pub(crate) native: bool,
+    /// It needs a gem or a feature that the other Rubies lack.
+    pub(crate) system_ruby_only: bool,
+    /// A result's label, and the class of its exception.
+    errors: BTreeMap<String, String>,
+    /// Part of a test's label, and text that is in its output and in no other's.
+    output: BTreeMap<String, String>,
+    /// What the run leaves in the project.
+    files: BTreeMap<String, String>,
+}
+
+impl Case {
+    pub(crate) fn read(folder: &Path) -> Self {
+        let name = folder.file_name().unwrap().to_string_lossy().into_owned();
+        match toml::from_str(&fs::read_to_string(folder.join("case.toml")).unwrap()) {
+            Ok(case) => Self { name, ..case },
+            Err(error) => panic!("{name}/case.toml: {error}"),
+        }
+    }
+
+    pub(crate) fn project(&self) -> Project {
+        let project = Project::fixture(&format!("hazards/{}", self.name));
+        self.env.iter().fold(project, |project, (name, value)| project.env(name, value))
+    }
+
+    pub(crate) fn check(&self, ruby: &Ruby, flags: &str) {
+        let project = self.project().on(ruby);
+        let run = project.run(&format!("{} --jobs 2 --save-junit junit.xml {flags}", self.command));
+        run.expect(self.exit, &self.counts).never_says("panicked");
+        assert_eq!(run.end()["extra"]["exit_code"], self.exit, "{}", run.output);
+        assert_eq!(run.end()["extra"]["not_run"].as_u64().unwrap_or(0), self.not_run, "{}", run.output);
+        assert_eq!(run.stdout.contains("PASSED"), self.exit == 0, "{}", run.output);
+        let keys: HashSet<_> = run.tests.iter().map(|test| test.key()).collect();
+        assert_eq!(keys.len(), run.tests.len(), "results share a key: {}", run.output);
+
+        for (label, class) in &self.errors {
+            assert_eq!(run.test(label).class(), class, "{}", run.output);
+        }
+        for (label, text) in &self.output {
+            let owners = run.tests.iter().filter(|test| test.output().contains(text));
+            let owners: Vec<_> = owners.map(|test| test.label()).collect();
+            assert!(owners.len() == 1 && owners[0].contains(label), "{text:?} was credited to {owners:?}");
+        }
+        self.check_files(&project);
+        check_junit(&project, &run);
+    }
+
+    pub(crate) fn check_files(&self, project: &Project) {
+        for (name, content) in &self.files {
+            assert_eq!(&project.read(name), content, "{name}");
+        }
+    }
+}
+
+/// xmllint, unlike many readers, refuses a file that is not well formed.
+fn check_junit(project: &Project, run: &Run) {
+    let paths = ["//testcase", "//testcase/failure", "//testcase/error", "//testcase/skipped"];
+    let counts = paths.map(|path| format!("count({path})")).join(r#", " ", "#);
+    let answer = project.sh(&format!("xmllint --xpath 'concat({counts})' junit.xml"));
+    let skipped = run.count("todo") + run.count("omit");
+    let expected = format!("{} {} {} {skipped}", run.tests.len(), run.count("fail"), run.count("error"));
+    assert_eq!(answer.exits(0).stdout.trim(), expected, "{}", run.output);
+}
