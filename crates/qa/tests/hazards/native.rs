@@ -3,7 +3,8 @@
 use crate::case::Case;
 
 /// As Rake's test task does it.
-const LOAD_TESTS: &str = r#"ruby -Ilib -Itest -e 'Dir["test/**/*_test.rb"].sort.each { |file| require "./#{file}" }'"#;
+const LOAD_TESTS: &str =
+    r#"ruby -Ilib -Itest -e 'Dir["test/**/*_test.rb"].sort.each { |file| require "./#{file}" }'"#;
 
 pub(crate) fn agrees(case: &Case) {
     let project = case.project();
@@ -16,7 +17,11 @@ pub(crate) fn agrees(case: &Case) {
 
     let native = [&["example", "runs", "tests"][..], &["failure", "error"], &["pending", "skip", "omission"]];
     let expected = [&[""][..], &["fail", "error"], &["todo", "omit"]];
-    assert_eq!(native.map(|words| sum(summary, words)), expected.map(|words| sum(&case.counts, words)), "{output}");
+    assert_eq!(
+        native.map(|words| sum(summary, words)),
+        expected.map(|words| sum(&case.counts, words)),
+        "{output}"
+    );
     case.check_files(&project);
 }
 

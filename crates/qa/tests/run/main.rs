@@ -3,4 +3,19 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod bundler;
+mod capture;
+mod coverage;
+mod demo;
+mod discovery;
+mod messages;
+mod names;
+mod repetition;
+mod rspec;
 mod rubies;
+mod samples;
+mod settings;
+mod signals;
+mod terminal;
+mod warmup;
+mod workers;
