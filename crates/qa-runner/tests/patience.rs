@@ -36,5 +36,9 @@ fn a_slow_test_is_named_once() {
     let mut watcher = Watcher { gate: project.join("gate"), notices: Vec::new() };
     let config = Config { patience: Duration::from_millis(300), ..Config::new(Framework::RSpec, project) };
     assert_eq!(qa_runner::run(&config, &mut watcher).unwrap(), 0);
-    assert!(matches!(&watcher.notices[..], [notice] if notice.contains("--timeout")), "{:?}", watcher.notices);
+    assert!(
+        matches!(&watcher.notices[..], [notice] if notice.contains("--timeout")),
+        "{:?}",
+        watcher.notices
+    );
 }

@@ -76,10 +76,11 @@ impl Case {
 
 /// xmllint, unlike many readers, refuses a file that is not well formed.
 fn check_junit(project: &Project, run: &Run) {
-    let paths = ["//testcase", "//testcase/failure", "//testcase/error", "//testcase/skipped"];
-    let counts = paths.map(|path| format!("count({path})")).join(r#", " ", "#);
-    let answer = project.sh(&format!("xmllint --xpath 'concat({counts})' junit.xml"));
-    let skipped = run.count("todo") + run.count("omit");
-    let expected = format!("{} {} {} {skipped}", run.tests.len(), run.count("fail"), run.count("error"));
+    let results = r#"//testcase[@name != "the run as a whole"]"#;
+    let paths = ["", "/failure", "/error", "/skipped"].map(|kind| format!("count({results}{kind})"));
+    let query = format!(r#"concat({}, " ", boolean(//failure | //error))"#, paths.join(r#", " ", "#));
+    let answer = project.sh(&format!("xmllint --xpath '{query}' junit.xml"));
+    let [fail, error, todo, omit] = ["fail", "error", "todo", "omit"].map(|status| run.count(status));
+    let expected = format!("{} {fail} {error} {} {}", run.tests.len(), todo + omit, run.status != 0);
     assert_eq!(answer.exits(0).stdout.trim(), expected, "{}", run.output);
 }

@@ -5,8 +5,10 @@ use crate::support::Project;
 
 /// Its one example prints whether a gem that the Gemfile leaves out can be loaded.
 fn project() -> Project {
-    specs(&["it('tries') { begin; require 'simplecov'; print 'open'; rescue LoadError; print 'bundled'; end }"])
-        .file("Gemfile", "gem 'rspec'")
+    specs(&[
+        "it('tries') { begin; require 'simplecov'; print 'open'; rescue LoadError; print 'bundled'; end }",
+    ])
+    .file("Gemfile", "gem 'rspec'")
 }
 
 #[test]
@@ -39,7 +41,8 @@ fn qa_activates_no_gem_before_the_project_does() {
     let project = Project::new().file("spy.rb", "File.write('gems', Gem.loaded_specs.keys.sort.join(' '))");
     project.sh("ruby spy.rb").exits(0);
     let bare = project.read("gems");
-    project.file("test/a_test.rb", "describe('A') { it('passes') {} }").sh(&format!(
-        "qa minitest -r spy.rb && test \"$(cat gems)\" = '{bare}'"
-    )).exits(0);
+    project
+        .file("test/a_test.rb", "describe('A') { it('passes') {} }")
+        .sh(&format!("qa minitest -r spy.rb && test \"$(cat gems)\" = '{bare}'"))
+        .exits(0);
 }

@@ -9,7 +9,10 @@ fn output_is_shown_for_failures_and_on_request() {
     let project = specs(&[TALKS]);
     let run = project.run("rspec");
     run.says("from a failure").never_says("from a pass");
-    assert_eq!((run.test("passes").text("/stdout"), run.test("fails").text("/stderr")), ("from a pass\n", "from a failure\n"));
+    assert_eq!(
+        (run.test("passes").text("/stdout"), run.test("fails").text("/stderr")),
+        ("from a pass\n", "from a failure\n")
+    );
     project.qa("rspec --show-output").says("from a pass");
 }
 
@@ -43,7 +46,8 @@ fn tests_do_not_read_qas_input() {
 
 #[test]
 fn a_log_has_no_escape_codes_not_even_a_tests() {
-    let output = specs(&[r#"it("\e[2Jclears") { puts "\e[31mred\e]0;title\a"; raise "\e[1;1H\r" }"#]).qa("rspec");
+    let output =
+        specs(&[r#"it("\e[2Jclears") { puts "\e[31mred\e]0;title\a"; raise "\e[1;1H\r" }"#]).qa("rspec");
     output.exits(1).says("red").never_says("\u{1b}").never_says("\r").never_says("\u{7}");
 }
 
@@ -52,9 +56,13 @@ fn tapj_on_standard_output_is_nothing_but_tapj() {
     for flags in ["--format tapj", "--format json --capture-standard-fds=false", "--format tapj --debug"] {
         let output = specs(&[&format!("puts 'while loading'\n{TALKS}")]).qa(&format!("rspec {flags}"));
         let types = output.exits(1).lines().into_iter().map(|line| {
-            serde_json::from_str::<serde_json::Value>(line).unwrap_or_else(|_| panic!("{output}"))["type"].clone()
+            serde_json::from_str::<serde_json::Value>(line).unwrap_or_else(|_| panic!("{output}"))["type"]
+                .clone()
         });
-        assert_eq!(types.filter(|kind| kind != "note").collect::<Vec<_>>(), ["suite", "case", "test", "test", "final"]);
+        assert_eq!(
+            types.filter(|kind| kind != "note").collect::<Vec<_>>(),
+            ["suite", "case", "test", "test", "final"]
+        );
     }
 }
 

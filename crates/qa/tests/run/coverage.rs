@@ -47,7 +47,12 @@ fn lines_and_branches_equal_a_serial_runs() {
 #[test]
 fn the_minimum_is_judged_once_and_its_status_passes_through() {
     let run = project("minimum_coverage 100").run("rspec --jobs 2 --filter 'adds|fifth'");
-    assert_eq!(run.expect(2, "2 pass").text().matches("below the expected minimum").count(), 1, "{}", run.output);
+    assert_eq!(
+        run.expect(2, "2 pass").text().matches("below the expected minimum").count(),
+        1,
+        "{}",
+        run.output
+    );
 }
 
 #[test]

@@ -21,7 +21,8 @@ fn a_bare_qa_asks_when_there_is_doubt_unless_a_target_settles_it() {
 fn the_four_usual_file_names_are_found_and_no_others() {
     let names = ["test_a", "test-b", "c_test", "deep/d-test", "e", "f_spec", ".g_test", "testh"];
     let project = names.iter().enumerate().fold(Project::new(), |project, (number, name)| {
-        let test = format!("require 'minitest/autorun'\nclass T{number} < Minitest::Test; def test_it; end; end");
+        let test =
+            format!("require 'minitest/autorun'\nclass T{number} < Minitest::Test; def test_it; end; end");
         project.file(&format!("test/{name}.rb"), &test)
     });
     let listed = project.qa("minitest --list");
@@ -37,7 +38,9 @@ fn folders_files_and_globs_select() {
         let project = sample.project();
         let folder = tax.rsplit_once('/').unwrap().0;
         let absolute = project.path(tax).display().to_string();
-        for target in [folder, &format!("./{folder}/"), tax, &absolute, "'*/**/*tax*.rb'", &format!("{tax} {folder}")] {
+        for target in
+            [folder, &format!("./{folder}/"), tax, &absolute, "'*/**/*tax*.rb'", &format!("{tax} {folder}")]
+        {
             project.run(&format!("{framework} {target}")).expect(0, "1 pass");
         }
         project.run(&format!("{framework} {tax} {cart}")).expect(1, "3 pass, 1 fail");
@@ -79,11 +82,14 @@ fn the_frameworks_own_flags_follow_two_dashes() {
 #[test]
 fn list_prints_ids_that_select_and_runs_nothing() {
     for sample @ Sample { framework, failing: (id, _), .. } in SAMPLES {
-        let project = sample.project().file("spy.rb", "require 'cart'\ndef Cart.total(*) File.write('ran', '') end");
+        let project =
+            sample.project().file("spy.rb", "require 'cart'\ndef Cart.total(*) File.write('ran', '') end");
         let listed = project.qa(&format!("{framework} --list -r spy.rb"));
         assert!(listed.exits(0).lines().contains(&id) && listed.lines().len() == 4, "{listed}");
         assert!(!project.exists("ran"));
-        project.run(&format!("{framework} {}", shlex::try_join(listed.lines()).unwrap())).expect(1, "3 pass, 1 fail");
+        project
+            .run(&format!("{framework} {}", shlex::try_join(listed.lines()).unwrap()))
+            .expect(1, "3 pass, 1 fail");
     }
 }
 

@@ -5,6 +5,7 @@ mod support;
 
 mod bundler;
 mod capture;
+mod compile_cache;
 mod coverage;
 mod demo;
 mod discovery;

@@ -37,7 +37,11 @@ fn a_target_that_matches_nothing() {
             refuses(&output, 64, &[&format!("{target} matches nothing")]);
         }
     }
-    refuses(&sample("minitest").qa("minitest CartTest#test_typo"), 64, &["no test CartTest#test_typo", "--list"]);
+    refuses(
+        &sample("minitest").qa("minitest CartTest#test_typo"),
+        64,
+        &["no test CartTest#test_typo", "--list"],
+    );
 }
 
 #[test]
@@ -59,7 +63,8 @@ fn a_flag_that_the_framework_does_not_know() {
 #[test]
 fn a_helper_that_raises_is_one_error_with_what_it_printed() {
     let helper = "puts 'connecting'\nraise 'no database'";
-    let named_in_options = sample("rspec").file(".rspec", "--require spec_helper").file("spec/spec_helper.rb", helper);
+    let named_in_options =
+        sample("rspec").file(".rspec", "--require spec_helper").file("spec/spec_helper.rb", helper);
     let required_by_each = sample("minitest").file("test/helper.rb", helper);
     for run in [named_in_options.run("rspec"), required_by_each.run("minitest")] {
         run.expect(1, "1 error").says("no database").says("connecting").says("helper.rb:2");
@@ -75,7 +80,11 @@ fn list_fails_if_a_file_does_not_load() {
 #[test]
 fn an_output_that_cannot_be_written() {
     for flag in ["--save-tapj", "--save-junit"] {
-        refuses(&sample("rspec").qa(&format!("rspec spec/money {flag} lib/cart.rb/out")), 70, &["lib/cart.rb"]);
+        refuses(
+            &sample("rspec").qa(&format!("rspec spec/money {flag} lib/cart.rb/out")),
+            70,
+            &["lib/cart.rb"],
+        );
         if cfg!(target_os = "linux") {
             refuses(&sample("rspec").qa(&format!("rspec spec/money {flag} /dev/full")), 70, &["/dev/full"]);
         }

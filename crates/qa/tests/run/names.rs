@@ -15,7 +15,11 @@ fn rerun(project: &Project, run: &Run) -> Run {
 
 /// Tests print who they are, since their labels and ids may change.
 fn keys(run: &Run) -> BTreeMap<String, String> {
-    run.tests.iter().map(|test| (test.output(), test.key().to_owned())).filter(|(who, _)| !who.is_empty()).collect()
+    run.tests
+        .iter()
+        .map(|test| (test.output(), test.key().to_owned()))
+        .filter(|(who, _)| !who.is_empty())
+        .collect()
 }
 
 #[test]
@@ -56,10 +60,13 @@ fn the_rerun_command_finds_shared_and_inherited_tests() {
 
 #[test]
 fn rspec_keys_survive_edits_and_another_checkout() {
-    let examples = "it('same') { print 1 }\nit('same') { print 2 }\nit { print 3; expect(Object.new).not_to be_nil }
+    let examples =
+        "it('same') { print 1 }\nit('same') { print 2 }\nit { print 3; expect(Object.new).not_to be_nil }
                     describe(Object.new) { it('is inside') { print 4 } }";
     let before = keys(&specs(&[examples]).run("rspec"));
-    let after = keys(&specs(&[&format!("\nit('is new') {{}}\nit {{ expect(1).to eq(1) }}\n{examples}")]).run("rspec"));
+    let after = keys(
+        &specs(&[&format!("\nit('is new') {{}}\nit {{ expect(1).to eq(1) }}\n{examples}")]).run("rspec"),
+    );
     assert_eq!(before.len(), 4);
     assert_ne!(before["1"], before["2"]);
     assert_eq!(before, after);
@@ -68,7 +75,8 @@ fn rspec_keys_survive_edits_and_another_checkout() {
 #[test]
 fn minitest_keys_survive_a_new_sibling_and_a_narrower_selection() {
     let project = |first: &str| {
-        let specs = format!("describe('A') {{ {first}\nit('same') {{ print 1 }}\nit('same') {{ print 2 }} }}");
+        let specs =
+            format!("describe('A') {{ {first}\nit('same') {{ print 1 }}\nit('same') {{ print 2 }} }}");
         Project::new().file("test/a_test.rb", &specs)
     };
     let before = keys(&project("").run("minitest"));

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use crate::samples::{SAMPLES, sample, specs};
 use crate::support::{Project, Run};
 
-const FAILS_ONCE: &str = "it('wavers') { File.exist?('tried') or (File.write('tried', ''); raise 'first try') }";
+const FAILS_ONCE: &str =
+    "it('wavers') { File.exist?('tried') or (File.write('tried', ''); raise 'first try') }";
 
 fn order(run: &Run) -> String {
     run.tests.iter().map(|test| test.output()).collect()
@@ -80,7 +81,8 @@ fn a_pass_on_retry_is_flaky_in_every_report_and_in_the_archive() {
 
 #[test]
 fn a_retry_is_in_a_fresh_process_in_every_mode() {
-    let project = specs(&["it('pollutes') { $dirty = true }\nit('suffers') { raise if $dirty }\nit('dies') { exit! }"]);
+    let project =
+        specs(&["it('pollutes') { $dirty = true }\nit('suffers') { raise if $dirty }\nit('dies') { exit! }"]);
     for mode in ["file", "all"] {
         let run = project.run(&format!("rspec --jobs 1 --retries 2 --squash {mode}"));
         run.expect(1, "2 pass, 1 error");
@@ -117,4 +119,18 @@ fn fixing_a_test_does_not_make_it_flaky() {
 fn an_edit_during_a_run_is_noted() {
     let project = specs(&["it('edits') { File.write('lib/a.rb', 'A = 22') }"]).file("lib/a.rb", "A = 1");
     assert_eq!(project.run("rspec").end()["extra"]["code_changed"], true);
+}
+
+#[test]
+fn nodes_evidence_merges_as_the_ci_guide_says() {
+    let node = |fails| specs(&["it('wavers') { raise if ENV['FAILS'] == 'yes' }"]).env("FAILS", fails);
+    let (red, green, last) = (node("yes"), node("no"), Project::new());
+    red.qa("rspec --save-tapj node-1.tapj").exits(1);
+    green.qa("rspec").exits(0);
+    let (tapj, archive) = (red.path("node-1.tapj"), green.path(".qa/archive.sqlite3"));
+    last.sh(&format!("mkdir .qa && cp {}* .qa", archive.display())).exits(0);
+    last.qa("flaky --check").exits(0);
+    last.qa(&format!("import {} {}", tapj.display(), red.path(".qa").display())).exits(0);
+    last.qa("prune --days 30").exits(0);
+    last.qa("flaky --check").exits(1).says("1 of 2");
 }

@@ -25,7 +25,8 @@ fn options_choose_the_folder_and_pattern() {
 
 #[test]
 fn a_junit_formatter_gives_one_whole_file_and_any_other_a_warning() {
-    let options = "--format progress\n--format RspecJunitFormatter\n--out out/rspec.xml\n--format json --out kept.json";
+    let options =
+        "--format progress\n--format RspecJunitFormatter\n--out out/rspec.xml\n--format json --out kept.json";
     let project = sample("rspec").file(".rspec", options).file("kept.json", "as it was");
     let run = project.run("rspec --jobs 2");
     assert!(run.expect(1, "3 pass, 1 fail").stderr.contains("kept.json is not written"), "{}", run.output);
@@ -35,7 +36,8 @@ fn a_junit_formatter_gives_one_whole_file_and_any_other_a_warning() {
 
 #[test]
 fn example_statuses_match_the_native_file_and_serve_only_failures() {
-    let helper = "require 'cart'\nRSpec.configure { |config| config.example_status_persistence_file_path = 'seen' }";
+    let helper =
+        "require 'cart'\nRSpec.configure { |config| config.example_status_persistence_file_path = 'seen' }";
     let project = sample("rspec").file("spec/spec_helper.rb", helper).file(".rspec", "--require spec_helper");
     let statuses = || project.sh("cut -d '|' -f 1,2 seen").exits(0).stdout.clone();
     project.sh("rspec").exits(1);
@@ -70,7 +72,11 @@ fn a_dry_run_runs_nothing() {
 fn hooks_run_once_for_each_worker_or_group() {
     let log = |what: &str| format!("File.open('log', 'a') {{ |log| log.puts '{what}' }}");
     let group = format!("before(:context) {{ {} }}\nit('one') {{}}\nit('two') {{}}", log("context"));
-    let helper = format!("RSpec.configure {{ |c| c.before(:suite) {{ {} }} }}\nat_exit {{ {} }}", log("suite"), log("exit"));
+    let helper = format!(
+        "RSpec.configure {{ |c| c.before(:suite) {{ {} }} }}\nat_exit {{ {} }}",
+        log("suite"),
+        log("exit")
+    );
     for (mode, contexts) in [("file", 2), ("all", 2), ("none", 4)] {
         let project = specs(&[&group, &group]).file("helper.rb", &helper);
         project.run(&format!("rspec -r helper.rb --jobs 1 --squash {mode}")).expect(0, "4 pass");
@@ -81,5 +87,6 @@ fn hooks_run_once_for_each_worker_or_group() {
 #[test]
 fn an_after_suite_hook_turns_forks_off_and_a_line_says_why() {
     let run = Project::fixture("hazards/after_suite_raises").run("rspec");
-    assert_eq!(run.says("after(:suite) hook (spec/spec_helper.rb").suite()["extra"]["settings"]["squash"], "all");
+    run.says("after(:suite) hook (spec/spec_helper.rb");
+    assert_eq!(run.suite()["extra"]["settings"]["squash"], "all");
 }

@@ -8,7 +8,10 @@ use crate::samples::sample;
 fn a_flag_works_in_every_spelling() {
     let project = sample("rspec");
     for flag in ["--squash none", "--squash=none", "-squash none", "-squash=none", "--squash NONE"] {
-        assert_eq!(project.run(&format!("rspec spec/money {flag}")).suite()["extra"]["settings"]["squash"], "none");
+        assert_eq!(
+            project.run(&format!("rspec spec/money {flag}")).suite()["extra"]["settings"]["squash"],
+            "none"
+        );
     }
     for (flag, value) in [("-warmup=false", false), ("--warmup", true), ("--warmup=true", true)] {
         let run = project.run(&format!("rspec {flag} spec/money"));
@@ -18,7 +21,8 @@ fn a_flag_works_in_every_spelling() {
 
 #[test]
 fn flags_beat_variables_which_beat_the_file() {
-    let project = sample("rspec").file("qa.toml", "seed = 1\nretries = 1\nsquash = 'all'\nexclude = ['**/cart*']");
+    let project =
+        sample("rspec").file("qa.toml", "seed = 1\nretries = 1\nsquash = 'all'\nexclude = ['**/cart*']");
     let run = project.env("QA_SEED", "2").env("QA_RETRIES", "2").run("rspec --seed 3");
     let settings = &run.expect(0, "1 pass").suite()["extra"]["settings"];
     assert_eq!(json!([settings["seed"], settings["retries"], settings["squash"]]), json!([3, 2, "all"]));

@@ -6,7 +6,8 @@ use crate::samples::specs;
 use crate::support::{Project, wait_until};
 
 /// Leaves the pids of the example's process and of a child of it in `pids`.
-const REPORT_PIDS: &str = "File.write('draft', \"#$$,#{Process.ppid},#{spawn('sleep', '600')}\"); File.rename('draft', 'pids')";
+const REPORT_PIDS: &str =
+    "File.write('draft', \"#$$,#{Process.ppid},#{spawn('sleep', '600')}\"); File.rename('draft', 'pids')";
 
 #[track_caller]
 fn assert_gone(project: &Project, pids: &str) {
@@ -56,7 +57,8 @@ fn one_signal_ends_a_test_that_ignores_it() {
 
 #[test]
 fn a_second_signal_does_not_wait_for_hooks() {
-    let hook = "RSpec.configure { |config| config.after(:suite) { File.write('tidying', 'yes'); loop { sleep } } }";
+    let hook =
+        "RSpec.configure { |config| config.after(:suite) { File.write('tidying', 'yes'); loop { sleep } } }";
     let project = specs(&[&format!("{hook}\nit('waits') {{ {REPORT_PIDS}; sleep }}")]);
     let mut qa = project.start("rspec");
     let pids = qa.wait_for_file("pids");
@@ -69,7 +71,8 @@ fn a_second_signal_does_not_wait_for_hooks() {
 
 #[test]
 fn nothing_outlives_a_killed_qa() {
-    let spins = format!("%w[INT TERM HUP].each {{ |name| trap(name) {{}} }}; {REPORT_PIDS}; loop {{ sleep }}");
+    let spins =
+        format!("%w[INT TERM HUP].each {{ |name| trap(name) {{}} }}; {REPORT_PIDS}; loop {{ sleep }}");
     let in_a_test = format!("it('spins') {{ {spins} }}");
     for (body, flags) in [(&in_a_test, ""), (&in_a_test, "--squash all"), (&spins, "")] {
         let project = specs(&[body]);

@@ -24,12 +24,18 @@ fn a_library_carries_over_unless_the_warm_up_is_off() {
 #[test]
 fn an_autoload_carries_over() {
     let project = twice("$loaded", "Lazy").file("lib/lazy.rb", "Lazy = $loaded = true");
-    assert_eq!(seen(&project.file("boot.rb", "Object.autoload :Lazy, 'lazy'"), "-r boot.rb"), ["cold", "warm"]);
+    assert_eq!(
+        seen(&project.file("boot.rb", "Object.autoload :Lazy, 'lazy'"), "-r boot.rb"),
+        ["cold", "warm"]
+    );
 }
 
 #[test]
 fn a_project_file_that_a_test_requires_does_not() {
-    assert_eq!(seen(&twice("$patched", "require 'patch'").file("lib/patch.rb", "$patched = true"), ""), ["cold", "cold"]);
+    assert_eq!(
+        seen(&twice("$patched", "require 'patch'").file("lib/patch.rb", "$patched = true"), ""),
+        ["cold", "cold"]
+    );
 }
 
 #[test]
@@ -40,7 +46,11 @@ fn nor_does_a_file_that_a_test_wrote() {
 
 #[test]
 fn an_autoload_that_needs_a_tests_set_up_or_starts_a_thread_spoils_nothing() {
-    for lazy in ["raise 'too early' unless $ready\nLazy = Thread.current", "Lazy = Thread.new { sleep }", "exit! unless $ready\nLazy = Thread.current"] {
+    for lazy in [
+        "raise 'too early' unless $ready\nLazy = Thread.current",
+        "Lazy = Thread.new { sleep }",
+        "exit! unless $ready\nLazy = Thread.current",
+    ] {
         let project = twice("false", "$ready = true; expect(Lazy).to be_alive").file("lib/lazy.rb", lazy);
         assert_eq!(seen(&project.file("boot.rb", "Object.autoload :Lazy, 'lazy'"), "-r boot.rb").len(), 2);
     }

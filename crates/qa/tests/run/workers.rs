@@ -7,7 +7,10 @@ use crate::samples::{SAMPLES, await_file, sample, specs};
 /// Two examples that can only pass side by side.
 fn rendezvous(body: &str) -> [String; 2] {
     [("a", "b"), ("b", "a")].map(|(own, other)| {
-        format!("it('{own}') {{ File.write('{own}.here', ''); {}; {body} }}", await_file(&format!("{other}.here")))
+        format!(
+            "it('{own}') {{ File.write('{own}.here', ''); {}; {body} }}",
+            await_file(&format!("{other}.here"))
+        )
     })
 }
 
@@ -63,10 +66,15 @@ fn a_free_worker_takes_all_that_a_busy_one_cannot() {
 
 #[test]
 fn serial_files_never_overlap_while_others_run_beside_them() {
-    let holds = format!("2.times {{ it('holds') {{ Dir.mkdir('lock'); {}; sleep 0.05; Dir.rmdir('lock') }} }}", await_file("free"));
+    let holds = format!(
+        "2.times {{ it('holds') {{ Dir.mkdir('lock'); {}; sleep 0.05; Dir.rmdir('lock') }} }}",
+        await_file("free")
+    );
     for mode in ["file", "none", "all"] {
         let project = specs(&[&holds, &holds, "it('frees') { File.write('free', '') }"]);
-        project.run(&format!("rspec --jobs 3 --squash {mode} --serial 'spec/[ab]_spec.rb'")).expect(0, "5 pass");
+        project
+            .run(&format!("rspec --jobs 3 --squash {mode} --serial 'spec/[ab]_spec.rb'"))
+            .expect(0, "5 pass");
     }
 }
 
