@@ -15,6 +15,8 @@ pub(crate) struct Case {
     pub(crate) name: String,
     /// qa's arguments, from the framework on.
     pub(crate) command: String,
+    /// It needs `--timeout`.
+    hangs: bool,
     env: BTreeMap<String, String>,
     pub(crate) exit: i32,
     pub(crate) counts: String,
@@ -47,7 +49,8 @@ impl Case {
 
     pub(crate) fn check(&self, ruby: &Ruby, flags: &str) {
         let project = self.project().on(ruby);
-        let run = project.run(&format!("{} --jobs 2 --save-junit junit.xml {flags}", self.command));
+        let timeout = if self.hangs { project.timeout_flag() } else { String::new() };
+        let run = project.run(&format!("{} --jobs 2 --save-junit junit.xml {timeout} {flags}", self.command));
         run.expect(self.exit, &self.counts).never_says("panicked");
         assert_eq!(run.end()["extra"]["exit_code"], self.exit, "{}", run.output);
         assert_eq!(run.end()["extra"]["not_run"].as_u64().unwrap_or(0), self.not_run, "{}", run.output);

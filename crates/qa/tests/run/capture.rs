@@ -2,7 +2,9 @@
 
 use crate::samples::{sample, specs};
 
-const TALKS: &str = "it('passes') { puts 'from a pass' }\nit('fails') { warn 'from a failure'; raise }";
+/// What it prints is not in its source, which a failure also shows.
+const TALKS: &str =
+    "it('passes') { puts 'FROM A PASS'.downcase }\nit('fails') { warn 'FROM A FAILURE'.downcase; raise }";
 
 #[test]
 fn output_is_shown_for_failures_and_on_request() {

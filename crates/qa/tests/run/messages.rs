@@ -56,7 +56,7 @@ fn no_tests() {
 fn a_flag_that_the_framework_does_not_know() {
     for sample in SAMPLES {
         let output = sample.project().qa(&format!("{} -- --no-such-flag", sample.framework));
-        refuses(&output, 64, &["--no-such-flag"]);
+        output.exits(64).says("--no-such-flag").says("did not accept its flags");
     }
 }
 

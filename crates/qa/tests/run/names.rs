@@ -45,7 +45,8 @@ fn the_rerun_command_survives_odd_names() {
     rerun(&project, &project.run("minitest checks/odd.rb")).expect(1, "1 fail");
 
     let project = Project::fixture("hazards/test_unit_faults");
-    rerun(&project, &project.run("test-unit")).expect(1, "5 fail, 1 error");
+    // Two of its tests have one id, which selects both.
+    rerun(&project, &project.run("test-unit")).expect(1, "1 pass, 5 fail, 1 error");
 }
 
 #[test]

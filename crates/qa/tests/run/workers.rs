@@ -81,7 +81,8 @@ fn serial_files_never_overlap_while_others_run_beside_them() {
 #[test]
 fn a_timeout_shows_where_each_thread_stood() {
     let hangs = "it('hangs') do\nqueue = Queue.new\nThread.new { queue.pop }\nputs 'waiting'\nsleep\nend\nit('passes') {}";
-    let run = specs(&[hangs]).run("rspec --timeout 5");
+    let project = specs(&[hangs]);
+    let run = project.run(&format!("rspec {}", project.timeout_flag()));
     run.expect(1, "1 pass, 1 error").says("spec/a_spec.rb:4").says("waiting");
     let test = run.test("hangs");
     assert_eq!((test.class(), &test["exception"]["line"]), ("QA::Timeout", &6.into()));

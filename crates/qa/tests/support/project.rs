@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 use std::{env, fs};
 
 use tempfile::TempDir;
@@ -141,6 +142,13 @@ impl Project {
         let arguments = command.get_args().map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
         let title = format!("`{} {arguments}` on {:?}", command.get_program().display(), self.ruby);
         Background::spawn(command, title, self.root(), ["stdout", "stderr"].map(|name| self.fresh_file(name)))
+    }
+
+    /// A `--timeout` that only a hang reaches: it grows with how slow the machine is just now.
+    pub(crate) fn timeout_flag(&self) -> String {
+        let start = Instant::now();
+        self.sh("ruby -e 'require \"rspec/core\"; require \"rspec/expectations\"'").exits(0);
+        format!("--timeout {:.1}", 3.0 + 6.0 * start.elapsed().as_secs_f64())
     }
 
     fn fresh_file(&self, extension: &str) -> PathBuf {
