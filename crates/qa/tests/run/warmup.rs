@@ -3,15 +3,16 @@
 use crate::samples::specs;
 use crate::support::Project;
 
-/// Each of two files prints whether `constant` was there before it ran `loads`.
+/// Two files each print whether `constant` was there before they ran `loads`. A third follows, since
+/// nothing is loaded ahead of the last.
 fn twice(constant: &str, loads: &str) -> Project {
     let example = format!("it('loads') {{ print({constant} ? 'warm' : 'cold'); {loads} }}");
-    specs(&[&example, &example])
+    specs(&[&example, &example, "it('is last') {}"])
 }
 
 fn seen(project: &Project, flags: &str) -> Vec<String> {
     let run = project.run(&format!("rspec --jobs 1 {flags}"));
-    run.expect(0, "2 pass").tests.iter().map(|test| test.output()).collect()
+    run.expect(0, "3 pass").tests[..2].iter().map(|test| test.output()).collect()
 }
 
 #[test]

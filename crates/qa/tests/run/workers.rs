@@ -53,8 +53,12 @@ fn squash_decides_what_shares_a_process() {
 
 #[test]
 fn the_biggest_file_goes_first() {
-    let run = specs(&["it('small') {}", "9.times { it('big') {} }", "it('small') {}"]).run("rspec --jobs 1");
-    assert_eq!(run.tests[0].label(), "big");
+    // In the order of their names, the two small files would take both workers.
+    let small =
+        "it('is small') { expect(3000.times.any? { File.exist?('big') || !sleep(0.02) }).to be(true) }";
+    specs(&[small, small, "9.times { it('is big') { File.write('big', '') } }"])
+        .run("rspec --jobs 2")
+        .expect(0, "11 pass");
 }
 
 #[test]
