@@ -23,6 +23,10 @@ Style/Documentation:
 Lint/RescueException:
   Enabled: false
 
+# test-unit's own way to name a file.
+Naming/FileName:
+  Exclude: ["fixtures/run/test-unit/**/*"]
+
 Metrics/AbcSize:
   Max: 30
 Metrics/BlockLength:
