@@ -35,7 +35,7 @@ impl Ruby {
             let notice = "TEST_RUBIES is not set, so only the Ruby on PATH is tested. script/test sets it.";
             assert!(env::var_os("CI").is_none(), "{notice}");
             // `eprintln!` would be captured, and shown only if the test failed.
-            writeln!(io::stderr(), "\n*** LEFT OUT: {notice} ***").unwrap();
+            io::stderr().write_all(format!("\n*** LEFT OUT: {notice} ***\n").as_bytes()).unwrap();
             return Vec::new();
         }
         env::split_paths(&prefixes).map(Self::Prefix).collect()
