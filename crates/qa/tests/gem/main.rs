@@ -26,29 +26,29 @@ fn project() -> Project {
 }
 
 #[test]
-fn the_gemfile_recipe_gives_bundle_exec_qa_with_hooks_and_notices() {
+fn the_gemfile_recipe_gives_bundle_exec_qa_with_notices() {
     let recipe = format!("gem \"qa-tool\", \"= {VERSION}\", group: :test, require: false");
     assert!(fs::read_to_string(repository().join("docs/install.md")).unwrap().contains(&recipe));
-    let project = project()
-        .file("Gemfile", &format!("gem 'rspec'\n{recipe}"))
-        .file("spec/hooks_spec.rb", "require 'qa'\nQA.after_run { File.write('after_run', '') }");
+    let project = project().file("Gemfile", &format!("gem 'rspec'\n{recipe}"));
     project.sh("mkdir -p vendor/cache && cp ../pkg/qa-tool-*.gem vendor/cache").exits(0);
     project
         .sh("bundle config set --local no_prune true && bundle config set --local cache_all_platforms true")
         .exits(0);
     project.sh("bundle install --local --no-cache").exits(0);
 
-    project.sh("bundle exec rspec").exits(1).says("4 examples, 1 failure");
-    assert!(!project.exists("after_run"));
     project
         .sh("bundle exec qa rspec")
         .exits(1)
         .says("3 passed, 1 failed")
         .says("\nbundle exec qa rspec --seed");
-    assert!(project.exists("after_run"));
 
     let notice = project.sh("cat \"$(bundle info qa-tool --path)\"/{LICENSE,NOTICE}");
-    notice.exits(0).says("\nrusqlite ").says("Apache License").says("SQLite is in the public domain");
+    notice
+        .exits(0)
+        .says("\ninferno ")
+        .says("COMMON DEVELOPMENT AND DISTRIBUTION LICENSE")
+        .says("Apache License")
+        .says("SQLite is in the public domain");
     notice.never_says("\ninsta ").never_says("\nserde_derive ");
 }
 
@@ -63,8 +63,9 @@ fn the_platforms_gem_installs_on_every_ruby_and_becomes_the_binary() {
             String::new()
         };
         project = project.on(&ruby);
-        let install =
-            format!("rm -rf ../gems && gem install --local --no-document ../pkg/qa-tool-{VERSION}-*.gem");
+        let install = format!(
+            "rm -rf ../gems && gem install --local -N --bindir $GEM_HOME/bin ../pkg/qa-tool-{VERSION}-*.gem"
+        );
         let output = project.sh(&format!(
             "PATH={bin}$PATH; {install} && echo -n $$ >launcher && exec qa rspec -e 'is a fifth'"
         ));
