@@ -26,21 +26,26 @@ fn project() -> Project {
 }
 
 #[test]
-fn the_gemfile_recipe_gives_bundle_exec_qa_with_notices() {
+fn the_gemfile_recipe_gives_bundle_exec_qa_with_hooks_and_notices() {
     let recipe = format!("gem \"qa-tool\", \"= {VERSION}\", group: :test, require: false");
     assert!(fs::read_to_string(repository().join("docs/install.md")).unwrap().contains(&recipe));
-    let project = project().file("Gemfile", &format!("gem 'rspec'\n{recipe}"));
+    let project = project()
+        .file("Gemfile", &format!("gem 'rspec'\n{recipe}"))
+        .file("spec/hooks_spec.rb", "require 'qa'\nQA.after_run { File.write('after_run', '') }");
     project.sh("mkdir -p vendor/cache && cp ../pkg/qa-tool-*.gem vendor/cache").exits(0);
     project
         .sh("bundle config set --local no_prune true && bundle config set --local cache_all_platforms true")
         .exits(0);
     project.sh("bundle install --local --no-cache").exits(0);
 
+    project.sh("bundle exec rspec").exits(1).says("4 examples, 1 failure");
+    assert!(!project.exists("after_run"));
     project
         .sh("bundle exec qa rspec")
         .exits(1)
         .says("3 passed, 1 failed")
         .says("\nbundle exec qa rspec --seed");
+    assert!(project.exists("after_run"));
 
     let notice = project.sh("cat \"$(bundle info qa-tool --path)\"/{LICENSE,NOTICE}");
     notice
