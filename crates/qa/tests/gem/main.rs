@@ -68,9 +68,9 @@ fn the_platforms_gem_installs_on_every_ruby_and_becomes_the_binary() {
             String::new()
         };
         project = project.on(&ruby);
-        let install = format!(
-            "rm -rf ../gems && gem install --local -N --bindir $GEM_HOME/bin ../pkg/qa-tool-{VERSION}-*.gem"
-        );
+        // conda-forge's gemrc names a gem home that would beat GEM_HOME.
+        let install =
+            format!("rm -rf ../gems && gem install --local -N -i $GEM_HOME ../pkg/qa-tool-{VERSION}-*.gem");
         let output = project.sh(&format!(
             "PATH={bin}$PATH; {install} && echo -n $$ >launcher && exec qa rspec -e 'is a fifth'"
         ));
