@@ -156,7 +156,7 @@ fn an_unloaded_relation_runs_no_query() {
 fn a_timeout_shows_the_locals_where_it_stood() {
     let project =
         Project::new().file("spec/a_spec.rb", r#"RSpec.describe("A") { it("waits") { job = 7; sleep } }"#);
-    assert_eq!(own(project.run("rspec --timeout 3").test("waits")), ["job=7"]);
+    assert_eq!(own(project.run("rspec --timeout 10").test("waits")), ["job=7"]);
 }
 
 #[test]

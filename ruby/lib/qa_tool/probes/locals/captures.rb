@@ -13,6 +13,7 @@ module QATool
         MOST_PATHS_KNOWN = 20_000
         MOST_PATHS_KEPT = 200
         KEPT_PER_PATH = 3
+        BIND_CALL = UnboundMethod.method_defined?(:bind_call)
         ASSERTION = /Assertion|Expectation/.freeze
 
         attr_writer :reader
@@ -20,6 +21,7 @@ module QATool
         def initialize
           @reader = @latest = nil
           @kept = {}
+          @glimpses = {}
           @harmless = {}
           @assertions = Hash.new { |known, type| known[type] = assertion?(type) }.compare_by_identity
           @spent_until = 0
@@ -27,24 +29,23 @@ module QATool
 
         # `point` is the TracePoint, unless the exception is only being collected.
         def add(exception, point)
-          type = Core::CLASS.bind(exception).call
+          type = BIND_CALL ? Core::CLASS.bind_call(exception) : Core::CLASS.bind(exception).call
           path = @reader ? @reader.path ^ type.__id__ : point&.lineno
           assertion = @assertions[type]
           if @reader && (assertion || worth_reading?(exception, path))
             keep(Capture.new(@latest = exception, path, read), assertion)
           elsif point
-            keep(Capture.new(exception, path, nil, [point.binding, point.path, point.lineno]), assertion)
+            glimpse(exception, path, point)
           end
         end
 
         def each(&block)
           @latest = nil
-          @kept.values.flatten.each(&block)
+          all.each(&block)
         end
 
         # With no exception, the lines are what the framework kept of a failed assertion's backtrace.
         def of(exception, lines)
-          all = @kept.values.flatten
           found = all.select { |capture| exception && capture.of?(exception, lines) }
           found = all.select { |capture| capture.covers?(lines) }.last(1) unless exception
           found.each do |capture|
@@ -55,6 +56,7 @@ module QATool
 
         # After each test. One error in a hook may be reported for test after test.
         def sweep
+          @glimpses.clear
           return if @kept.empty?
 
           @reader&.sweep
@@ -64,6 +66,24 @@ module QATool
         end
 
         private
+
+        # This is all that most rescued errors cost, and in a fork new memory is dear, so it makes no objects.
+        def glimpse(exception, path, point)
+          @glimpses.shift if @glimpses.size > MOST_PATHS_KEPT
+          glimpse = @glimpses[path] ||= [nil, nil, nil, nil]
+          glimpse[0] = exception
+          glimpse[1] = point.binding
+          glimpse[2] = point.path
+          glimpse[3] = point.lineno
+        end
+
+        def all
+          until @glimpses.empty?
+            path, (exception, *place) = @glimpses.shift
+            keep(Capture.new(exception, path, nil, place), @assertions[Core::CLASS.bind(exception).call])
+          end
+          @kept.values.flatten
+        end
 
         # A very deep stack takes long to read, and uses up the allowance for a long time.
         def read

@@ -19,17 +19,22 @@ module QATool
           @locations = function("rb_debug_inspector_backtrace_locations", 1)
           @binding = function("rb_debug_inspector_frame_binding_get", 2)
           @profile = function("rb_profile_frames", 4, type(:INT))
-          @frames, @lines = Array.new(2) { Fiddle::Pointer.malloc(PATH_DEPTH * Fiddle::SIZEOF_VOIDP) }
+          @fill = function("memset", 3, type(:VOID))
+          @frames = Fiddle::Pointer.malloc(PATH_DEPTH * Fiddle::SIZEOF_VOIDP).to_i
+          # Too long to lie within its object, so its bytes never move.
+          @lines = Array.new(PATH_DEPTH, 0).pack("i*")
+          @lines_address = Fiddle::Pointer[@lines].to_i
           @results = {}.compare_by_identity
           @callback = callback
           # Compaction would move the object from under the C function that calls it.
           @pin = Fiddle::Pinned.new(@callback)
         end
 
-        # A number for the whole chain of calls that led here, at a tenth of the cost of `read`.
+        # A number for the whole chain of calls that led here, at a small part of the cost of `read`.
         def path
-          depth = @profile.call(0, PATH_DEPTH, @frames.to_i, @lines.to_i)
-          @lines.to_str(depth * Fiddle::SIZEOF_INT).hash
+          @fill.call(@lines_address, 0, @lines.bytesize)
+          @profile.call(0, PATH_DEPTH, @frames, @lines_address)
+          @lines.hash
         end
 
         # The project's frames, innermost first.
