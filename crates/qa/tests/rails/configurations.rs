@@ -38,7 +38,7 @@ fn replicas_follow_and_other_peoples_databases_are_left_alone() {
         sqlite(
             &project,
             &format!("db/{name}.sqlite3"),
-            "CREATE TABLE pets (name); INSERT INTO pets VALUES ('Rex')",
+            "PRAGMA journal_mode = wal; CREATE TABLE pets (name); INSERT INTO pets VALUES ('Rex')",
         );
     }
     project.write(
@@ -49,7 +49,7 @@ fn replicas_follow_and_other_peoples_databases_are_left_alone() {
           primary: { adapter: sqlite3, database: db/test.sqlite3 }
           animals: { adapter: sqlite3, database: db/animals.sqlite3 }
           animals_replica: { adapter: sqlite3, database: db/animals.sqlite3, replica: true }
-          legacy: { adapter: sqlite3, database: db/legacy.sqlite3, database_tasks: false }
+          legacy: { adapter: sqlite3, database: db/legacy.sqlite3, database_tasks: false, timeout: 60000 }
         ",
     );
     project.write(
