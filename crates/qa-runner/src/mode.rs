@@ -34,17 +34,21 @@ impl Mode {
     pub(crate) fn decide(config: &Config, survey: &Survey, wanted_jobs: u32) -> (Self, Vec<String>) {
         let squash = config.squash.unwrap_or(Squash::File);
         let isolation = if squash == Squash::All { Isolation::Shared } else { Isolation::Child };
-        let preload = config.preload.unwrap_or(Preload::Once);
+        let preload = config.required_preload().unwrap_or(Preload::Once);
         let mut mode = Self { jobs: wanted_jobs, squash, preload, isolation };
         let mut reasons = Vec::new();
 
-        if let (Some(hazard), None | Some(Preload::PerWorker)) = (&survey.fork_hazard, config.preload) {
+        if let (Some(hazard), None | Some(Preload::PerWorker)) =
+            (&survey.fork_hazard, config.required_preload())
+        {
             mode.preload = Preload::PerWorker;
             let outcome = mode.stop_forking(config).unwrap_or_default();
             reasons.push(format!(
                 "the suite {hazard}, which a fork would lose, so each worker boots by itself{outcome}"
             ));
-        } else if let (Some(variable), None, 2..) = (&survey.reads_number, config.preload, mode.jobs) {
+        } else if let (Some(variable), None, 2..) =
+            (&survey.reads_number, config.required_preload(), mode.jobs)
+        {
             mode.preload = Preload::PerWorker;
             reasons.push(format!("the suite reads {variable}, so each worker boots by itself"));
         }

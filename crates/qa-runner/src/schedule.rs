@@ -51,7 +51,6 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
     let units = plan::plan(&items, config.squash.unwrap_or(Squash::File), jobs);
     let at_once =
         units.iter().filter(|unit| !unit.serial).count() + usize::from(units.iter().any(|unit| unit.serial));
-    let config = &Config { preload: config.required_preload(), ..config.clone() };
     let (mode, reasons) = Mode::decide(config, &boot.survey, jobs.min(at_once.max(1) as u32));
     let units = if mode.jobs == 1 { plan::plan(&items, mode.squash, 1) } else { units };
 
@@ -76,11 +75,7 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
 
 fn follow_script(trials: &[Trial], selected: &[usize], boot: &Boot, session: &Session<'_>) -> Schedule {
     // Every trial is a process of its own, however many files it has.
-    let config = Config {
-        squash: Some(Squash::File),
-        preload: session.config.required_preload(),
-        ..session.config.clone()
-    };
+    let config = Config { squash: Some(Squash::File), ..session.config.clone() };
     let (units, missing) = script::units(trials, selected, &session.ledger.catalog);
     let planned = units.iter().map(|unit| unit.tests.len() as u64).sum();
     let jobs = if config.debug { 1 } else { config.jobs.get() };

@@ -90,6 +90,11 @@ impl<'a> Stack<'a> {
             let (length, repeated) = cycle(rest, |a, b| (a.line, &a.file) == (b.line, &b.file))
                 .filter(|(length, repeated)| length + repeated > library_run)
                 .unwrap_or((library_run.max(1), 0));
+            if repeated == 0 && is_built_in(rest) {
+                self.aside(method(&rest[0]).trim_start());
+                rest = &rest[1..];
+                continue;
+            }
             for run in rest[..length].chunk_by(|a, b| a.library && b.library) {
                 if run[0].library {
                     self.library(run)
@@ -208,6 +213,14 @@ fn cycle<T>(frames: &[T], same: impl Fn(&T, &T) -> bool) -> Option<(usize, usize
         let repeats = frames.iter().zip(&frames[length..]).take_while(|(a, b)| same(a, b)).count() / length;
         (repeats >= 3).then_some((length, repeats * length))
     })
+}
+
+/// Ruby puts a method that is written in C at its caller's line, and it is the caller that has the locals.
+fn is_built_in(frames: &[Frame]) -> bool {
+    matches!(frames, [inner, caller, ..] if !inner.library
+        && (inner.line, &inner.file) == (caller.line, &caller.file)
+        && inner.locals.is_empty()
+        && !caller.locals.is_empty())
 }
 
 fn method(frame: &Frame) -> String {

@@ -125,6 +125,10 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "FILE", help_heading = "Reporting")]
     #[serde(skip)]
     pub(super) save_junit: Option<PathBuf>,
+    /// Save the run, and the archive's flaky tests, as one HTML page
+    #[arg(long, value_name = "FILE", help_heading = "Reporting")]
+    #[serde(skip)]
+    pub(super) save_html: Option<PathBuf>,
 
     #[command(flatten)]
     #[serde(flatten)]

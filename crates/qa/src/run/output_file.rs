@@ -2,7 +2,7 @@
 //! something to put in it, since the run may be refused, or its set-up may clear the folder.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use nix::unistd::{AccessFlags, access};
@@ -39,6 +39,12 @@ pub(super) fn unwritable(path: &Path, error: &io::Error) -> Failure {
 fn create(path: &Path) -> io::Result<File> {
     path.parent().map(fs::create_dir_all).transpose()?;
     File::create(path)
+}
+
+impl Seek for OutputFile {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        self.open()?.seek(position)
+    }
 }
 
 impl Write for OutputFile {

@@ -64,7 +64,7 @@ impl Outputs {
             reader_left: false,
             failure: None,
         };
-        artifacts.iter().try_for_each(|(artifact, path)| outputs.save(*artifact, path))?;
+        artifacts.iter().try_for_each(|(artifact, path)| outputs.save(*artifact, path, archive))?;
         match flags.format {
             Format::Tapj => outputs.printed.push(Box::new(Writer::new(io::stdout()))),
             Format::Text => outputs.printed.extend(annotations(&config.project)),
@@ -82,11 +82,11 @@ impl Outputs {
         Ok(outputs)
     }
 
-    fn save(&mut self, artifact: Artifact, path: &Path) -> Result<(), Failure> {
+    fn save(&mut self, artifact: Artifact, path: &Path, archive: Option<&Path>) -> Result<(), Failure> {
         if self.is_saving(path) && !path.starts_with("/dev") {
             return Err(Failure::usage(format!("{} is named for two outputs", path.display())));
         }
-        self.saved.push((path.to_owned(), artifact.sink(OutputFile::check(path)?, &self.profile)));
+        self.saved.push((path.to_owned(), artifact.sink(OutputFile::check(path)?, &self.profile, archive)));
         Ok(())
     }
 
@@ -103,7 +103,7 @@ impl Outputs {
         if let Some(Value::String(path)) = suite.settings.shift_remove("framework-junit")
             && !self.is_saving(Path::new(&path))
         {
-            self.failure = self.save(Artifact::Junit, Path::new(&path)).err();
+            self.failure = self.save(Artifact::Junit, Path::new(&path), None).err();
         }
         if suite.settings.get("debug") == Some(&Value::Bool(true)) && self.terminal.live {
             self.printed.pop();
@@ -166,7 +166,11 @@ impl Sink for Outputs {
 
 /// A flag may name the very file that `--audit-dir` would save.
 fn artifacts(flags: &Flags) -> Vec<(Artifact, PathBuf)> {
-    let reports = [(Artifact::Tapj, &flags.save_tapj), (Artifact::Junit, &flags.save_junit)];
+    let reports = [
+        (Artifact::Tapj, &flags.save_tapj),
+        (Artifact::Junit, &flags.save_junit),
+        (Artifact::Html, &flags.save_html),
+    ];
     let reports = reports.into_iter().filter_map(|(artifact, path)| Some((artifact, path.clone()?)));
     let mut seen = HashSet::new();
     let all = reports.chain(flags.probes.artifacts());

@@ -29,3 +29,10 @@ fn it_says_when_nothing_is_archived() {
     project.qa("report -o report.html").exits(64).says("No runs are archived");
     assert!(!project.exists("report.html"));
 }
+
+#[test]
+fn a_run_saves_its_own_page() {
+    let project = shop();
+    project.qa("rspec --save-html out/run.html --archive=false").exits(1);
+    assert!(project.read("out/run.html").contains("<title>Failed"));
+}

@@ -17,6 +17,7 @@ fn an_audit_saves_everything() {
         ("flamegraph.svg", "Flame graph"),
         ("icegraph.svg", "Icicle graph"),
         ("stacktraces.txt", "boot;"),
+        ("report.html", "<html"),
         ("palette.map", "boot->rgb("),
         ("trace.json", "A runs"),
     ] {

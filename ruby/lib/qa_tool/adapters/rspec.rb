@@ -66,10 +66,12 @@ module QATool
 
       def run(indexes)
         examples = indexes.map { |index| @catalog[index] }
+        listed = world.example_groups.size
         each_run(examples, ->(example) { example.example_group.parent_groups.last }) do |group, chosen|
           narrow(group, chosen)
           group.run(configuration.reporter)
         end
+        run_latecomers(listed)
       end
 
       def conclude(command)
@@ -143,6 +145,14 @@ module QATool
                                     "in spec_helper.rb.", usage: true)
         end
         world.announce_filters if able?
+      end
+
+      # In a defined order RSpec goes on to any group that an example has defined, and so can fail on it.
+      def run_latecomers(listed)
+        groups = world.example_groups
+        return unless groups.size > listed && world.ordered_example_groups.equal?(groups)
+
+        groups.drop(listed).each { |group| group.run(configuration.reporter) }
       end
 
       # RSpec has no public way to run part of a group. It caches the filtered examples at two levels,

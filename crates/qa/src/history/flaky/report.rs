@@ -76,7 +76,6 @@ pub(crate) type Flamegraph = Box<dyn FnMut() -> Option<String>>;
 
 /// Writes the page at the end of a live run. For the ranking to count that run, the sink must come after
 /// the archive's recorder.
-#[allow(dead_code, reason = "for --save-html")]
 pub(crate) fn sink(
     output: impl Write + 'static,
     archive: Option<&Path>,

@@ -10,6 +10,7 @@ use qa_report::{Junit, Palette, Profile, Trace};
 use qa_tapj::{Event, Sink, Writer};
 
 use crate::exit::Failure;
+use crate::history::flaky::report;
 use crate::run::output_file::OutputFile;
 
 const MAX_PALETTE_BYTES: u64 = 64 << 20;
@@ -21,6 +22,7 @@ pub(super) type SharedProfile = Rc<RefCell<Profile>>;
 pub(in crate::run) enum Artifact {
     Tapj,
     Junit,
+    Html,
     Flamegraph,
     Icegraph,
     Stacktraces,
@@ -33,6 +35,7 @@ impl Artifact {
     pub(in crate::run) const AUDITED: &[(Self, &str)] = &[
         (Self::Tapj, "results.tapj"),
         (Self::Junit, "junit.xml"),
+        (Self::Html, "report.html"),
         (Self::Flamegraph, "flamegraph.svg"),
         (Self::Icegraph, "icegraph.svg"),
         (Self::Stacktraces, "stacktraces.txt"),
@@ -44,11 +47,20 @@ impl Artifact {
         matches!(self, Self::Flamegraph | Self::Icegraph | Self::Stacktraces | Self::Palette)
     }
 
-    pub(super) fn sink(self, file: OutputFile, profile: &SharedProfile) -> Box<dyn Sink> {
+    pub(super) fn sink(
+        self,
+        file: OutputFile,
+        profile: &SharedProfile,
+        archive: Option<&Path>,
+    ) -> Box<dyn Sink> {
         let drawn = |file, draw| Box::new(Drawing { file, profile: Rc::clone(profile), draw });
         match self {
-            Self::Tapj => Box::new(Writer::new(file)),
+            Self::Tapj => Box::new(Writer::amending(file)),
             Self::Junit => Box::new(Junit::new(file)),
+            Self::Html => {
+                let profile = Rc::clone(profile);
+                report::sink(file, archive, Some(Box::new(move || profile.borrow().flamegraph().ok())))
+            }
             Self::Flamegraph => drawn(file, |profile, file| file.write_all(profile.flamegraph()?.as_bytes())),
             Self::Icegraph => drawn(file, |profile, file| file.write_all(profile.icegraph()?.as_bytes())),
             Self::Stacktraces => drawn(file, |profile, file| profile.write_stacks(file)),
