@@ -6,6 +6,8 @@ use jiff::Timestamp;
 use qa_tapj::Fingerprint;
 use serde::{Deserialize, Serialize};
 
+use crate::experiment::Setup;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Diagnosis {
@@ -23,6 +25,8 @@ pub struct Diagnosis {
     /// The failure that was explained.
     pub fingerprint: Fingerprint,
     pub when: Timestamp,
+    /// How to make the test fail, for `repro` and `verify`.
+    pub recipe: Option<Recipe>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -36,6 +40,7 @@ pub enum Cause {
     Network,
     Random,
     Broken,
+    Inconclusive,
     #[default]
     NotReproduced,
 }
@@ -46,6 +51,24 @@ pub enum Cause {
 pub struct Evidence {
     /// Such as `alone` or `after spec/a_spec.rb[1:2]`.
     pub experiment: String,
+    pub failures: u32,
+    pub runs: u32,
+    /// Set on the two sides of the comparison that the cause rests on.
+    pub side: Option<Side>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Side {
+    Cause,
+    Control,
+}
+
+/// A setup, and how often the test failed in it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recipe {
+    pub setup: Setup,
     pub failures: u32,
     pub runs: u32,
 }
@@ -61,6 +84,7 @@ impl fmt::Display for Cause {
             Self::Network => "network",
             Self::Random => "random",
             Self::Broken => "broken",
+            Self::Inconclusive => "inconclusive",
             Self::NotReproduced => "not-reproduced",
         })
     }

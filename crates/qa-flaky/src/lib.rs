@@ -3,6 +3,7 @@
 mod comparable;
 mod detect;
 mod diagnosis;
+pub mod experiment;
 mod finding;
 mod fingerprint;
 mod history;
@@ -12,7 +13,7 @@ mod statistics;
 mod test_set;
 
 pub use detect::{Findings, detect};
-pub use diagnosis::{Cause, Diagnosis, Evidence};
+pub use diagnosis::{Cause, Diagnosis, Evidence, Recipe, Side};
 pub use finding::{Bucket, Finding, Mark, Occurrence, Role, Verdict};
 pub use fingerprint::{fingerprint, parse_frame};
 pub use history::{CauseNumber, Failure, History, Round, Run, RunNumber, TestNumber, Witnesses};

@@ -1,10 +1,20 @@
 //! What a count of failures says about a test's true rate.
 
+use std::ops::Add;
+
 /// The failures among a number of outcomes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rate {
     pub failures: u32,
     pub runs: u32,
+}
+
+impl Add for Rate {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { failures: self.failures + other.failures, runs: self.runs + other.runs }
+    }
 }
 
 impl Rate {
@@ -30,6 +40,11 @@ impl Rate {
         // The allowance keeps rounding from adding a run where the confidence is met exactly.
         let runs = 0.01_f64.ln() / (-self.value()).ln_1p() - 1e-9;
         (self.failures > 0).then(|| (runs.ceil() as u32).max(1))
+    }
+
+    /// The least rate that so many runs without a failure rule out, with 99% confidence.
+    pub fn ruled_out_by(clean_runs: u32) -> f64 {
+        1.0 - 0.01_f64.powf(1.0 / f64::from(clean_runs))
     }
 
     /// The chance that the next `streak` runs all fail. By Laplace's rule of succession, each failure
