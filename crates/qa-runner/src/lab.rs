@@ -4,21 +4,24 @@ use std::cell::RefCell;
 use std::io;
 use std::ops::ControlFlow;
 use std::rc::Rc;
+use std::time::Instant;
 
-use qa_tapj::{Event, Kind, Note, Sink, Test, TestKey};
+use qa_tapj::{Event, Sink, Test, TestKey, WorkerId};
 
 use crate::boot::{self, Boot};
+use crate::discovery::Globs;
 use crate::dispatch::{self, Work};
 use crate::listing::{self, Listed};
 use crate::mode::{Isolation, Mode};
 use crate::process::Peer;
 use crate::queue::Queue;
-use crate::script::{self, ScriptQueue, Trial};
+use crate::script::{self, Pace, ScriptQueue, Trial};
 use crate::session::Session;
 use crate::{Config, Error, Preload, Squash, conclude, load_errors};
 
-pub struct Lab<'s, 'a> {
-    session: &'s mut Session<'a>,
+/// Nothing that runs in it is reported, retried or archived.
+pub struct Lab {
+    session: Session<'static>,
     boot: Boot,
     loader: Option<Peer>,
     selected: Vec<usize>,
@@ -29,56 +32,57 @@ pub struct Lab<'s, 'a> {
 
 /// What a caller hears while trials run.
 pub enum Sighting<'a> {
-    /// A test's result in the trial at this position.
-    Result(usize, &'a Test),
+    /// That worker has begun a test.
+    Start(WorkerId),
+    /// A test's result, whose round is the position of its trial; or that of a hook that failed.
+    Result(&'a Test),
     /// Time has passed.
     Tick,
 }
 
-#[derive(Debug, Default)]
-pub struct Findings {
-    /// For each trial, the results of its tests that ran, in order.
-    pub trials: Vec<Vec<Test>>,
-    /// Each hook that failed outside a test.
-    pub errors: Vec<Test>,
-    pub notes: Vec<Note>,
-    /// The tests that were asked for, but are not in the suite.
-    pub missing: Vec<TestKey>,
-    /// The user has sent this signal, and no more trials will run.
-    pub interruption: Option<i32>,
-}
-
-/// Lends `experiment` a lab with the tests that `config` selects, and up to its number of jobs.
-/// Nothing is reported, retried or archived.
-pub fn with_lab<T>(config: &Config, experiment: impl FnOnce(&mut Lab<'_, '_>) -> T) -> Result<T, Error> {
-    let config = Config { squash: Some(Squash::File), retries: 0, terminal: false, ..config.clone() };
-    let mut events = Events::default();
-    let shared = events.clone();
-    let mut session = Session::open(&config, &mut events)?;
-    let (mut boot, loader, selected) = boot::discover(&mut session)?;
-    let (mut mode, _) = Mode::decide(&config, &boot.survey, config.jobs.get());
-    // What one trial leaves in a database or folder must not reach the next, if the suite's hooks clear it.
-    if mode.isolation == Isolation::Child {
-        mode.isolation = Isolation::ChildWithSuiteHooks;
+impl Lab {
+    /// It has the tests that `config` selects. At the deadline, whatever is running is interrupted.
+    pub fn open(config: &Config, deadline: Option<Instant>) -> Result<Self, Error> {
+        let events = Events { heard: Rc::default(), deadline };
+        // A session borrows these two for its life. They are small, and a command opens only some dozens of labs.
+        let sink = Box::leak(Box::new(events.clone()));
+        let config = Box::leak(Box::new(Config {
+            squash: Some(Squash::File),
+            preload: config.required_preload(),
+            retries: 0,
+            warmup: false,
+            terminal: false,
+            ..config.clone()
+        }));
+        let mut session = Session::open(config, sink)?;
+        let (mut boot, loader, selected) = boot::discover(&mut session)?;
+        let (mut mode, _) = Mode::decide(config, &boot.survey, config.jobs.get());
+        // What one trial leaves in a database or folder must not reach the next, if the suite's hooks clear it.
+        if mode.isolation == Isolation::Child {
+            mode.isolation = Isolation::ChildWithSuiteHooks;
+        }
+        let loader = match loader {
+            Some(loader) => boot::prepare(&mut boot, loader, mode.jobs, &mut session)?,
+            None => None,
+        };
+        let selected = if loader.is_some() { selected } else { Vec::new() };
+        session.ledger.has_started = true;
+        load_errors::report(&mut boot, &mut session.ledger);
+        let load_errors = events.heard.take().into_iter().filter_map(into_test).collect();
+        Ok(Self { session, boot, loader, selected, mode, events, load_errors })
     }
-    let loader = match loader {
-        Some(loader) => boot::prepare(&mut boot, loader, mode.jobs, &mut session)?,
-        None => None,
-    };
-    session.ledger.has_started = true;
-    load_errors::report(&mut boot, &mut session.ledger);
-    let load_errors = shared.0.take().into_iter().filter_map(into_test).collect();
 
-    let mut lab = Lab { session: &mut session, boot, loader, selected, mode, events: shared, load_errors };
-    let outcome = experiment(&mut lab);
-    lab.dismiss_loader();
-    Ok(outcome)
-}
-
-impl Lab<'_, '_> {
     /// In the order of their definition.
     pub fn tests(&self) -> Vec<Listed> {
         listing::describe(self.selected.clone(), &self.session.ledger.catalog)
+    }
+
+    /// The tests that the setting `serial` keeps from running beside each other.
+    pub fn serial_tests(&self) -> Result<Vec<TestKey>, Error> {
+        let serial = Globs::generous(&self.session.config.serial, &self.session.config.project)?;
+        let tests =
+            self.tests().into_iter().filter(|test| serial.matches(&test.home) || serial.matches(&test.file));
+        Ok(tests.map(|test| test.key).collect())
     }
 
     /// The files that did not load.
@@ -91,64 +95,85 @@ impl Lab<'_, '_> {
         self.mode.jobs
     }
 
+    /// The signal that has ended all trials, which is SIGPIPE at the deadline.
+    pub fn interruption(&self) -> Option<i32> {
+        self.session.interruption.map(|interruption| interruption.signal)
+    }
+
     /// Runs each trial in a fresh process, with the suite's hooks around it, up to `jobs` at once.
     /// When `watch` breaks, the tests in progress finish and no more begin.
     pub fn run(
         &mut self,
         trials: &[Trial],
         jobs: u32,
-        mut watch: impl FnMut(Sighting<'_>) -> ControlFlow<()>,
-    ) -> Result<Findings, Error> {
-        let numbered = trials.iter().zip(0..).map(|(trial, round)| Trial { round, ..trial.clone() });
-        let (units, missing) =
-            script::units(&numbered.collect::<Vec<_>>(), &self.selected, &self.session.ledger.catalog);
-        let mut findings =
-            Findings { trials: vec![Vec::new(); trials.len()], missing, ..Findings::default() };
-        let events = self.events.clone();
-        let mut is_enough = || {
-            let mut is_enough = watch(Sighting::Tick).is_break();
-            for event in events.0.take() {
-                match event {
-                    Event::TestFinished(test) if test.kind == Kind::Test => {
-                        is_enough |= watch(Sighting::Result(test.round as usize, &test)).is_break();
-                        findings.trials[test.round as usize].push(*test);
-                    }
-                    Event::TestFinished(error) => findings.errors.push(*error),
-                    Event::Noted(note) => findings.notes.push(note),
-                    _ => {}
-                }
-            }
-            is_enough
-        };
-
-        let mode = Mode { jobs: jobs.clamp(1, self.mode.jobs), ..self.mode.clone() };
-        let boots_per_worker = mode.preload == Preload::PerWorker;
-        if self.loader.is_some() || (boots_per_worker && !self.selected.is_empty()) {
-            let queue: Box<dyn Queue> = Box::new(ScriptQueue::new(units, mode.jobs));
-            let work = Work {
-                rounds: Box::new([queue].into_iter()),
-                mode,
-                fail_fast: Some(u64::MAX),
-                lends_terminal: false,
-            };
-            self.session.ledger.forget_hook_errors();
-            (self.loader, _) =
-                dispatch::dispatch(work, self.loader.take(), &self.boot, self.session, &mut is_enough)?;
-            self.session.ledger.settle_unretried();
-        }
-        if boots_per_worker {
-            // It has run tests, and may hold a port or a file that the next boot needs.
-            self.dismiss_loader();
-        }
-        is_enough();
-        findings.interruption = self.session.interruption.map(|interruption| interruption.signal);
-        Ok(findings)
+        watch: impl FnMut(Sighting<'_>) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        self.dispatch(trials, jobs, Pace::Free, watch)
     }
 
-    fn dismiss_loader(&mut self) {
-        if let Some(loader) = self.loader.take() {
-            conclude::dismiss(loader, self.session);
+    /// Runs each trial over and over on its worker, until `watch` breaks.
+    pub fn cycle(
+        &mut self,
+        trials: &[Trial],
+        watch: impl FnMut(Sighting<'_>) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        self.dispatch(trials, self.mode.jobs, Pace::Endless, watch)
+    }
+
+    fn dispatch(
+        &mut self,
+        trials: &[Trial],
+        jobs: u32,
+        pace: Pace,
+        mut watch: impl FnMut(Sighting<'_>) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        let numbered: Vec<Trial> =
+            trials.iter().zip(0..).map(|(trial, round)| Trial { round, ..trial.clone() }).collect();
+        let (units, _) = script::units(&numbered, &self.selected, &self.session.ledger.catalog);
+        let mode = Mode { jobs: jobs.clamp(1, self.mode.jobs), ..self.mode.clone() };
+        let boots_per_worker = mode.preload == Preload::PerWorker;
+        if self.interruption().is_some() || (self.loader.is_none() && !boots_per_worker) {
+            return Ok(());
         }
+        let heard = Rc::clone(&self.events.heard);
+        let mut is_enough = || {
+            heard.take().iter().fold(watch(Sighting::Tick).is_break(), |is_enough, event| match event {
+                Event::TestStarted(running) => watch(Sighting::Start(running.worker)).is_break() || is_enough,
+                Event::TestFinished(test) => watch(Sighting::Result(test)).is_break() || is_enough,
+                _ => is_enough,
+            })
+        };
+        let queue: Box<dyn Queue> = Box::new(ScriptQueue::paced(units, mode.jobs, pace));
+        // A limit, though never reached, has workers look out for the order to stop.
+        let work = Work {
+            rounds: Box::new([queue].into_iter()),
+            mode,
+            fail_fast: Some(u64::MAX),
+            lends_terminal: false,
+        };
+        self.session.ledger.forget_hook_errors();
+        (self.loader, _) =
+            dispatch::dispatch(work, self.loader.take(), &self.boot, &mut self.session, &mut is_enough)?;
+        self.session.ledger.settle_unretried();
+        if boots_per_worker {
+            // It has run tests, and may hold a port or a file that the next boot needs.
+            self.close();
+        }
+        is_enough();
+        Ok(())
+    }
+
+    /// Lets the suite run its exit hooks. Dropping a lab does so too, but cannot tell of a signal meanwhile.
+    pub fn close(&mut self) {
+        if let Some(loader) = self.loader.take() {
+            conclude::dismiss(loader, &mut self.session);
+        }
+    }
+}
+
+impl Drop for Lab {
+    fn drop(&mut self) {
+        self.close();
     }
 }
 
@@ -159,11 +184,22 @@ fn into_test(event: Event) -> Option<Test> {
     }
 }
 
-#[derive(Clone, Default)]
-struct Events(Rc<RefCell<Vec<Event>>>);
+#[derive(Clone)]
+struct Events {
+    heard: Rc<RefCell<Vec<Event>>>,
+    deadline: Option<Instant>,
+}
 
 impl Sink for Events {
     fn record(&mut self, event: &Event) -> io::Result<()> {
-        self.0.borrow_mut().record(event)
+        self.heard.borrow_mut().record(event)
+    }
+
+    /// A session stops when its sink does.
+    fn tick(&mut self) -> io::Result<()> {
+        match self.deadline {
+            Some(deadline) if Instant::now() >= deadline => Err(io::ErrorKind::TimedOut.into()),
+            _ => Ok(()),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub use conditions::Conditions;
 pub use config::{Config, Framework, Preload, Squash};
 pub use discovery::detect_framework;
 pub use error::Error;
-pub use lab::{Findings, Lab, Sighting, with_lab};
+pub use lab::{Lab, Sighting};
 pub use listing::{Listed, list};
 pub use probes::ProbeSettings;
 pub use quarantine::Quarantined;

@@ -43,39 +43,67 @@ pub(crate) fn units(trials: &[Trial], selected: &[usize], catalog: &Catalog) -> 
     (units.filter(|unit| !unit.tests.is_empty()).collect(), missing.into_iter().cloned().collect())
 }
 
+/// When a unit's turn comes, beyond its place in its worker's lane.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pace {
+    /// A round begins when the one before is over, as in the run that is repeated.
+    InRounds,
+    Free,
+    /// Each unit comes round again.
+    Endless,
+}
+
 pub(crate) struct ScriptQueue {
     lanes: BTreeMap<Option<WorkerId>, VecDeque<Unit>>,
     jobs: u32,
+    pace: Pace,
 }
 
 impl ScriptQueue {
     pub(crate) fn new(units: Vec<Unit>, jobs: u32) -> Self {
-        let mut queue = Self { lanes: BTreeMap::new(), jobs };
-        units.into_iter().rev().for_each(|unit| queue.put_back(unit));
+        Self::paced(units, jobs, Pace::InRounds)
+    }
+
+    pub(crate) fn paced(units: Vec<Unit>, jobs: u32, pace: Pace) -> Self {
+        let mut queue = Self { lanes: BTreeMap::new(), jobs, pace };
+        units.into_iter().for_each(|unit| queue.lane(&unit).push_back(unit));
         queue
     }
 
     /// With fewer workers than the script has, they double up.
-    fn lane(&self, unit: &Unit) -> Option<WorkerId> {
-        unit.script.as_ref()?.worker.map(|worker| WorkerId(worker.0.saturating_sub(1) % self.jobs + 1))
+    fn lane(&mut self, unit: &Unit) -> &mut VecDeque<Unit> {
+        let worker = unit.script.as_ref().and_then(|script| script.worker);
+        self.lanes
+            .entry(worker.map(|worker| WorkerId(worker.0.saturating_sub(1) % self.jobs + 1)))
+            .or_default()
     }
 
-    fn len(&self, lane: Option<WorkerId>) -> usize {
-        self.lanes.get(&lane).map_or(0, VecDeque::len)
+    /// How many units the lane has, if its first may start now.
+    fn ready(&self, lane: Option<WorkerId>, running: &[&Unit]) -> usize {
+        let Some(units) = self.lanes.get(&lane).filter(|units| !units.is_empty()) else { return 0 };
+        let mut others = self.lanes.values().filter_map(VecDeque::front).chain(running.iter().copied());
+        let must_wait = self.pace == Pace::InRounds && others.any(|other| other.round < units[0].round);
+        if must_wait { 0 } else { units.len() }
     }
 }
 
 impl Queue for ScriptQueue {
-    fn take(&mut self, worker: WorkerId, _running: &[&Unit]) -> Option<Unit> {
-        [Some(worker), None].iter().find_map(|lane| self.lanes.get_mut(lane)?.pop_front())
+    fn take(&mut self, worker: WorkerId, running: &[&Unit]) -> Option<Unit> {
+        let lane = [Some(worker), None].into_iter().find(|&lane| self.ready(lane, running) > 0)?;
+        let units = self.lanes.get_mut(&lane)?;
+        let unit = units.pop_front()?;
+        units.extend((self.pace == Pace::Endless).then(|| unit.clone()));
+        Some(unit)
     }
 
     fn put_back(&mut self, unit: Unit) {
-        self.lanes.entry(self.lane(&unit)).or_default().push_front(unit);
+        if self.pace != Pace::Endless {
+            self.lane(&unit).push_front(unit);
+        }
     }
 
-    fn needs(&self, worker: WorkerId, coming: usize, _running: &[&Unit]) -> bool {
-        self.len(Some(worker)) > 0 || self.len(None) > coming
+    fn needs(&self, worker: WorkerId, coming: usize, running: &[&Unit]) -> bool {
+        self.ready(Some(worker), running) > 0 || self.ready(None, running) > coming
     }
 
     fn is_empty(&self) -> bool {

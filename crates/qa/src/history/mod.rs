@@ -5,7 +5,10 @@ pub(crate) mod flaky;
 mod import;
 mod progress;
 mod prune;
+mod record;
 mod recording;
+mod replay;
+mod rerun;
 mod runs;
 mod score;
 mod view;
@@ -27,6 +30,7 @@ pub(crate) enum Command {
     Score(score::Score),
     Report(flaky::report::Report),
     Runs(runs::Runs),
+    Replay(replay::Replay),
     Export(export::Export),
     Import(import::Import),
     Prune(prune::Prune),
@@ -39,6 +43,7 @@ impl Command {
             Self::Score(command) => command.execute(archive),
             Self::Report(command) => command.execute(archive),
             Self::Runs(command) => command.execute(archive),
+            Self::Replay(command) => command.execute(archive),
             Self::Export(command) => command.execute(archive),
             Self::Import(command) => command.execute(archive),
             Self::Prune(command) => command.execute(archive),

@@ -1,13 +1,17 @@
 //! `qa flaky`: the flaky tests in the archive, the most urgent first.
 
+mod diagnose;
 mod entry;
 mod issue;
 mod list;
 mod profile;
 pub(crate) mod quarantine;
 pub(crate) mod report;
+mod repro;
 mod show;
+mod study;
 mod subject;
+mod verify;
 mod window;
 
 use std::path::Path;
@@ -28,6 +32,7 @@ use crate::exit::{Exit, Failure, Outcome};
 Examples:
   qa flaky                      The last 7 days
   qa flaky show 1               Everything known about the most urgent one
+  qa flaky diagnose 1           Find out why it fails
   qa flaky --days-back 30       A longer look
   qa flaky --check              Fail a build if any test is flaky
   qa flaky --format markdown    For a pull request or a job summary")]
@@ -45,23 +50,35 @@ pub(crate) struct Flaky {
     /// How to print the result
     #[arg(long, global = true, value_enum, ignore_case = true, default_value_t)]
     format: Format,
+    /// A run's setting, which `verify` honours. Being global, it is read from qa.toml too.
+    #[arg(long, global = true, hide = true)]
+    serial: Vec<String>,
 }
 
 #[derive(clap::Subcommand)]
 enum Action {
     Show(show::Show),
+    Repro(repro::Repro),
+    Diagnose(diagnose::Diagnose),
+    Verify(verify::Verify),
     Quarantine(quarantine::Quarantine),
     Issue(issue::Issue),
 }
 
 impl Flaky {
     pub(super) fn execute(self, folder: &Path) -> Outcome {
-        let survey = Survey::take(folder, self.window)?;
+        let survey = Survey::take(folder, self.window);
+        if let Some(Action::Repro(command)) = self.action {
+            return command.execute(survey, self.format);
+        }
+        let survey = survey?;
         match self.action {
             Some(Action::Show(show)) => show.print(&survey, self.format)?,
+            Some(Action::Diagnose(command)) => return command.execute(&survey, self.format),
+            Some(Action::Verify(command)) => return command.execute(&survey, self.format, self.serial),
             Some(Action::Quarantine(command)) => return command.execute(&survey, self.format),
             Some(Action::Issue(command)) => return command.execute(&survey, self.format),
-            None => list::print(&survey, self.format, self.limit)?,
+            Some(Action::Repro(_)) | None => list::print(&survey, self.format, self.limit)?,
         }
         Ok(if self.check && !survey.findings.flaky.is_empty() { Exit::RED } else { Exit::GREEN })
     }

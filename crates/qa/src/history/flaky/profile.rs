@@ -42,6 +42,7 @@ pub(super) struct Spread {
 /// The latest failure.
 #[derive(Serialize)]
 pub(super) struct Example {
+    #[serde(skip_serializing_if = "is_no_run")]
     pub(super) run: u32,
     pub(super) message: String,
     pub(super) backtrace: Vec<String>,
@@ -79,12 +80,21 @@ impl Profile {
 }
 
 impl Example {
+    /// A failure in an experiment, which belongs to no run. Runs are numbered from 1.
+    pub(super) fn fresh(test: &qa_tapj::Test) -> Self {
+        Self::new(0, test.last.clone())
+    }
+
     fn new(run: u32, Attempt { exception, stdout, stderr, .. }: Attempt) -> Self {
         let qa_tapj::Exception { message, backtrace, frames, .. } = exception.unwrap_or_default();
         let locals = frames.into_iter().map(|frame| frame.locals).find(|locals| !locals.is_empty());
         let locals = locals.into_iter().flatten().map(|(name, value)| (name, value.into())).collect();
         Self { run, message, backtrace, locals, stdout, stderr }
     }
+}
+
+fn is_no_run(run: &u32) -> bool {
+    *run == 0
 }
 
 /// The commonest first.
