@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 
 use super::trials::Goal;
-use super::{Answer, Conditions, Contrast, Explanation, Halt, Inquiry, Setup};
+use super::{Answer, Conditions, Contrast, Explanation, Halt, Inquiry, Setup, Step};
 
-const RUNS_UNDER_STRESS: u32 = 24;
+const RUNS_UNDER_STRESS: u32 = 20;
 /// Each moment costs a boot, which in a big application must not use up the time of other questions.
 const SHARE_FOR_MOMENTS: f64 = 0.35;
 
@@ -32,6 +32,16 @@ impl Inquiry<'_> {
     pub(super) fn load(&mut self) -> Answer {
         let patience = RUNS_UNDER_STRESS * self.effort.isqrt();
         Ok(self.against_none(Conditions::STRESS, Goal::Reproduce, patience)?.map(Explanation::Load))
+    }
+
+    /// Takes a single failure under stress for a lead.
+    pub(super) fn any_sign_of_load(&mut self) -> Answer {
+        let stressed = Setup::under(Conditions::STRESS);
+        self.trials.bench.announce(Step::Trying(&stressed));
+        if self.trials.repeat(&stressed, Goal::Reproduce, RUNS_UNDER_STRESS)?.failures == 0 {
+            return Ok(None);
+        }
+        Ok(self.trials.prove(&stressed, &Setup::default(), Goal::Reproduce)?.map(Explanation::Load))
     }
 
     fn against_none(

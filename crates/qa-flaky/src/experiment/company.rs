@@ -7,7 +7,7 @@ use qa_tapj::TestKey;
 use super::minimise::minimise;
 use super::significance::Scales;
 use super::trials::Goal;
-use super::{Answer, Conditions, Contrast, Explanation, Halt, Inquiry, Setup, Step};
+use super::{Answer, Contrast, Explanation, Halt, Inquiry, Setup, Step};
 use crate::Rate;
 
 /// More culprits than this are a crowd.
@@ -126,10 +126,10 @@ impl Inquiry<'_> {
         else {
             return Ok(None);
         };
-        // Any neighbour takes some of the machine, so load gets a full hearing first.
-        match self.trials.prove(&Setup::under(Conditions::STRESS), &Setup::default(), Goal::Reproduce) {
+        // Any neighbour takes some of the machine, so load gets a hearing first.
+        match self.any_sign_of_load() {
             Ok(None) | Err(Halt::Unavailable) => {}
-            answer => return Ok(answer?.map(Explanation::Load)),
+            answer => return answer,
         }
         Ok(match self.follow(&crowd, Goal::Reproduce, seen, usual)? {
             Some(Found::Few(contrast)) => Some(Explanation::Neighbour(contrast)),

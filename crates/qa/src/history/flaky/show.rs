@@ -75,6 +75,10 @@ fn page(survey: &Survey, finding: &Finding, entry: &Entry<Profile>) -> Result<Pa
         );
     }
     fact(&mut page, "Takes", format!("about {}", seconds(survey.archive.typical_duration(finding.test)?)));
+    if let Some(known) = survey.archive.diagnosis(finding.test)? {
+        fact(&mut page, "Cause", format!("{}, as diagnosed {}", known.cause, ago(known.when)));
+        page.paragraph(13, PLAIN, &known.summary);
+    }
     let repeats = entry.runs_to_reproduce.filter(|_| is_flaky);
     if let Some(repeats) = repeats {
         fact(&mut page, "Reproduce", format!("{}, with 99% confidence", count(repeats, "run")));
@@ -83,6 +87,12 @@ fn page(survey: &Survey, finding: &Finding, entry: &Entry<Profile>) -> Result<Pa
     page.gap();
     page.paragraph(0, DIM, &legend(&entry.outcomes));
 
+    if entry.test.kind == Kind::Test {
+        page.next(
+            "Find out why:",
+            survey.suggest(&format!("flaky diagnose {}", quote(entry.test.id.as_str()))),
+        );
+    }
     let Some(latest) = finding.occurrences().map(|occurrence| occurrence.run).max() else { return Ok(page) };
     let run = survey.history.runs[latest].number;
     let framework = survey.archive.run(run)?.and_then(|run| run.suite.framework);

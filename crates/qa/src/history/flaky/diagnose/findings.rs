@@ -124,7 +124,7 @@ fn tell(conclusion: &Conclusion, rate: Rate, study: &Study, bench: &Workbench) -
             );
             return (
                 Cause::Neighbour,
-                format!("{fails} while it runs {}, which is on another worker.", company(setup)),
+                format!("{fails} while it runs {} on another worker.", company(setup)),
                 cure,
             );
         }
@@ -167,7 +167,7 @@ fn tell(conclusion: &Conclusion, rate: Rate, study: &Study, bench: &Workbench) -
         ),
         Explanation::Network(_) => (
             Cause::Network,
-            format!("{fails} when it cannot connect to anything outside its own process tree."),
+            format!("{fails} when it cannot connect to any server that it did not start itself."),
             "Stub the connection (WebMock, VCR), or have the test start a server of its own on loopback. The command \
              below reports where it tried to connect.",
         ),
@@ -226,21 +226,23 @@ fn evidence(
         side,
     };
     let arms = contrast.iter().flat_map(|it| [(&it.failing, Side::Cause), (&it.passing, Side::Control)]);
+    let has_always_failed = conclusion.tried.first().is_some_and(|(_, alone)| alone.passed == 0);
     let mut tried = IndexMap::<String, Tally>::new();
     for (setup, tally) in
         conclusion.tried.iter().filter(|(setup, _)| arms.clone().all(|(arm, _)| arm.setup != *setup))
     {
-        let is_notable = tally.reproduced == tally.runs();
+        let is_notable =
+            tally.reproduced == tally.runs() || tally.passed == tally.runs() && has_always_failed;
         let name = match setup {
-            _ if setup.company() > 0 && setup.seed.is_some() && !is_notable => {
-                study::describe(&setup.with_seed(None), &bench.tests)
+            Setup { beside, seed: Some(_), .. } if setup.company() > beside.len() && !is_notable => {
+                "after other tests, as in a run".to_owned()
             }
             Setup { before, seed: None, .. } if !before.is_empty() => {
                 format!("{}, other seeds", study::describe(setup, &bench.tests))
             }
             _ if setup.company() > 0 => study::describe(setup, &bench.tests),
             _ if !setup.conditions.moment().are_none() => "at other times and in other zones".to_owned(),
-            Setup { seed: Some(_), .. } => "alone, with one seed or another held fixed".to_owned(),
+            Setup { seed: Some(_), .. } => "alone, with fixed seeds".to_owned(),
             _ => study::describe(setup, &bench.tests),
         };
         *tried.entry(name).or_default() += *tally;

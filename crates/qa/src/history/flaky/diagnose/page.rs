@@ -44,7 +44,7 @@ pub(super) fn page(
     section(
         &mut page,
         "Evidence",
-        format!(" · failures · {} in {}", count(report.runs, "run"), seconds(report.seconds)),
+        format!(" · how often it failed, from {} in {}", count(report.runs, "run"), seconds(report.seconds)),
     );
     study::chart(&mut page, &diagnosis.evidence);
     for remark in &report.remarks {

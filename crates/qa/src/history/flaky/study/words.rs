@@ -31,7 +31,9 @@ pub(crate) fn describe(setup: &Setup, tests: &IndexMap<TestKey, Listed>) -> Stri
         some("beside", &setup.beside),
         match &setup.warmup[..] {
             [] => None,
-            [library] => Some(format!("with {} loaded", library.rsplit('/').next().unwrap_or(library))),
+            [library] if setup.before.len() <= 2 => {
+                Some(format!("with {} loaded", library.rsplit('/').next().unwrap_or(library)))
+            }
             _ => Some("with its warm-up".to_owned()),
         },
         conditions.stress.then(|| "under stress".to_owned()),
