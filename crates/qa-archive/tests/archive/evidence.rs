@@ -33,7 +33,10 @@ fn experiments_are_archived_but_are_no_evidence() {
         assert_eq!(archive.history(&Selection::default()).unwrap().failures().count(), evidence, "{name}");
         assert_eq!(archive.durations().unwrap().is_empty(), evidence == 0, "{name}");
         let failures = archive.failures(TestNumber(1)).unwrap();
-        assert_eq!((failures.len(), failures.iter().filter(|failed| failed.is_evidence).count()), (2, evidence));
+        assert_eq!(
+            (failures.len(), failures.iter().filter(|failed| failed.is_evidence).count()),
+            (2, evidence)
+        );
     }
 }
 
@@ -55,7 +58,8 @@ fn the_latest_diagnosis_is_kept_as_long_as_a_failure_is() {
     let archive = Archive::create(folder.path()).unwrap();
     let failed = add(&archive, &run("1", 1, [test("one", Status::Fail)]));
     add(&archive, &run("2", 2, [test("one", Status::Pass)]));
-    let [first, second] = [Cause::Random, Cause::Order].map(|cause| Diagnosis { cause, ..Diagnosis::default() });
+    let [first, second] =
+        [Cause::Random, Cause::Order].map(|cause| Diagnosis { cause, ..Diagnosis::default() });
     [&first, &second].iter().for_each(|diagnosis| archive.save_diagnosis(TestNumber(1), diagnosis).unwrap());
     assert_eq!(archive.diagnosis(TestNumber(1)).unwrap(), Some(second));
     archive.prune(&[failed]).unwrap();

@@ -8,6 +8,8 @@ const FIRST_RUNS: u32 = 12;
 const RUNS_FOR_A_RATE: u32 = 40;
 const RUNS_TO_CALL_IT_CONSTANT: u32 = 24;
 const SEEDS_TO_RETRY: usize = 3;
+const MANY_SEEDS: u32 = 200;
+const SHARE_FOR_MANY_SEEDS: f64 = 0.2;
 const BOOTS: u32 = 4;
 /// A seed decides if it gives the same outcome at least this often.
 const CONSTANCY: f64 = 0.9;
@@ -23,7 +25,18 @@ impl Inquiry<'_> {
         Ok(self.trials.tally(&alone))
     }
 
-    pub(super) fn run_alone_until(&mut self, runs: u32) -> Result<(), Halt> {
+    /// Until one fails it, or they have had their share of the time.
+    pub(super) fn try_many_seeds(&mut self) -> Result<(), Halt> {
+        let last_share = self.trials.bench.spent() + SHARE_FOR_MANY_SEEDS;
+        for runs in (0..=MANY_SEEDS).step_by(20) {
+            if self.baseline(Goal::Reproduce).failures == 0 && self.trials.bench.spent() < last_share {
+                self.run_alone_until(runs)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_alone_until(&mut self, runs: u32) -> Result<(), Halt> {
         let alone = Setup::default();
         self.trials.bench.announce(Step::Trying(&alone));
         let more = runs.saturating_sub(self.trials.tally(&alone).runs());

@@ -18,9 +18,8 @@ const TRIALS_BESIDE: u32 = 6;
 /// About what a fresh process costs.
 const SECONDS_TO_FORK: f64 = 0.02;
 const MOST_RUNS_BESIDE: f64 = 24.0;
-/// How many other seeds a polluter is tried with, and how many the test alone gets if those are harmless.
+/// How many other seeds a polluter is tried with.
 const OTHER_SEEDS: u32 = 12;
-const SEEDS_ALONE: u32 = 200;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Member {
@@ -90,7 +89,7 @@ impl Inquiry<'_> {
         let unseeded = contrast.failing.setup.with_seed(None);
         if self.trials.repeat(&unseeded, Goal::Reproduce, OTHER_SEEDS)?.failures < OTHER_SEEDS / 3 {
             // The order is proven, so it stands if there is no time to look further.
-            let by_seed = self.run_alone_until(SEEDS_ALONE).and_then(|()| self.seeds());
+            let by_seed = self.try_many_seeds().and_then(|()| self.seeds());
             if let Ok(Some(explanation)) = by_seed {
                 return Ok(Some(explanation));
             }

@@ -13,8 +13,12 @@ fn a_polluter_among_a_thousand_is_found_in_few_runs_and_the_archive_gains_none()
     let before = runs();
     let found = planted.is_diagnosed();
     assert!(found["runs"].as_u64().unwrap() < 100, "{found:#}");
-    assert!(found["command"].as_str().unwrap().starts_with("qa rspec --jobs 1 --squash all --seed "), "{found:#}");
-    let sides: Vec<_> = found["evidence"].as_array().unwrap().iter().filter(|row| !row["side"].is_null()).collect();
+    assert!(
+        found["command"].as_str().unwrap().starts_with("qa rspec --jobs 1 --squash all --seed "),
+        "{found:#}"
+    );
+    let sides: Vec<_> =
+        found["evidence"].as_array().unwrap().iter().filter(|row| !row["side"].is_null()).collect();
     assert_eq!(sides.iter().map(|row| row["failures"].as_u64().unwrap()).collect::<Vec<_>>(), [8, 0]);
     assert_eq!(runs(), before);
 }

@@ -30,12 +30,17 @@ impl Planted {
     #[track_caller]
     pub(crate) fn is_diagnosed(&self) -> Value {
         let found = self.diagnose("");
-        let mut culprits: Vec<&str> = found["culprits"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
+        let mut culprits: Vec<&str> =
+            found["culprits"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
         culprits.sort_unstable();
         if let Some(library) = self.truth["library"].as_str() {
             assert!(culprits.remove(0).ends_with(library), "{found:#}");
         }
-        assert_eq!((&found["cause"], &culprits.into()), (&self.truth["cause"], &self.truth["culprits"]), "{found:#}");
+        assert_eq!(
+            (&found["cause"], &culprits.into()),
+            (&self.truth["cause"], &self.truth["culprits"]),
+            "{found:#}"
+        );
         let command = found["command"].as_str().unwrap();
         self.project.sh(&format!("QA_ARCHIVE=false {command}")).exits(1).says("victim");
         found

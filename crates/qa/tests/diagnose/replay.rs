@@ -18,7 +18,9 @@ fn processes(run: &Run) -> Vec<Vec<String>> {
 
 #[test]
 fn every_process_runs_its_tests_in_their_old_order() {
-    for (framework, flags) in [("rspec", "--squash all"), ("minitest", "--runs 3"), ("test-unit", "-- --order random")] {
+    for (framework, flags) in
+        [("rspec", "--squash all"), ("minitest", "--runs 3"), ("test-unit", "-- --order random")]
+    {
         let project = plant(&format!("{framework} broken 1 12")).project;
         let original = project.run(&format!("{framework} --jobs 2 {flags}"));
         let replay = project.run("replay last");

@@ -77,9 +77,11 @@ pub(super) fn remarks(survey: &Survey) -> Result<Vec<String>, Failure> {
     let runs = &survey.history.runs;
     let of_runs =
         |number: usize, fact: &str| (number > 0).then(|| format!("{} {fact}", count(number, "run")));
+    let experiments =
+        (survey.archive.count(&survey.window.selection())?.0 as usize).saturating_sub(runs.len());
     let evidence = if survey.archive.count(&Default::default())?.0 == 0 {
         Some(format!("There is no evidence yet. {}", nothing_archived(survey.folder)))
-    } else if runs.is_empty() {
+    } else if runs.is_empty() && experiments == 0 {
         Some(format!("There is no evidence: no runs are from {}.", survey.window.describe()))
     } else {
         (!survey.findings.has_evidence).then(|| {
@@ -98,6 +100,7 @@ pub(super) fn remarks(survey: &Survey) -> Result<Vec<String>, Failure> {
             runs.iter().filter(|run| run.code_changed).count(),
             "left out, as the code changed meanwhile.",
         ),
+        of_runs(experiments, "left out, as a replay or an imposed condition is no evidence."),
         survey.window.older_runs(&survey.archive)?,
     ];
     Ok(remarks.into_iter().flatten().collect())

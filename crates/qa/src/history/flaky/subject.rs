@@ -93,7 +93,6 @@ impl Named {
     }
 }
 
-#[allow(dead_code, reason = "for the commands that act on one test")]
 impl Subject<'_> {
     /// The latest failure of each way in which it fails, the main way first. For a flaky test these are
     /// the flaky ways only, the commonest first; otherwise all, the latest first.

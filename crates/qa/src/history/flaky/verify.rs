@@ -105,9 +105,7 @@ impl Verify {
             }
             None if clean >= needed => (
                 Verdict::Fixed,
-                format!(
-                    "{basis} It passed {clean} times as it used to fail, which gives at least 99% confidence."
-                ),
+                format!("{basis} It passed {clean} times where it used to fail, which gives 99% confidence."),
             ),
             None => (Verdict::Unproven, format!("{basis} It had only {clean} in one of the setups.")),
         };

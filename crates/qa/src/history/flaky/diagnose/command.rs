@@ -97,6 +97,7 @@ fn spell(config: &Config, study: &Study) -> String {
     ];
     let mut words = [config.invocation.clone(), rerun::flags(config)].concat();
     words.extend(valued.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten());
+    words.extend(config.project.join("qa-quarantine.toml").exists().then(|| "--quarantine=false".to_owned()));
     words.extend(config.targets.iter().cloned());
     words.extend((!config.framework_arguments.is_empty()).then(|| "--".to_owned()));
     words.iter().chain(&config.framework_arguments).map(|word| quote(word)).collect::<Vec<_>>().join(" ")

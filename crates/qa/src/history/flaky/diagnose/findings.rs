@@ -22,7 +22,12 @@ pub(super) fn word(conclusion: &Conclusion, study: &Study, bench: &Workbench) ->
         _ => Setup::default(),
     };
     let ids = culprits.before.iter().chain(&culprits.beside).map(|key| bench.tests[key].id.to_string());
-    let failing = contrast.map(|contrast| contrast.failing.clone()).or_else(|| alone(conclusion));
+    let failing = match (explanation, contrast) {
+        // It has failed alone with every seed.
+        (Dependent(it), _) => Some(Arm { setup: it.failing.setup.with_seed(None), ..it.failing }),
+        (_, Some(it)) => Some(it.failing.clone()),
+        (_, None) => alone(conclusion),
+    };
     let (cause, summary, cure) =
         tell(conclusion, failing.as_ref().map(|arm| arm.rate).unwrap_or_default(), study, bench);
     Diagnosis {
