@@ -145,6 +145,7 @@ impl Inquiry<'_> {
         let rates = if is_plain { Some([seen, usual]) } else { self.trials.suspect(scene, &nobody, goal)? };
         let Some([whole, none]) = rates else { return Ok(None) };
         let scales = Scales::new(whole, none);
+        let mut crowds = vec![scene.clone()];
         for search in 0..SEARCHES {
             let mut suspects = members(scene);
             if search == 0 && goal == Goal::Reproduce {
@@ -158,12 +159,18 @@ impl Inquiry<'_> {
                 self.trials.choose(&setups, goal, scales)
             })?;
             if few.len() > MOST_CULPRITS {
-                continue;
+                crowds.extend(Some(with(scene, &few)).filter(|crowd| !crowds.contains(crowd)));
             } else if let Some(contrast) = self.convict(scene, few, goal)? {
                 return Ok(Some(Found::Few(contrast)));
             }
         }
-        Ok(self.trials.prove(scene, &nobody, goal)?.map(Found::Many))
+        crowds.sort_by_key(Setup::company);
+        for crowd in &crowds {
+            if let Some(contrast) = self.trials.prove(crowd, &nobody, goal)? {
+                return Ok(Some(Found::Many(contrast)));
+            }
+        }
+        Ok(None)
     }
 
     /// The archive's hint, if a trial bears it out: what was there at every failure, and at no pass.

@@ -9,7 +9,7 @@ use crate::Rate;
 /// Every framework takes a seed below this.
 const SEEDS: u64 = 0xFFFF;
 /// A search stops here, so that there is time left to confirm what it has.
-const LAST_SHARE_FOR_SEARCH: f64 = 0.75;
+const LAST_SHARE_FOR_SEARCH: f64 = 0.6;
 
 /// What counts as a hit. A [`Rate`] of hits calls them failures, whichever they are.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -72,7 +72,7 @@ pub(crate) fn diagnose(project: &Project, words: &str) {
         cause: Cause::Order,
         summary: format!("It fails after {words}."),
         culprits: vec![words.to_owned()],
-        evidence: vec![Evidence { experiment: format!("after {words}"), failures: 7, runs: 8 }],
+        evidence: vec![Evidence { experiment: format!("after {words}"), failures: 7, runs: 8, side: None }],
         command: Some("qa rspec spec/polluter_spec.rb spec/cart_spec.rb".to_owned()),
         cure: format!("Undo {words}."),
         ..Diagnosis::default()

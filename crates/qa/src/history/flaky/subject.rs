@@ -1,7 +1,7 @@
 //! The test that a command's TEST argument names, with its archived failures.
 
 use indexmap::IndexSet;
-use qa_archive::{Failed, Sighting};
+use qa_archive::Failed;
 use qa_flaky::{Finding, TestNumber};
 use qa_tapj::Attempt;
 
@@ -109,11 +109,6 @@ impl Subject<'_> {
             .iter()
             .filter_map(|&cause| failures.iter().find(|failed| failed.cause == cause).copied())
             .collect()
-    }
-
-    /// The fingerprints of its [`ways`](Self::ways).
-    pub(super) fn fingerprints(&self, survey: &Survey) -> Result<Vec<Sighting>, Failure> {
-        self.ways().iter().map(|failed| Ok(survey.archive.sighting(failed.cause)?)).collect()
     }
 
     /// The latest failure of its main way.

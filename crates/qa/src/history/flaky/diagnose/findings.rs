@@ -65,7 +65,6 @@ fn tell(conclusion: &Conclusion, rate: Rate, study: &Study, bench: &Workbench) -
         _ if rate.failures == rate.runs => "It fails".to_owned(),
         _ => format!("It fails {}% of the time", percent(rate.value())),
     };
-    let kind = |setup: &Setup| if setup.beside.is_empty() { Cause::Order } else { Cause::Neighbour };
     let (cause, summary, cure) = match &conclusion.explanation {
         Explanation::Polluted(Contrast { failing: Arm { setup, .. }, .. }) if setup.before.is_empty() => (
             Cause::Order,
@@ -92,6 +91,13 @@ fn tell(conclusion: &Conclusion, rate: Rate, study: &Study, bench: &Workbench) -
             "It relies on something that the other leaves behind: a require, a row or a global. Set that up in this \
              test or its hooks.",
         ),
+        Explanation::Crowded(Contrast { failing: Arm { setup, .. }, .. }) if !setup.beside.is_empty() => {
+            let summary = format!(
+                "{fails} while it runs {} on another worker, but no few of them could be singled out.",
+                company(setup)
+            );
+            return (Cause::Neighbour, summary, keep_apart(setup, bench));
+        }
         Explanation::Crowded(Contrast { failing, passing }) => {
             let (fate, setup) = if failing.setup.company() > 0 {
                 (fails.as_str(), &failing.setup)
@@ -99,7 +105,7 @@ fn tell(conclusion: &Conclusion, rate: Rate, study: &Study, bench: &Workbench) -
                 ("It passes only", &passing.setup)
             };
             (
-                kind(setup),
+                Cause::Order,
                 format!("{fate} {}, but no few of them could be singled out.", company(setup)),
                 "Look for something that many tests add to or share: a counter, a cache, a table, a folder or open files.",
             )
@@ -115,18 +121,7 @@ fn tell(conclusion: &Conclusion, rate: Rate, study: &Study, bench: &Workbench) -
         ),
         Explanation::Neighbour(contrast) => {
             let setup = &contrast.failing.setup;
-            let files: IndexSet<&str> =
-                setup.beside.iter().chain([bench.key()]).map(|key| bench.tests[key].home.as_str()).collect();
-            // JSON's strings are TOML's too.
-            let serial = files
-                .into_iter()
-                .map(|file| serde_json::json!(file).to_string())
-                .collect::<Vec<_>>()
-                .join(", ");
-            let cure = format!(
-                "They share a file, a port or a table. Give each its own, with Dir.mktmpdir, port 0 or \
-                 ENV[\"TEST_ENV_NUMBER\"]. Or keep their files apart, in qa.toml:\n\nserial = [{serial}]"
-            );
+            let cure = keep_apart(setup, bench);
             return (
                 Cause::Neighbour,
                 format!("{fails} while it runs {} on another worker.", company(setup)),
@@ -193,7 +188,10 @@ fn tell(conclusion: &Conclusion, rate: Rate, study: &Study, bench: &Workbench) -
         ),
         Explanation::Inconclusive => (
             Cause::Inconclusive,
-            "The failure came back, but no cause stood against its control.".to_owned(),
+            format!(
+                "The failure came back{}, but no cause stood against its control.",
+                lead(conclusion).map(|setup| format!(", most of all {}", how(setup))).unwrap_or_default()
+            ),
             "The evidence shows where it came back. More runs may settle it: raise --budget and --runs.",
         ),
         Explanation::NotReproduced => {
@@ -215,6 +213,23 @@ fn tell(conclusion: &Conclusion, rate: Rate, study: &Study, bench: &Workbench) -
         }
     };
     (cause, summary, cure.to_owned())
+}
+
+fn lead(conclusion: &Conclusion) -> Option<&Setup> {
+    conclusion.tried.iter().max_by_key(|(_, tally)| tally.reproduced).map(|(setup, _)| setup)
+}
+
+/// The cure for neighbours, which ends with a line for qa.toml.
+fn keep_apart(setup: &Setup, bench: &Workbench) -> String {
+    let files: IndexSet<&str> =
+        setup.beside.iter().chain([bench.key()]).map(|key| bench.tests[key].home.as_str()).collect();
+    // JSON's strings are TOML's too.
+    let serial =
+        files.into_iter().map(|file| serde_json::json!(file).to_string()).collect::<Vec<_>>().join(", ");
+    format!(
+        "They share a file, a port or a table. Give each its own, with Dir.mktmpdir, port 0 or \
+                 ENV[\"TEST_ENV_NUMBER\"]. Or keep their files apart, in qa.toml:\n\nserial = [{serial}]"
+    )
 }
 
 /// The archive's rate, what was tried, and last the comparison that decides.
