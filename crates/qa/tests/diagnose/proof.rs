@@ -18,7 +18,7 @@ fn repro_exits_as_git_bisect_expects() {
     repro().exits(125).says("skipped");
     planted.edit(SUITE, "test_victim", "test_renamed");
     repro().exits(125).says("no longer has");
-    planted.edit(SUITE, "def ", "def def ");
+    planted.edit(SUITE, "class ", "class (");
     repro().exits(125).says("does not load");
     planted.project.qa("flaky repro nobody").exits(125);
 }
