@@ -13,6 +13,7 @@ use crate::Rate;
 /// More culprits than this are a crowd.
 const MOST_CULPRITS: usize = 4;
 const SEARCHES: u32 = 2;
+const OFTEN: f64 = 0.75;
 const STAND_INS: usize = 3;
 const TRIALS_BESIDE: u32 = 6;
 /// About what a fresh process costs.
@@ -144,7 +145,16 @@ impl Inquiry<'_> {
         let is_plain = is_plain && self.trials.repeat(&nobody, goal, 2)?.failures == 0;
         let rates = if is_plain { Some([seen, usual]) } else { self.trials.suspect(scene, &nobody, goal)? };
         let Some([whole, none]) = rates else { return Ok(None) };
-        let scales = Scales::new(whole, none);
+        // Tests that seldom meet meet still less when they are few, so the search may outlast the budget.
+        let seldom_meet = !scene.beside.is_empty() && whole.value() < OFTEN;
+        let crowd = if seldom_meet { self.trials.prove(scene, &nobody, goal)? } else { None };
+        match (self.search(scene, goal, Scales::new(whole, none)), crowd) {
+            (Ok(None) | Err(_), Some(contrast)) => Ok(Some(Found::Many(contrast))),
+            (found, _) => found,
+        }
+    }
+
+    fn search(&mut self, scene: &Setup, goal: Goal, scales: Scales) -> Result<Option<Found>, Halt> {
         let mut crowds = vec![scene.clone()];
         for search in 0..SEARCHES {
             let mut suspects = members(scene);
@@ -166,7 +176,7 @@ impl Inquiry<'_> {
         }
         crowds.sort_by_key(Setup::company);
         for crowd in &crowds {
-            if let Some(contrast) = self.trials.prove(crowd, &nobody, goal)? {
+            if let Some(contrast) = self.trials.prove(crowd, &with(scene, &[]), goal)? {
                 return Ok(Some(Found::Many(contrast)));
             }
         }

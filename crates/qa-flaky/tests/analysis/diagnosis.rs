@@ -175,6 +175,12 @@ fn a_neighbour_is_named_though_they_seldom_meet() {
 }
 
 #[test]
+fn neighbours_are_named_as_a_crowd_if_time_runs_out_on_the_search() {
+    let (conclusion, _) = simulate(1, 1500, |setup, _| setup.beside.len().pow(2) as f64 / 4000.0);
+    assert_eq!(verdict(&conclusion.explanation), "Crowded");
+}
+
+#[test]
 fn a_test_that_any_busy_neighbour_slows_down_is_load() {
     let fails = |_, setup: &Setup, _| {
         either(setup.conditions.stress, 0.5, either(setup.beside.is_empty(), 0.01, 0.3))
