@@ -221,7 +221,7 @@ impl Inquiry<'_> {
         let [Member::Beside(neighbour)] = accused else { return Ok(control) };
         for stranger in self.case.strangers.iter().filter(|&key| key != neighbour).take(STAND_INS) {
             let busy = Setup { beside: vec![stranger.clone()], ..control.clone() };
-            if self.trials.repeat(&busy, Goal::Reproduce, 3)?.failures == 0 {
+            if self.trials.repeat(&busy, Goal::FailAnyhow, TRIALS_BESIDE)?.failures == 0 {
                 return Ok(busy);
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::num::NonZeroU32;
+use std::path::Path;
 use std::time::Duration;
 
 use indexmap::IndexSet;
@@ -119,14 +120,15 @@ fn guesses(bench: &Workbench) -> Vec<Setup> {
         .collect()
 }
 
-/// One from each file, those without a neighbour first.
+/// One from each file, those without a neighbour and in other folders first.
 fn strangers(bench: &Workbench, neighbours: &[(TestKey, f64)]) -> Vec<TestKey> {
     let home = |key: &TestKey| bench.tests[key].home.as_str();
     let near: HashSet<&str> = neighbours.iter().map(|(key, _)| key).chain([bench.key()]).map(home).collect();
     let mut homes = IndexSet::new();
     let mut keys: Vec<TestKey> =
         bench.tests.keys().filter(|&key| key != bench.key() && homes.insert(home(key))).cloned().collect();
-    keys.sort_by_key(|key| near.contains(home(key)));
+    let own_folder = Path::new(home(bench.key())).parent();
+    keys.sort_by_key(|key| (near.contains(home(key)), Path::new(home(key)).parent() == own_folder));
     keys
 }
 
