@@ -13,7 +13,6 @@ use crate::Rate;
 /// More culprits than this are a crowd.
 const MOST_CULPRITS: usize = 4;
 const SEARCHES: u32 = 2;
-const OFTEN: f64 = 0.75;
 const STAND_INS: usize = 3;
 const TRIALS_BESIDE: u32 = 6;
 /// About what a fresh process costs.
@@ -145,9 +144,8 @@ impl Inquiry<'_> {
         let is_plain = is_plain && self.trials.repeat(&nobody, goal, 2)?.failures == 0;
         let rates = if is_plain { Some([seen, usual]) } else { self.trials.suspect(scene, &nobody, goal)? };
         let Some([whole, none]) = rates else { return Ok(None) };
-        // Tests that seldom meet meet still less when they are few, so the search may outlast the budget.
-        let seldom_meet = !scene.beside.is_empty() && whole.value() < OFTEN;
-        let crowd = if seldom_meet { self.trials.prove(scene, &nobody, goal)? } else { None };
+        // Neighbours meet less often when they are few, so the search may outlast the budget.
+        let crowd = if scene.beside.len() > 1 { self.trials.prove(scene, &nobody, goal)? } else { None };
         match (self.search(scene, goal, Scales::new(whole, none)), crowd) {
             (Ok(None) | Err(_), Some(contrast)) => Ok(Some(Found::Many(contrast))),
             (found, _) => found,
