@@ -2,16 +2,16 @@
 //! written for parallel_tests expect.
 
 use std::fs::{File, TryLockError};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use nix::unistd::{Pid, getuid};
+use nix::unistd::Pid;
 use qa_tapj::WorkerId;
 
+use crate::process::users_folder;
 use crate::protocol::Command;
 use crate::{Config, Squash};
 
@@ -37,9 +37,8 @@ impl Numbering {
         let first_is_one =
             env::var("PARALLEL_TEST_FIRST_IS_1").is_ok_and(|set| ["1", "true"].contains(&set.trim()));
         let mut numbering = Self {
-            // An editor and a shell may not agree on TMPDIR.
-            home: home(Path::new("/tmp"), &config.project)
-                .or_else(|_| home(&env::temp_dir(), &config.project))?,
+            // Not in the checkout, which may be read-only.
+            home: users_folder("project", &config.project)?,
             scratch: scratch.to_owned(),
             held: Vec::new(),
             first_is_one,
@@ -118,18 +117,4 @@ impl Numbering {
         let numbers: Vec<String> = self.held.iter().map(|held| held.number.to_string()).collect();
         fs::write(self.scratch.join("numbers"), numbers.join(" "))
     }
-}
-
-/// Not in the checkout, which may be read-only. Ruby loads a file from it, so it must be this user's alone.
-fn home(temporary: &Path, project: &Path) -> io::Result<PathBuf> {
-    let users = temporary.canonicalize()?.join(format!("qa-workers-{}", getuid()));
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(&users)?;
-    if fs::symlink_metadata(&users)?.uid() != getuid().as_raw() {
-        return Err(io::Error::other(format!("{} belongs to another user", users.display())));
-    }
-    let mut hasher = DefaultHasher::new();
-    project.hash(&mut hasher);
-    let home = users.join(format!("{:016x}", hasher.finish()));
-    fs::create_dir_all(&home)?;
-    Ok(home)
 }

@@ -51,6 +51,7 @@ module QATool
       # either. SimpleCov has no use for the coverage of gems.
       def cacheable?(path)
         return false unless path.start_with?("/") && RubyVM::InstructionSequence.compile_option == @options
+        return true if path.start_with?(Project::TOOL)
         return !defined?(::Coverage) || defined?(::SimpleCov) if Project.installed?(path)
 
         !defined?(::Coverage) && !$VERBOSE && Warning.method(:warn).source_location.nil? && Project.own?(path)

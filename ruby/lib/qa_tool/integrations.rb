@@ -6,7 +6,7 @@ module QATool
   end
 end
 
-# They act in this order at each moment. All are loaded now, since Bootsnap would cache a later one anew in each run.
+# They act in this order at each moment.
 %w[
   numbers parallel_tests simplecov active_record rails suite_hooks capybara rspec_retry
 ].each { |name| require_relative "integrations/#{name}" }

@@ -65,7 +65,6 @@ module QATool
       trap(STACKS_SIGNAL) { report_stacks }
       at_exit { Fork.report_exit_hooks(@channel, $!) if @channel.owned? }
       Fork.note_unseeded
-      CompileCache.start(*@settings.list(:compile_cache)) if @settings.flag?(:compile_cache)
       Warmup.watch_autoloads if @settings.flag?(:warmup)
     end
 

@@ -8,7 +8,6 @@ use nix::unistd::Pid;
 
 use super::{Guardian, Scratch};
 use crate::Config;
-use crate::protocol::Command;
 
 pub(crate) struct Compiler {
     cache: Option<PathBuf>,
@@ -26,9 +25,9 @@ impl Compiler {
         Self { cache, misses: scratch.join("uncompiled"), process: None }
     }
 
-    pub(super) fn brief(&self, boot: Command) -> Command {
-        let paths = self.cache.iter().flat_map(|cache| [cache, &self.misses]);
-        boot.list("compile_cache", paths.map(|path| path.display()))
+    /// For a loader's command line, since it loads most of qa's own Ruby before it reads any command.
+    pub(super) fn arguments(&self) -> impl Iterator<Item = &PathBuf> {
+        self.cache.iter().flat_map(|cache| [cache, &self.misses])
     }
 
     /// The run needs nothing from it, so it does not matter if it cannot start.

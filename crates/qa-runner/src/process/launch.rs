@@ -30,7 +30,10 @@ pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u
     let capture = config.capture && !config.debug;
 
     let mut ruby = process::Command::new("ruby");
-    ruby.arg(session.scratch.script("main")).arg(channel.path()).current_dir(&config.project);
+    ruby.arg(session.scratch.script("main"))
+        .arg(channel.path())
+        .args(session.compiler.arguments())
+        .current_dir(&config.project);
     ruby.envs(session.numbering.environment(number, config.jobs.get())).envs(tuning.iter().copied());
     if !config.debug {
         // Out of the terminal's group, so that Ctrl-C reaches qa alone.
@@ -52,9 +55,7 @@ pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u
 
     let mut peer = Peer::launched(channel, process);
     peer.pid().inspect(|pid| session.guardian.watch(*pid));
-    let boot = session
-        .conditions
-        .brief(session.probes.brief(session.compiler.brief(Command::new("boot"))), peer.pid());
+    let boot = session.conditions.brief(session.probes.brief(Command::new("boot")), peer.pid());
     peer.channel.send(
         boot.field("framework", config.framework.name())
             .field("folder", session.scratch.path().display())

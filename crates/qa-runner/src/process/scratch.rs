@@ -1,18 +1,16 @@
-//! A run's private folder: the embedded Ruby source, the pipes, and what processes leave for each other.
+//! A run's private folder: the pipes, and what processes leave for each other.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use include_dir::{Dir, include_dir};
 use tempfile::TempDir;
 
-use super::Channel;
-
-static RUBY: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../ruby/lib");
+use super::{Channel, library};
 
 pub(crate) struct Scratch {
     /// With no symbolic links, as Ruby reports the files that it loaded.
     path: PathBuf,
+    library: PathBuf,
     _folder: TempDir,
     marker: String,
     channels: u32,
@@ -22,11 +20,9 @@ impl Scratch {
     pub(crate) fn create() -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix("qa-").permissions(private()).tempdir()?;
         let path = folder.path().canonicalize()?;
-        std::fs::create_dir(path.join("lib"))?;
-        RUBY.extract(path.join("lib"))?;
         // It differs from run to run, so that qa's own tests, run by qa, cannot print it.
         let marker = format!("\u{1}qa-{:016x}\u{2}", fastrand::u64(..));
-        Ok(Self { path, _folder: folder, marker, channels: 0 })
+        Ok(Self { path, library: library::install()?, _folder: folder, marker, channels: 0 })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -34,7 +30,7 @@ impl Scratch {
     }
 
     pub(super) fn script(&self, name: &str) -> PathBuf {
-        self.path.join(format!("lib/qa_tool/{name}.rb"))
+        self.library.join(format!("qa_tool/{name}.rb"))
     }
 
     pub(crate) fn marker(&self) -> &str {
