@@ -12,6 +12,8 @@ const MIN_SAVING_SHARE: f64 = 0.05;
 /// Parts are small enough to even out the end of the run, but each is worth its fork.
 const PARTS_OF_A_SHARE: f64 = 8.0;
 const MIN_PART: f64 = 0.1;
+/// A batch has at most one part in this many of what is left for each worker.
+const BATCHES_OF_A_SHARE: f64 = 32.0;
 /// The seconds that a test is taken to last when there is no history.
 const UNKNOWN_TEST: f64 = 0.002;
 
@@ -92,7 +94,32 @@ pub(crate) fn plan(items: &[Item<'_>], squash: Squash, jobs: u32) -> Vec<Unit> {
             weighed = divided;
         }
     }
+    if squash == Squash::All {
+        return batch(weighed, jobs);
+    }
     weighed.into_iter().map(|(_, unit)| unit).collect()
+}
+
+/// Joins small files, so that a worker seldom waits for its next unit. Batches shrink toward the end.
+fn batch(units: Vec<(f64, Unit)>, jobs: u32) -> Vec<Unit> {
+    let mut left: f64 = units.iter().map(|(seconds, _)| seconds).sum();
+    let (mut batches, mut filled) = (Vec::<Unit>::new(), 0.0);
+    for (seconds, unit) in units {
+        let fits = filled + seconds <= left / f64::from(jobs) / BATCHES_OF_A_SHARE;
+        let is_plain = |unit: &Unit| !unit.serial && !unit.is_part;
+        match batches.last_mut().filter(|last| fits && is_plain(last) && is_plain(&unit)) {
+            Some(last) => {
+                filled += seconds;
+                last.tests.extend(unit.tests);
+            }
+            None => {
+                filled = seconds;
+                batches.push(unit);
+            }
+        }
+        left -= seconds;
+    }
+    batches
 }
 
 /// The seconds until the last worker is done, if each takes the next unit when it is free.
@@ -175,7 +202,7 @@ mod tests {
             planned.sort_unstable();
             prop_assert_eq!(planned, (0..tests.len()).collect::<Vec<_>>());
             for unit in &units {
-                prop_assert!(unit.tests.is_sorted() && !unit.tests.is_empty());
+                prop_assert!((squash == Squash::All || unit.tests.is_sorted()) && !unit.tests.is_empty());
                 let is_tied_to = |test: usize, other: &Item<'_>| {
                     let item = &items[test];
                     item.file == other.file && (item.serial || (item.knot.is_some() && item.knot == other.knot))

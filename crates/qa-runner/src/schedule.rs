@@ -52,7 +52,8 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
     let at_once =
         units.iter().filter(|unit| !unit.serial).count() + usize::from(units.iter().any(|unit| unit.serial));
     let (mode, reasons) = Mode::decide(config, &boot.survey, jobs.min(at_once.max(1) as u32));
-    let units = if mode.jobs == 1 { plan::plan(&items, mode.squash, 1) } else { units };
+    let is_as_planned = (mode.jobs, mode.squash) == (jobs, config.squash.unwrap_or(Squash::File));
+    let units = if is_as_planned { units } else { plan::plan(&items, mode.squash, mode.jobs) };
 
     let mut notes: Vec<_> =
         reasons.into_iter().filter(|_| planned > 0).map(|text| (NoteKind::Info, text)).collect();

@@ -7,6 +7,13 @@ module QATool
   class Warmup
     GEM = /\Agem (\S+) (\S+)\z/.freeze
     BOOTED_AT = Time.now
+    # A library's state that is slow to build, and is built on first use and kept: whether it has been, and how.
+    Memo = Struct.new(:built, :build)
+    MEMOS = {} # rubocop:disable Style/MutableConstant
+    # Fewer new objects than this leave a worker's children room enough.
+    OBJECTS_WORTH_COLLECTING = 50_000
+    STAT = GC.method(:stat)
+    COLLECT = GC.method(:start)
 
     # Notes the paths that are set to be autoloaded.
     module Autoloads
@@ -22,7 +29,13 @@ module QATool
       Module.prepend(Autoloads)
     end
 
+    def self.memo(name, built, &build)
+      MEMOS["memo #{name}"] = Memo.new(built, build)
+    end
+
     def self.load_entry(entry)
+      return MEMOS[entry].build.call if MEMOS.key?(entry)
+
       name, version = GEM.match(entry)&.captures
       name ? Gem.loaded_specs.key?(name) || gem(name, version) : require(entry)
     end
@@ -42,7 +55,7 @@ module QATool
       @first_nested = {}
       @known_features = 0
       @known_gems = []
-      @trace = nil
+      @trace = @collected_at = nil
     end
 
     # In the worker, before a fork. It raises if the worker can no longer be trusted.
@@ -56,6 +69,7 @@ module QATool
       @first_nested.clear
       @known_features = $LOADED_FEATURES.size
       @known_gems = gems
+      make_room
     end
 
     # In the child, after its tests: what to load, in order. A file stands for all that it loaded itself.
@@ -70,10 +84,21 @@ module QATool
         end
         index -= 1
       end
-      features.empty? ? [] : (gems - @known_gems) + features.reverse
+      memos = MEMOS.keys.select { |name| MEMOS[name].built.call }
+      (features.empty? ? [] : gems - @known_gems) + features.reverse + memos
     end
 
     private
+
+    # Otherwise each child would inherit a heap that is due for collection, and copy all of it to collect it.
+    # The first child does without, as it may be the only one.
+    def make_room
+      return @collected_at = 0 unless @collected_at
+      return if STAT.call(:total_allocated_objects) - @collected_at < OBJECTS_WORTH_COLLECTING
+
+      COLLECT.call
+      @collected_at = STAT.call(:total_allocated_objects)
+    end
 
     # A feature is listed once it has loaded, so after those that it required. Knowing where the list
     # stood when it began tells them apart. Ruby before 2.6 cannot say, and loads the inner ones first.

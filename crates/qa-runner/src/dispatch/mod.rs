@@ -102,6 +102,10 @@ impl Dispatcher<'_, '_> {
     }
 
     fn listen(&mut self, workers: &mut Vec<Worker>) {
+        // To be woken by every line of very quick tests would cost more than they do.
+        if workers.iter().all(Worker::can_go_unheard) {
+            std::thread::sleep(worker::NAP);
+        }
         let peers = workers.iter_mut().map(|worker| &mut worker.peer).chain(&mut self.loader);
         self.session.wait(&mut peers.map(|peer| &mut peer.channel).collect::<Vec<_>>());
         self.hear_loader(workers);

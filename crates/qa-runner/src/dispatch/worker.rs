@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use qa_tapj::{Place, ProcessId, WorkerId};
 
@@ -10,6 +10,11 @@ use crate::boot::Boot;
 use crate::ledger::Ledger;
 use crate::plan::Unit;
 use crate::process::Peer;
+
+/// How long qa lets messages gather while no worker is near the end of its unit.
+pub(super) const NAP: Duration = Duration::from_millis(1);
+/// More tests than even the quickest get through in that time.
+const TESTS_IN_A_NAP: usize = 60;
 
 pub(super) struct Worker {
     pub(super) number: WorkerId,
@@ -120,6 +125,12 @@ impl Worker {
         let (process, count) = self.process.as_mut()?;
         *count += 1;
         Some(Place { worker: self.number, process: *process, position: *count - 1 })
+    }
+
+    /// A test that prints much would soon wait for its pipe to be emptied.
+    pub(super) fn can_go_unheard(&self) -> bool {
+        matches!(&self.phase, Phase::Busy(job) if job.unreported.len() > TESTS_IN_A_NAP)
+            && !self.peer.channel.is_flooded()
     }
 
     pub(super) fn is_testing(&self) -> bool {

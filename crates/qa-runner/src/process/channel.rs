@@ -35,6 +35,7 @@ pub(crate) struct Channel {
 struct Stream {
     pipe: File,
     capture: Capture,
+    last_read: usize,
 }
 
 impl Channel {
@@ -51,7 +52,11 @@ impl Channel {
             messages: messages?,
             unread: Vec::new(),
             read_up_to: 0,
-            streams: [stdout?, stderr?].map(|pipe| Stream { pipe, capture: Capture::new(marker) }),
+            streams: [stdout?, stderr?].map(|pipe| Stream {
+                pipe,
+                capture: Capture::new(marker),
+                last_read: 0,
+            }),
             buffer: vec![0; 64 * 1024].into(),
         })
     }
@@ -129,6 +134,11 @@ impl Channel {
         Output { stdout, stderr }
     }
 
+    /// Whether output has been coming about as fast as it is read.
+    pub(crate) fn is_flooded(&self) -> bool {
+        self.streams.iter().any(|stream| stream.last_read > self.buffer.len() / 2)
+    }
+
     fn interests(&self) -> [PollFd<'_>; 4] {
         let sending = if self.unsent.is_empty() { PollFlags::empty() } else { PollFlags::POLLOUT };
         [
@@ -155,6 +165,7 @@ impl Channel {
 impl Stream {
     fn read(&mut self, buffer: &mut [u8]) -> bool {
         let count = self.pipe.read(buffer).unwrap_or(0);
+        self.last_read = count;
         self.capture.feed(&buffer[..count]);
         count > 0
     }

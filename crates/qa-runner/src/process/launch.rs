@@ -12,8 +12,11 @@ use crate::protocol::Command;
 use crate::session::Session;
 
 /// A collection in a fork copies every page that it shares, so Ruby gets room to do without for longer.
-const GC_SETTINGS: [(&str, &str); 6] = [
-    ("RUBY_GC_HEAP_FREE_SLOTS", "1000000"),
+const GC_SETTINGS: [(&str, &str); 9] = [
+    ("RUBY_GC_HEAP_FREE_SLOTS", "200000"),
+    ("RUBY_GC_HEAP_FREE_SLOTS_MIN_RATIO", "0.4"),
+    ("RUBY_GC_HEAP_FREE_SLOTS_GOAL_RATIO", "0.6"),
+    ("RUBY_GC_HEAP_FREE_SLOTS_MAX_RATIO", "0.9"),
     ("RUBY_GC_MALLOC_LIMIT", "67108864"),
     ("RUBY_GC_MALLOC_LIMIT_MAX", "134217728"),
     ("RUBY_GC_OLDMALLOC_LIMIT", "134217728"),
