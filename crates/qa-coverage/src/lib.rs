@@ -1,0 +1,1 @@
+//! Which tests run which lines, and which tests a change affects.

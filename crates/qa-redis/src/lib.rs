@@ -1,0 +1,1 @@
+//! One queue of work for many machines, on Redis Streams.

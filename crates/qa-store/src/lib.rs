@@ -1,0 +1,1 @@
+//! Runs and artifacts in an S3 bucket.

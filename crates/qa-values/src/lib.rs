@@ -1,0 +1,1 @@
+//! The input values that Ruby methods tell apart.
