@@ -10,7 +10,7 @@ use crate::process::{self, Death, Output, Peer};
 use crate::protocol::{Command, Message, Raised};
 use crate::session::Session;
 use crate::survey::Survey;
-use crate::{Error, Framework, discovery, failure};
+use crate::{Error, Framework, discovery, failure, shard};
 
 /// After this many loaders in a row have died in their first file, the trouble is not those files'.
 const MAX_FRUITLESS_BOOTS: u32 = 3;
@@ -23,6 +23,8 @@ pub(crate) struct Boot {
     pub(crate) failures: Vec<LoadFailure>,
     /// How many of its tests will run.
     pub(crate) selected: usize,
+    /// Tests were selected, but none is for this run, which is no fault.
+    pub(crate) is_spared: bool,
     /// How many failures it lived through.
     pub(crate) failed: usize,
     /// The test files that it was told to load; unset until the framework is up.
@@ -120,7 +122,7 @@ pub(crate) fn discover(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>,
     ledger.catalog = std::mem::take(&mut boot.catalog);
     ledger.catalog.derive_keys(&config.project.to_string_lossy(), &mut ledger.sources);
     let unloaded: HashSet<String> = boot.failures.iter().filter_map(|failure| failure.file.clone()).collect();
-    let selected =
+    let mut selected =
         discovery::select(&ledger.catalog, &session.targets, &unloaded, config, &mut ledger.sources)?;
     if boot.files.as_ref().is_some_and(Vec::is_empty) && boot.failures.is_empty() {
         let names = match config.framework {
@@ -132,6 +134,9 @@ pub(crate) fn discover(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>,
             format!("found no test files. qa looks for {names}; name any others, or give a glob."),
         );
     }
+    let has_tests = !selected.is_empty();
+    shard::narrow(&mut selected, &boot, session);
+    boot.is_spared = has_tests && selected.is_empty();
     boot.selected = selected.len();
     Ok((boot, loader, selected))
 }

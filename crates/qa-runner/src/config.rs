@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use qa_tapj::TestKey;
 
-use crate::{Conditions, ProbeSettings, Quarantined, Trial, Vet};
+use crate::{Conditions, ProbeSettings, Quarantined, Shard, Trial, Vet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framework {
@@ -69,6 +69,7 @@ pub struct Config {
     pub targets: Vec<String>,
     pub exclude: Vec<String>,
     pub filter: Option<String>,
+    pub shard: Option<Shard>,
     pub load_path: Vec<String>,
     pub requires: Vec<String>,
     pub framework_arguments: Vec<String>,
@@ -122,6 +123,7 @@ impl Config {
             targets: Vec::new(),
             exclude: Vec::new(),
             filter: None,
+            shard: None,
             load_path: Vec::new(),
             requires: Vec::new(),
             framework_arguments: Vec::new(),

@@ -30,7 +30,7 @@ pub fn list(config: &Config, sink: &mut dyn Sink) -> Result<(Vec<Listed>, u8), E
     let status = match session.interruption {
         Some(interruption) => 128 + interruption.signal,
         None if session.ledger.tally.counts.failures() > 0 => FAILED,
-        None if selected.is_empty() => NO_TESTS,
+        None if selected.is_empty() && !boot.is_spared => NO_TESTS,
         None => 0,
     };
     Ok((describe(selected, &session.ledger.catalog), status as u8))

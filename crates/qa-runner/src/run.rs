@@ -43,9 +43,12 @@ pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
     for (kind, text) in [ledger.vetting.conclusions(config), ledger.quarantine.conclusions()].concat() {
         ledger.note(kind, text);
     }
-    let mut status = status(planned, &session);
-    if let Some(loader) = loader {
-        status = conclude::conclude(loader, &boot.survey, status, &mut session);
+    let mut status = status(planned, &boot, &session);
+    match loader {
+        // An exit hook that judges the run, as SimpleCov's does, would fail it for having run nothing.
+        Some(loader) if boot.is_spared && status == 0 => conclude::dismiss(loader, &mut session),
+        Some(loader) => status = conclude::conclude(loader, &boot.survey, status, &mut session),
+        None => {}
     }
     session.probes.finish(&mut session.ledger);
     Ok(finish(planned, status, failed_fast, seed, &mut session))
@@ -77,6 +80,7 @@ fn describe(boot: &Boot, work: &Work, planned: u64, session: &Session<'_>) -> Su
         ("debug", json!(work.lends_terminal)),
     ];
     let junit = boot.survey.junit.as_ref().map(|path| ("framework-junit", json!(path)));
+    let shard = session.config.shard.as_ref().map(|shard| ("shard", json!(shard.to_string())));
     Suite {
         run: format!("{:032x}", fastrand::u128(..)).into(),
         start: session.ledger.start,
@@ -86,7 +90,12 @@ fn describe(boot: &Boot, work: &Work, planned: u64, session: &Session<'_>) -> Su
         environment: boot.survey.environment.clone(),
         planned: Some(planned),
         jobs: Some(work.mode.jobs),
-        settings: settings.into_iter().chain(junit).map(|(name, value)| (name.to_owned(), value)).collect(),
+        settings: settings
+            .into_iter()
+            .chain(junit)
+            .chain(shard)
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect(),
         ..Suite::default()
     }
 }
@@ -97,13 +106,13 @@ fn not_run(planned: u64, session: &Session<'_>) -> u64 {
 }
 
 /// Green means that every selected test ran, and none failed.
-fn status(planned: u64, session: &Session<'_>) -> i32 {
+fn status(planned: u64, boot: &Boot, session: &Session<'_>) -> i32 {
     let tally = &session.ledger.tally;
     let flaky = session.config.fail_on_flaky && tally.flaky > 0;
     match session.interruption {
         Some(interruption) => 128 + interruption.signal,
         None if tally.counts.failures() > 0 || flaky || not_run(planned, session) > 0 => FAILED,
-        None if planned == 0 => NO_TESTS,
+        None if planned == 0 && !boot.is_spared => NO_TESTS,
         None => tally.hook_status.unwrap_or(0),
     }
 }

@@ -22,6 +22,7 @@ const GIST_COLUMNS: usize = 160;
 pub(super) struct Summary {
     seed: Option<u64>,
     framework: Option<String>,
+    shard: Option<String>,
     rounds: u64,
     outside_tests: u64,
     failed: List,
@@ -87,6 +88,8 @@ impl Summary {
     pub(super) fn start(&mut self, suite: &Suite) {
         self.seed = suite.seed;
         self.framework.clone_from(&suite.framework);
+        self.shard =
+            suite.settings.get("shard").and_then(|shard| shard.as_str()).map(|shard| gist(shard, 20));
     }
 
     pub(super) fn add(&mut self, test: &Test) -> Novelty {
@@ -226,6 +229,8 @@ impl Summary {
         for (index, part) in parts.enumerate() {
             spans.extend([(PLAIN, if index == 0 { ": " } else { ", " }.into()), part]);
         }
+        let emptiness = if green && counts.total == 0 { " is empty" } else { "" };
+        spans.extend(self.shard.iter().map(|shard| (PLAIN, format!("{SEPARATOR}shard {shard}{emptiness}"))));
         spans.push((DIM, format!("{SEPARATOR}{}", words::duration(end.time))));
         spans.extend(self.seed.map(|seed| (DIM, format!("{SEPARATOR}seed {seed}"))));
         spans

@@ -11,6 +11,7 @@ mod replay;
 mod rerun;
 mod runs;
 mod score;
+mod timings;
 mod view;
 
 use std::path::Path;
@@ -34,6 +35,7 @@ pub(crate) enum Command {
     Export(export::Export),
     Import(import::Import),
     Prune(prune::Prune),
+    Timings(timings::Timings),
 }
 
 impl Command {
@@ -47,6 +49,7 @@ impl Command {
             Self::Export(command) => command.execute(archive),
             Self::Import(command) => command.execute(archive),
             Self::Prune(command) => command.execute(archive),
+            Self::Timings(command) => command.execute(archive),
         }
     }
 }

@@ -20,7 +20,8 @@ use crate::exit::{self, Exit, Failure, Outcome};
 
 const CANDIDATES_SHOWN: usize = 10;
 /// The settings that a replay leaves out, or sets for itself.
-const NOT_REPEATED: [&str; 7] = ["retries", "fail-fast", "fail-on-flaky", "runs", "vet", "debug", "replay"];
+const NOT_REPEATED: [&str; 8] =
+    ["retries", "fail-fast", "fail-on-flaky", "runs", "vet", "debug", "replay", "shard"];
 
 /// Each with what it writes.
 type Sinks = Vec<(String, Box<dyn Sink>)>;

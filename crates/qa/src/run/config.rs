@@ -19,6 +19,7 @@ pub(super) fn build(request: &Request, project: PathBuf, invocation: Vec<String>
         targets: flags.targets.clone(),
         exclude: flags.exclude.clone(),
         filter: flags.filter.clone(),
+        shard: flags.shard.resolve()?,
         load_path: flags.include.clone(),
         requires: flags.require.clone(),
         framework_arguments: request.rspec.arguments().chain(flags.framework_flags.iter().cloned()).collect(),

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::probe_flags::ProbeFlags;
 use super::scrutiny::ScrutinyFlags;
+use super::shard::ShardFlags;
 
 pub(crate) const RSPEC_EXAMPLES: &str = "\
 Examples:
@@ -136,6 +137,9 @@ pub(crate) struct Flags {
     #[command(flatten)]
     #[serde(flatten)]
     pub(super) scrutiny: ScrutinyFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(super) shard: ShardFlags,
 
     /// Names this kind of run; only runs with one label are compared
     #[arg(long, value_name = "TEXT", help_heading = "History")]

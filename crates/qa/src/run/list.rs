@@ -24,7 +24,7 @@ pub(super) fn execute(config: &Config, format: Format) -> Outcome {
         }
     }
     let (tests, status) = listed?;
-    if tests.is_empty() && format == Format::Text {
+    if tests.is_empty() && status != 0 && format == Format::Text {
         exit::tell("no tests were found");
     }
     exit::print(|out| match format {

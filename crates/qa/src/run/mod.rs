@@ -8,6 +8,7 @@ mod output_file;
 mod outputs;
 mod probe_flags;
 mod scrutiny;
+mod shard;
 
 use std::path::PathBuf;
 

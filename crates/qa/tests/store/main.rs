@@ -1,0 +1,5 @@
+//! Many machines with no queue: shards, and history and artifacts in S3.
+
+mod shards;
+#[path = "../support/mod.rs"]
+mod support;
