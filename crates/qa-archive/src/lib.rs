@@ -24,6 +24,6 @@ pub use failures::Failed;
 pub use history::Selection;
 pub use open::Archive;
 pub use recorder::Recorder;
-pub use runs::Run;
+pub use runs::{Enrolled, Run};
 pub use subjects::{Described, Sighting};
 pub use write::Imported;

@@ -1,5 +1,6 @@
 //! Lists and finds runs.
 
+use jiff::Timestamp;
 use qa_flaky::RunNumber;
 use qa_tapj::{Counts, Ending, Final, RunId, Suite};
 use rusqlite::{Connection, Params, Row};
@@ -17,7 +18,28 @@ pub struct Run {
     pub cut: bool,
 }
 
+/// Just enough of a run to know it by.
+pub struct Enrolled {
+    pub number: RunNumber,
+    pub id: RunId,
+    pub start: Timestamp,
+    pub cut: bool,
+}
+
 impl Archive {
+    /// Every run, newest first.
+    pub fn roster(&self) -> Result<Vec<Enrolled>, Error> {
+        self.read(|connection| {
+            let mut select =
+                connection.prepare("SELECT id, uid, started_at, ending = 'cut' FROM runs ORDER BY 3 DESC")?;
+            let rows = select.query_map([], |row| {
+                let (number, id, Time(start), cut): (_, String, _, _) = row.try_into()?;
+                Ok(Enrolled { number: RunNumber(number), id: id.into(), start, cut })
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
+    }
+
     /// The newest runs, newest first.
     pub fn runs(&self, label: Option<&str>, limit: u32) -> Result<Vec<Run>, Error> {
         self.read(|connection| select(connection, "?2 IS NULL OR label = ?2", (limit, label)))

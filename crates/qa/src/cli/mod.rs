@@ -14,7 +14,7 @@ use qa_runner::Framework;
 use self::archive_place::ArchivePlace;
 use self::words::Words;
 use crate::exit::{self, Exit, Failure, Outcome};
-use crate::{history, run};
+use crate::{history, run, s3};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +33,7 @@ struct Cli {
     /// Work in this folder, as if qa had been started there
     #[arg(short = 'C', long, global = true, value_name = "DIR", help_heading = "Project")]
     chdir: Option<PathBuf>,
-    /// Where outcomes are archived; `--archive=false` records nothing [default: .qa]
+    /// Where outcomes are archived: a folder or s3://BUCKET/PREFIX; `--archive=false` records nothing [default: .qa]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Project")]
     archive: Option<ArchivePlace>,
     #[command(subcommand)]
@@ -115,8 +115,13 @@ fn interpret() -> Outcome {
     words.add(settings::gather(&grammar, words.subcommand(), &matches)?);
 
     let (cli, _) = parse(&grammar, &words)?;
-    let archive = cli.archive.unwrap_or_default().into_folder();
-    match cli.command {
+    let (archive, shared) = cli.archive.unwrap_or_default().resolve()?;
+    let need = match &cli.command {
+        Command::Completions { .. } => None,
+        Command::History(command) => Some(command.need()),
+        _ => Some(s3::Need::Timings),
+    };
+    let execute = || match cli.command {
         Command::Run(run) => {
             let request = run.into_request();
             let invocation = run::invocation(request.framework, typed.chdir, typed_run.as_ref());
@@ -132,6 +137,10 @@ fn interpret() -> Outcome {
             clap_complete::generate(shell, &mut grammar.clone(), "qa", &mut script);
             exit::print(|out| out.write_all(&script)).map(|()| Exit::GREEN)
         }
+    };
+    match shared.zip(need) {
+        Some((shared, need)) => shared.around(need, execute),
+        None => execute(),
     }
 }
 

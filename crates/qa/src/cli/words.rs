@@ -101,7 +101,7 @@ impl Words {
             word.contains(".rb")
                 || walkdir::WalkDir::new(word).into_iter().flatten().any(|entry| is_ruby(entry.path()))
         };
-        match self.detached_archive.as_deref().filter(|word| holds_tests(word)) {
+        match self.detached_archive.as_deref().filter(|word| !word.contains("://") && holds_tests(word)) {
             None => Ok(()),
             Some(word) => Err(Failure::usage(format!(
                 "--archive took {word} for its folder, but that holds tests. Put --archive after it, or write \

@@ -17,6 +17,7 @@ mod view;
 use std::path::Path;
 
 pub(crate) use flaky::quarantine;
+pub(crate) use progress::Progress;
 use qa_archive::{Archive, Described, Problem};
 use qa_tapj::{Kind, TestId, TestKey};
 pub(crate) use recording::{durations, recorder};
@@ -24,6 +25,7 @@ use serde::Serialize;
 
 use crate::exit::{Failure, Outcome};
 use crate::home;
+use crate::s3::{self, Need};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -39,6 +41,15 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    pub(crate) fn need(&self) -> Need {
+        match self {
+            Self::Flaky(command) if command.check => Need::WholeHistory,
+            Self::Import(_) => Need::Delivery,
+            Self::Prune(_) => Need::Nothing,
+            _ => Need::History,
+        }
+    }
+
     pub(crate) fn execute(self, archive: &Path) -> Outcome {
         match self {
             Self::Flaky(command) => command.execute(archive),
@@ -69,7 +80,7 @@ fn open(folder: &Path) -> Result<Archive, Failure> {
 }
 
 /// Opens the archive for writing, and makes it if need be.
-fn create(folder: &Path) -> Result<Archive, Failure> {
+pub(crate) fn create(folder: &Path) -> Result<Archive, Failure> {
     recording::prepare(folder).map_err(|error| Problem::from(error).at(folder))?;
     Ok(Archive::create(folder)?)
 }
@@ -79,7 +90,12 @@ fn suggest(folder: &Path, words: &str) -> String {
     if std::path::absolute(folder).ok() == std::path::absolute(home::HOME).ok() {
         return format!("qa {words}");
     }
-    format!("qa {words} --archive={}", quote(&folder.to_string_lossy()))
+    format!("qa {words} --archive={}", quote(&name(folder)))
+}
+
+/// What the user calls the archive in this folder.
+fn name(folder: &Path) -> String {
+    s3::address().map_or_else(|| folder.display().to_string(), ToString::to_string)
 }
 
 fn quote(word: &str) -> String {
@@ -89,7 +105,7 @@ fn quote(word: &str) -> String {
 fn nothing_archived(folder: &Path) -> String {
     format!(
         "No runs are archived in {} yet. Run your tests with qa, or bring in old reports with `qa import`.",
-        folder.display()
+        name(folder)
     )
 }
 

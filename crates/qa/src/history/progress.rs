@@ -11,14 +11,14 @@ const DELAY: Duration = Duration::from_millis(300);
 /// How often a log, which has no bar, gets a line.
 const LOG_INTERVAL: Duration = Duration::from_secs(3);
 
-pub(super) struct Progress {
+pub(crate) struct Progress {
     doing: &'static str,
     bar: ProgressBar,
     since: Instant,
 }
 
 impl Progress {
-    pub(super) fn new(doing: &'static str) -> Self {
+    pub(crate) fn new(doing: &'static str) -> Self {
         let style = ProgressStyle::with_template("{prefix} {bar:24.cyan/dim} {pos}/{len}, {eta} left");
         let style = style.expect("the template is sound").progress_chars("━╸─");
         let bar = ProgressBar::no_length()
@@ -28,7 +28,7 @@ impl Progress {
         Self { doing, bar, since: Instant::now() }
     }
 
-    pub(super) fn report(&mut self, done: usize, total: usize) {
+    pub(crate) fn report(&mut self, done: usize, total: usize) {
         if self.bar.is_hidden() && self.since.elapsed() >= LOG_INTERVAL {
             exit::tell(format_args!("{}: {done} of {total}", self.doing));
             self.since = Instant::now();

@@ -4,12 +4,16 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use qa_archive::{Archive, Selection};
+use qa_store::{Access, Bucket, Mirror};
 use serde_json::json;
 
 use super::view::{self, Brief, PLAIN, Page, count, megabytes};
-use crate::exit::{self, Exit, Outcome};
+use crate::exit::{self, Exit, Failure, Outcome};
+use crate::s3;
 
 /// Remove old runs from the archive, and give their space back
+///
+/// With an S3 archive they are removed from the bucket, for everyone who shares it.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -31,8 +35,16 @@ impl Prune {
     pub(super) fn execute(self, folder: &Path) -> Outcome {
         let mut archive = super::open(folder)?;
         let age = SignedDuration::from_hours(24 * i64::from(self.days));
-        let old = archive.runs_before(Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN))?;
-        let kept = (archive.count(&Selection::default())?.0 as usize).saturating_sub(old.len());
+        let time = Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN);
+        let old = archive.runs_before(time)?;
+        let (removed, kept) = match s3::address() {
+            None => (old.len(), (archive.count(&Selection::default())?.0 as usize).saturating_sub(old.len())),
+            // The bucket comes first, or the cache would fetch again what it had dropped.
+            Some(address) => Bucket::open(address, &Access::from_environment())
+                .and_then(|bucket| Mirror::prune(&bucket, &archive, time, self.dry_run))
+                .map(|pruned| (pruned.removed, pruned.kept))
+                .map_err(|error| Failure::unable(format!("cannot prune {address}: {error}")))?,
+        };
         let before = archive.bytes()?;
         if !(old.is_empty() || self.dry_run) {
             drop(archive);
@@ -43,14 +55,17 @@ impl Prune {
         let after = archive.bytes()?;
 
         if self.format == Brief::Json {
-            view::print_json(&json!({"removed": old.len(), "kept": kept, "dry_run": self.dry_run}))?;
+            view::print_json(&json!({"removed": removed, "kept": kept, "dry_run": self.dry_run}))?;
             return Ok(Exit::GREEN);
         }
         let days = count(self.days, "day");
-        let (old_runs, before, after) = (count(old.len(), "run"), megabytes(before), megabytes(after));
-        let summary = match (old.is_empty(), self.dry_run) {
+        let (old_runs, before, after) = (count(removed, "run"), megabytes(before), megabytes(after));
+        let summary = match (removed == 0, self.dry_run) {
             (true, _) => format!("No run is older than {days}. The archive has {}.", count(kept, "run")),
             (false, true) => format!("Would remove {old_runs} older than {days}, and keep {kept}."),
+            (false, false) if s3::address().is_some() => {
+                format!("Removed {old_runs} older than {days} from {}, and kept {kept}.", super::name(folder))
+            }
             (false, false) => {
                 format!("Removed {old_runs} older than {days}, and kept {kept}: from {before} to {after}.")
             }

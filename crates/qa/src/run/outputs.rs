@@ -11,6 +11,7 @@ use std::{env, mem};
 
 use qa_report::{Annotations, Profile, Terminal, TerminalOptions};
 use qa_runner::Config;
+use qa_store::{Access, Secrets};
 use qa_tapj::probe::Probe;
 use qa_tapj::{Event, Note, NoteKind, Sink, Suite, Writer};
 use serde_json::{Map, Value, json};
@@ -22,6 +23,7 @@ use super::coderef::Coderef;
 use super::flags::{Flags, Format};
 use super::output_file::{OutputFile, unwritable};
 use crate::exit::Failure;
+use crate::s3::{self, Audit};
 use crate::{history, home};
 
 pub(super) struct Outputs {
@@ -35,6 +37,9 @@ pub(super) struct Outputs {
     label: Option<String>,
     coderef: Coderef,
     settings: Map<String, Value>,
+    audit: Option<Audit>,
+    /// Those of the store, if one is in use.
+    secrets: Option<Secrets>,
     reader_left: bool,
     failure: Option<Failure>,
 }
@@ -49,7 +54,8 @@ impl Outputs {
             live: flags.capture_standard_fds && !flags.debug,
             results_to_stderr: config.stdout_is_taken,
         };
-        let artifacts = artifacts(flags);
+        let audit = audit(flags, config)?;
+        let artifacts = artifacts(flags, audit.as_ref().map(Audit::folder));
         let palette = artifacts.iter().find(|(artifact, _)| *artifact == Artifact::Palette);
         let palette = palette.map(|(_, path)| read_palette(path)).transpose()?.unwrap_or_default();
         let mut outputs = Self {
@@ -61,6 +67,9 @@ impl Outputs {
             label: given(&flags.suite_label),
             coderef: Coderef::Given(given(&flags.suite_coderef)),
             settings: [json!(flags), json!(request.rspec)].into_iter().flat_map(in_force).collect(),
+            secrets: (audit.is_some() || s3::address().is_some())
+                .then(|| Access::from_environment().secrets()),
+            audit,
             reader_left: false,
             failure: None,
         };
@@ -96,7 +105,9 @@ impl Outputs {
 
     /// Clears the screen of the live display, and says whether every output was written.
     pub(super) fn close(self) -> Result<(), Failure> {
-        self.failure.map_or(Ok(()), Err)
+        drop((self.saved, self.printed));
+        let sent = self.audit.map_or(Ok(()), Audit::send);
+        self.failure.map_or(sent, Err)
     }
 
     fn start(&mut self, mut suite: Suite) -> io::Result<()> {
@@ -146,6 +157,12 @@ impl Outputs {
 
 impl Sink for Outputs {
     fn record(&mut self, event: &Event) -> io::Result<()> {
+        let scrubbed = self.secrets.as_ref().map(|secrets| {
+            let mut event = event.clone();
+            secrets.scrub(&mut event);
+            event
+        });
+        let event = scrubbed.as_ref().unwrap_or(event);
         match event {
             Event::SuiteStarted(suite) => self.start(Suite::clone(suite)),
             Event::SuiteFinished(end) if self.coderef.has_changed() => {
@@ -164,8 +181,17 @@ impl Sink for Outputs {
     }
 }
 
+/// The shards of a build all have one command line, and must not overwrite each other's files.
+fn audit(flags: &Flags, config: &Config) -> Result<Option<Audit>, Failure> {
+    let Some(place) = &flags.probes.audit_dir else { return Ok(None) };
+    let shard = config.shard.as_ref().map(|shard| format!("shard-{}-of-{}", shard.index, shard.total));
+    s3::parse("--audit-dir", place)?
+        .map(|address| Audit::begin(address.join(&shard.unwrap_or_default())))
+        .transpose()
+}
+
 /// A flag may name the very file that `--audit-dir` would save.
-fn artifacts(flags: &Flags) -> Vec<(Artifact, PathBuf)> {
+fn artifacts(flags: &Flags, draft: Option<&Path>) -> Vec<(Artifact, PathBuf)> {
     let reports = [
         (Artifact::Tapj, &flags.save_tapj),
         (Artifact::Junit, &flags.save_junit),
@@ -173,7 +199,7 @@ fn artifacts(flags: &Flags) -> Vec<(Artifact, PathBuf)> {
     ];
     let reports = reports.into_iter().filter_map(|(artifact, path)| Some((artifact, path.clone()?)));
     let mut seen = HashSet::new();
-    let all = reports.chain(flags.probes.artifacts());
+    let all = reports.chain(flags.probes.artifacts(draft));
     all.filter(|(artifact, path)| seen.insert((*artifact, std::path::absolute(path).ok()))).collect()
 }
 

@@ -1,6 +1,6 @@
 //! The flags that look inside the tests.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use qa_runner::ProbeSettings;
@@ -15,10 +15,10 @@ pub(super) struct ProbeFlags {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true, help_heading = "Reporting")]
     errors_capture_locals: Option<bool>,
-    /// Save every kind of report, graph and trace in this folder
+    /// Save every kind of report, graph and trace in this folder, or under s3://BUCKET/PREFIX
     #[arg(long, value_name = "DIR", help_heading = "Reporting")]
     #[serde(skip)]
-    audit_dir: Option<PathBuf>,
+    pub(super) audit_dir: Option<PathBuf>,
 
     /// Save an interactive SVG of where the time went
     #[arg(long, value_name = "FILE", help_heading = "Profiling")]
@@ -44,7 +44,7 @@ pub(super) struct ProbeFlags {
 
 impl ProbeFlags {
     pub(super) fn settings(&self) -> ProbeSettings {
-        let wanted = || self.artifacts().map(|(artifact, _)| artifact);
+        let wanted = || self.artifacts(None).map(|(artifact, _)| artifact);
         ProbeSettings {
             locals: self.errors_capture_locals,
             samples: wanted().any(Artifact::needs_samples),
@@ -52,8 +52,11 @@ impl ProbeFlags {
         }
     }
 
-    /// Those named one by one, then those of `--audit-dir`.
-    pub(super) fn artifacts(&self) -> impl Iterator<Item = (Artifact, PathBuf)> {
+    /// Those named one by one, then those of `--audit-dir`, which go to `draft` if they are bound for S3.
+    pub(super) fn artifacts<'a>(
+        &'a self,
+        draft: Option<&'a Path>,
+    ) -> impl Iterator<Item = (Artifact, PathBuf)> {
         let named = [
             (Artifact::Flamegraph, &self.save_flamegraph),
             (Artifact::Icegraph, &self.save_icegraph),
@@ -61,7 +64,7 @@ impl ProbeFlags {
             (Artifact::Palette, &self.save_palette),
             (Artifact::Trace, &self.save_trace),
         ];
-        let audited = self.audit_dir.iter().flat_map(|folder| {
+        let audited = draft.or(self.audit_dir.as_deref()).into_iter().flat_map(|folder| {
             Artifact::AUDITED.iter().map(|&(artifact, name)| (artifact, folder.join(name)))
         });
         named.into_iter().filter_map(|(artifact, path)| Some((artifact, path.clone()?))).chain(audited)

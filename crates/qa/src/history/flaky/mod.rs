@@ -43,7 +43,7 @@ pub(crate) struct Flaky {
     window: Window,
     /// Exit with 1 if any test is flaky
     #[arg(long)]
-    check: bool,
+    pub(super) check: bool,
     /// List at most N flaky and N broken tests [default: 20 as text, else all]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,

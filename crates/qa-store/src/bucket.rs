@@ -1,0 +1,139 @@
+//! A client for one prefix of a bucket. Its calls block, and none waits for ever.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use futures_util::stream::{self, BoxStream, StreamExt};
+use object_store::aws::AmazonS3;
+use object_store::{Attribute, Attributes, ObjectStore, ObjectStoreExt, RetryConfig};
+use tokio::runtime::{self, Runtime};
+
+use crate::{Access, Address, Error, Secrets};
+
+const USUAL_TIMEOUT: Duration = Duration::from_secs(10);
+/// A transfer gets a second more for each so many bytes.
+const SLOWEST_RATE: u64 = 256 << 10;
+
+/// Use it for one exchange: between calls nothing tends its connections.
+pub struct Bucket {
+    store: AmazonS3,
+    address: Address,
+    pub(crate) secrets: Secrets,
+    timeout: Duration,
+    /// Taken only by `drop`.
+    runtime: Option<Runtime>,
+}
+
+pub(crate) struct Listed {
+    /// Within the listed folder.
+    pub(crate) name: String,
+    pub(crate) bytes: u64,
+}
+
+impl Bucket {
+    pub fn open(address: &Address, access: &Access) -> Result<Self, Error> {
+        Self::open_within(address, access, USUAL_TIMEOUT)
+    }
+
+    /// The user's own timeout overrules this one.
+    pub fn open_within(address: &Address, access: &Access, timeout: Duration) -> Result<Self, Error> {
+        let (timeout, secrets) = (access.timeout()?.unwrap_or(timeout), access.secrets());
+        // It fails only if a provider is in place already.
+        #[allow(
+            deprecated,
+            reason = "it lacks post-quantum key exchange, but is far smaller to build than aws-lc"
+        )]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let retry = RetryConfig { max_retries: 3, retry_timeout: timeout, ..RetryConfig::default() };
+        let store = access.builder(address)?.with_retry(retry).build();
+        let store = store.map_err(|error| Error::of_request(&error, &secrets))?;
+        let runtime = Some(runtime::Builder::new_current_thread().enable_all().build()?);
+        Ok(Self { store, address: address.clone(), secrets, timeout, runtime })
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    /// Stores each name's bytes, all at once, and says how each went.
+    pub fn put(&self, objects: Vec<(String, Vec<u8>)>) -> Vec<Result<(), Error>> {
+        let total = objects.iter().map(|(_, bytes)| bytes.len() as u64).sum();
+        self.run(join_all(objects.into_iter().map(|(name, bytes)| async move {
+            let options = Attributes::from_iter([(Attribute::ContentType, content_type(&name))]).into();
+            let path = self.address.join(&name).prefix;
+            self.in_time(total, self.store.put_opts(&path, bytes.into(), options)).await.map(drop)
+        })))
+    }
+
+    /// Fetches them all at once. One that was removed since it was listed is None.
+    pub(crate) fn get(&self, folder: &str, objects: &[&Listed]) -> Vec<Result<Option<Vec<u8>>, Error>> {
+        let total = objects.iter().map(|object| object.bytes).sum();
+        self.run(join_all(objects.iter().map(|object| {
+            self.in_time(total, async move {
+                match self.store.get(&self.address.join(folder).join(&object.name).prefix).await {
+                    Err(object_store::Error::NotFound { .. }) => Ok(None),
+                    answer => Ok(Some(answer?.bytes().await?.into())),
+                }
+            })
+        })))
+    }
+
+    /// The first few by name.
+    pub(crate) fn list(&self, folder: &str, most: usize) -> Result<Vec<Listed>, Error> {
+        let folder = self.address.join(folder).prefix;
+        let objects = self.drain(self.store.list(Some(&folder)).take(most).boxed())?;
+        let listed = objects.into_iter().filter_map(|object| {
+            let name = object.location.as_ref().strip_prefix(folder.as_ref())?.strip_prefix('/')?;
+            Some(Listed { name: name.to_owned(), bytes: object.size })
+        });
+        Ok(listed.collect())
+    }
+
+    pub(crate) fn delete<'a>(&self, folder: &str, names: impl Iterator<Item = &'a str>) -> Result<(), Error> {
+        let paths: Vec<_> = names.map(|name| Ok(self.address.join(folder).join(name).prefix)).collect();
+        self.drain(self.store.delete_stream(stream::iter(paths).boxed())).map(drop)
+    }
+
+    fn drain<T>(&self, mut stream: BoxStream<'_, object_store::Result<T>>) -> Result<Vec<T>, Error> {
+        self.run(async {
+            let mut items = Vec::new();
+            while let Some(item) = self.in_time(0, async { stream.next().await.transpose() }).await? {
+                items.push(item);
+            }
+            Ok(items)
+        })
+    }
+
+    async fn in_time<T>(
+        &self,
+        bytes: u64,
+        work: impl Future<Output = object_store::Result<T>>,
+    ) -> Result<T, Error> {
+        let limit = self.timeout + Duration::from_secs(bytes / SLOWEST_RATE);
+        let outcome = tokio::time::timeout(limit, work).await.map_err(|_| Error::Silent(limit))?;
+        outcome.map_err(|error| Error::of_request(&error, &self.secrets))
+    }
+
+    fn run<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.as_ref().expect("it is there until the drop").block_on(work)
+    }
+}
+
+impl Drop for Bucket {
+    /// A plain drop would wait for a name server that does not answer.
+    fn drop(&mut self) {
+        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+    }
+}
+
+/// With the right one, a browser shows a report instead of saving it.
+fn content_type(name: &str) -> &'static str {
+    match name.rsplit('.').next().unwrap_or_default() {
+        "gz" => "application/gzip",
+        "html" => "text/html; charset=utf-8",
+        "json" => "application/json",
+        "svg" => "image/svg+xml",
+        "xml" => "application/xml",
+        _ => "text/plain; charset=utf-8",
+    }
+}

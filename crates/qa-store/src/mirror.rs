@@ -1,0 +1,187 @@
+//! Keeps a local archive in step with a bucket.
+//!
+//! What to fetch is what the bucket lists and the archive lacks, so there is no mark in time for a late upload
+//! or a wrong clock to fall behind. What to send is what the archive has and the bucket never had, so a run
+//! that someone pruned from the bucket is not put back.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use jiff::Timestamp;
+use qa_archive::Archive;
+
+use crate::bucket::Listed;
+use crate::object::{self, Identity, MAX_PACKED_BYTES, Name};
+use crate::{Bucket, Error};
+
+const FOLDER: &str = "runs";
+/// How many objects travel at once.
+const BATCH: usize = 16;
+/// Enough runs to have the timings of every shard of the last build or two.
+const RECENT: usize = 64;
+
+pub struct Mirror {
+    /// A line for each run that has been in the bucket.
+    ledger: PathBuf,
+    /// The same file, for appending. Every qa that uses this cache holds a shared lock on it.
+    file: File,
+}
+
+/// Runs in the bucket, the cache or both.
+pub struct Pruned {
+    pub removed: usize,
+    pub kept: usize,
+}
+
+impl Mirror {
+    pub fn open(folder: &Path) -> io::Result<Self> {
+        let ledger = folder.join("shared.txt");
+        let file = File::options().create(true).append(true).open(&ledger)?;
+        file.lock_shared()?;
+        Ok(Self { ledger, file })
+    }
+
+    /// Fetches every run that is new, the oldest first. Returns a complaint for each damaged object.
+    pub fn fetch_all(
+        &self,
+        bucket: &Bucket,
+        archive: &Archive,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Vec<String>, Error> {
+        let mut wanted = self.wanted(bucket, archive, usize::MAX)?;
+        wanted.reverse();
+        fetch(bucket, archive, &wanted, |done| {
+            progress(done, wanted.len());
+            true
+        })
+    }
+
+    /// Fetches as many of the newest runs as it can within the bucket's timeout.
+    pub fn fetch_recent(&self, bucket: &Bucket, archive: &Archive) -> Result<Vec<String>, Error> {
+        let deadline = Instant::now() + bucket.timeout();
+        fetch(bucket, archive, &self.wanted(bucket, archive, RECENT)?, |_| Instant::now() < deadline)
+    }
+
+    /// How many runs wait to be sent.
+    pub fn unsent(&self, archive: &Archive) -> Result<usize, Error> {
+        Ok(self.outbox(archive)?.len())
+    }
+
+    /// Sends the runs that the bucket never had, the newest first, until one fails.
+    pub fn send(
+        &self,
+        bucket: &Bucket,
+        archive: &Archive,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<(), Error> {
+        let outbox = self.outbox(archive)?;
+        for (index, batch) in outbox.chunks(BATCH).enumerate() {
+            progress(index * BATCH, outbox.len());
+            let mut objects = Vec::new();
+            for (run, name) in batch {
+                let mut events = archive.export(run.number)?;
+                events.iter_mut().for_each(|event| bucket.secrets.scrub(event));
+                objects.push((format!("{FOLDER}/{name}"), object::pack(&events)?));
+            }
+            let outcomes = bucket.put(objects);
+            let sent = batch.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
+            self.note(sent.map(|((_, name), _)| &name.identity))?;
+            outcomes.into_iter().collect::<Result<(), _>>()?;
+        }
+        Ok(())
+    }
+
+    /// Removes from the bucket the runs that began before `time`. The archive's copies are left to the caller.
+    pub fn prune(bucket: &Bucket, archive: &Archive, time: Timestamp, is_dry: bool) -> Result<Pruned, Error> {
+        let listed = list(bucket, usize::MAX)?;
+        if !is_dry {
+            let old = listed.iter().filter(|(name, _)| name.start < time);
+            bucket.delete(FOLDER, old.map(|(_, object)| object.name.as_str()))?;
+        }
+        let (mut all, mut old) = (HashSet::new(), HashSet::new());
+        for name in listed.into_iter().map(|(name, _)| name).chain(archive.roster()?.iter().map(name_of)) {
+            old.extend((name.start < time).then(|| name.identity.whole()));
+            all.insert(name.identity.whole());
+        }
+        Ok(Pruned { removed: old.len(), kept: all.len() - old.len() })
+    }
+
+    /// Those of the bucket's newest runs that the archive lacks, the newest first.
+    fn wanted(
+        &self,
+        bucket: &Bucket,
+        archive: &Archive,
+        newest: usize,
+    ) -> Result<Vec<(Name, Listed)>, Error> {
+        let mut listed = list(bucket, newest)?;
+        // Before they are fetched, or they could be taken for this machine's own.
+        let shared = self.shared()?;
+        self.note(
+            listed.iter().map(|(name, _)| &name.identity).filter(|id| !shared.contains(&id.to_string())),
+        )?;
+        let held: HashSet<_> = archive.roster()?.iter().map(|run| name_of(run).identity).collect();
+        listed.retain(|(name, _)| !held.contains(&name.identity) && !held.contains(&name.identity.whole()));
+        Ok(listed)
+    }
+
+    fn outbox(&self, archive: &Archive) -> Result<Vec<(qa_archive::Enrolled, Name)>, Error> {
+        // A run with no end is still going on, unless no other qa is using the cache.
+        let is_alone = self.file.try_lock().is_ok();
+        let roster = archive.roster();
+        self.file.lock_shared()?;
+        let shared = self.shared()?;
+        let ended = roster?.into_iter().filter(|run| is_alone || !run.cut);
+        let named = ended.map(|run| (name_of(&run), run)).map(|(name, run)| (run, name));
+        Ok(named.filter(|(_, name)| !shared.contains(&name.identity.to_string())).collect())
+    }
+
+    fn shared(&self) -> io::Result<HashSet<String>> {
+        Ok(String::from_utf8_lossy(&fs::read(&self.ledger)?).split_whitespace().map(str::to_owned).collect())
+    }
+
+    /// In one write, which other processes' lines cannot split.
+    fn note<'a>(&self, runs: impl Iterator<Item = &'a Identity>) -> io::Result<()> {
+        (&self.file).write_all(runs.map(|run| format!("{run}\n")).collect::<String>().as_bytes())
+    }
+}
+
+fn name_of(run: &qa_archive::Enrolled) -> Name {
+    Name { start: run.start, identity: Identity::of(&run.id, run.cut) }
+}
+
+fn list(bucket: &Bucket, most: usize) -> Result<Vec<(Name, Listed)>, Error> {
+    let objects = bucket.list(FOLDER, most)?.into_iter();
+    Ok(objects.filter_map(|object| Some((Name::parse(&object.name)?, object))).collect())
+}
+
+/// `go_on` is told how many are done.
+fn fetch(
+    bucket: &Bucket,
+    archive: &Archive,
+    wanted: &[(Name, Listed)],
+    mut go_on: impl FnMut(usize) -> bool,
+) -> Result<Vec<String>, Error> {
+    let (wanted, huge): (Vec<_>, Vec<_>) =
+        wanted.iter().partition(|(_, object)| object.bytes <= MAX_PACKED_BYTES);
+    let mut damaged: Vec<_> =
+        huge.iter().map(|(name, _)| format!("{FOLDER}/{name}: it is over 128 MiB")).collect();
+    let mut done = 0;
+    for batch in wanted.chunks(BATCH) {
+        let objects: Vec<_> = batch.iter().map(|(_, object)| object).collect();
+        for ((name, _), bytes) in batch.iter().zip(bucket.get(FOLDER, &objects)) {
+            match bytes?.map(|bytes| object::unpack(&bytes, &name.identity)) {
+                Some(Ok(events)) => drop(archive.import(&events)?),
+                Some(Err(problem)) => damaged.push(format!("{FOLDER}/{name}: {problem}")),
+                None => {}
+            }
+            done += 1;
+            if !go_on(done) {
+                return Ok(damaged);
+            }
+        }
+    }
+    Ok(damaged)
+}

@@ -1,0 +1,83 @@
+//! Hides the store's credentials where a test has printed them, as one that dumps `ENV` does.
+
+use qa_tapj::probe::{Activity, Probe, Sample};
+use qa_tapj::{Attempt, Event, Exception, TestId};
+
+const HIDDEN: &str = "[hidden]";
+/// A shorter value would be found in too much that is no secret.
+const SHORTEST: usize = 8;
+/// A made-up secret such as `password` must not garble the names by which tests are rerun.
+const SHORTEST_IN_NAMES: usize = 16;
+
+#[derive(Clone)]
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub(crate) fn new<'a>(values: impl Iterator<Item = &'a str>) -> Self {
+        let mut values: Vec<_> = values.filter(|value| value.len() >= SHORTEST).map(str::to_owned).collect();
+        // One may be part of another.
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        Self(values)
+    }
+
+    pub fn scrub(&self, event: &mut Event) {
+        match event {
+            Event::Noted(note) => self.hide(&mut note.text),
+            Event::TestStarted(running) => self.hide_from(SHORTEST_IN_NAMES, &mut running.name),
+            Event::TestFinished(test) => {
+                let names = test.groups.iter_mut().chain([&mut test.label]);
+                names.for_each(|name| self.hide_from(SHORTEST_IN_NAMES, name));
+                self.scrub_id(&mut test.id);
+                test.earlier
+                    .iter_mut()
+                    .chain([&mut test.last])
+                    .for_each(|attempt| self.scrub_attempt(attempt));
+            }
+            Event::Probed(Probe::Sampled(Sample { activity: Activity::Test { name, .. }, .. })) => {
+                self.hide_from(SHORTEST_IN_NAMES, name);
+            }
+            Event::Probed(Probe::Traced(slice)) => {
+                slice.detail.iter_mut().chain([&mut slice.name]).for_each(|text| self.hide(text));
+                slice.test.iter_mut().for_each(|(id, _)| self.scrub_id(id));
+            }
+            Event::SuiteFinished(end) => {
+                end.rerun.iter_mut().for_each(|command| self.hide_from(SHORTEST_IN_NAMES, command));
+            }
+            _ => {}
+        }
+    }
+
+    fn scrub_id(&self, id: &mut TestId) {
+        let mut text = id.to_string();
+        self.hide_from(SHORTEST_IN_NAMES, &mut text);
+        *id = text.into();
+    }
+
+    fn scrub_attempt(&self, attempt: &mut Attempt) {
+        self.hide(&mut attempt.stdout);
+        self.hide(&mut attempt.stderr);
+        attempt.exception.iter_mut().for_each(|exception| self.scrub_exception(exception));
+    }
+
+    fn scrub_exception(&self, exception: &mut Exception) {
+        let Exception { message, source, snippet, frames, related, .. } = exception;
+        let (locals, snippets): (Vec<_>, Vec<_>) =
+            frames.iter_mut().map(|frame| (frame.locals.values_mut(), &mut frame.snippet)).unzip();
+        let code = snippets.into_iter().chain([snippet]).flatten().flat_map(|snippet| &mut snippet.lines);
+        code.chain(source).for_each(|line| self.hide_from(SHORTEST_IN_NAMES, line));
+        locals.into_iter().flatten().chain([message]).for_each(|text| self.hide(text));
+        related.iter_mut().for_each(|related| self.scrub_exception(&mut related.exception));
+    }
+
+    pub(crate) fn hide(&self, text: &mut String) {
+        self.hide_from(SHORTEST, text);
+    }
+
+    fn hide_from(&self, shortest: usize, text: &mut String) {
+        for value in &self.0 {
+            if value.len() >= shortest && text.contains(value) {
+                *text = text.replace(value, HIDDEN);
+            }
+        }
+    }
+}
