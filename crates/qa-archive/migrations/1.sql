@@ -128,6 +128,14 @@ CREATE TABLE diagnoses (
   json    TEXT NOT NULL
 ) STRICT;
 
+-- Which tests ran which lines, for each run with --coverage that still has the last word on some test.
+CREATE TABLE coverage_maps (
+  id        INTEGER PRIMARY KEY,
+  made_at   TEXT NOT NULL,
+  framework TEXT NOT NULL,
+  map       BLOB NOT NULL
+) STRICT;
+
 CREATE VIEW results AS
 SELECT a.run, r.started_at, r.label AS suite_label, r.coderef, a.seq,
        t.key, d.rerun_id AS id, d.kind, d.name, d.file, d.line,

@@ -4,6 +4,7 @@
 //! [`Archive::export`], or boiled down for analysis through [`Archive::history`].
 
 mod column;
+mod coverage;
 mod detail;
 mod diagnoses;
 mod error;

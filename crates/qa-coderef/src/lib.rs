@@ -43,6 +43,11 @@ pub enum Error {
     TooManyFiles { path: PathBuf, limit: usize },
 }
 
+/// Whether runs or editors are known to leave such a file behind. `path` leads from the project.
+pub fn is_leftover(path: &Path, tracked: bool) -> bool {
+    role::of(path, tracked).is_none()
+}
+
 /// The state of a project at the start of a run.
 pub struct Snapshot {
     coderef: String,

@@ -10,7 +10,7 @@ use crate::process::{self, Death, Output, Peer};
 use crate::protocol::{Command, Message, Raised};
 use crate::session::Session;
 use crate::survey::Survey;
-use crate::{Error, Framework, discovery, failure, shard};
+use crate::{Error, Framework, affected, discovery, failure, shard};
 
 /// After this many loaders in a row have died in their first file, the trouble is not those files'.
 const MAX_FRUITLESS_BOOTS: u32 = 3;
@@ -135,6 +135,7 @@ pub(crate) fn discover(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>,
         );
     }
     let has_tests = !selected.is_empty();
+    affected::narrow(&mut selected, session);
     shard::narrow(&mut selected, &boot, session);
     boot.is_spared = has_tests && selected.is_empty();
     boot.selected = selected.len();

@@ -1,6 +1,6 @@
 //! What differs between a git commit and the work tree, down to the line.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -49,6 +49,17 @@ impl Changes {
         Ok(Self { project: project.to_owned(), base, files })
     }
 
+    /// Every path that differs, sorted, and whether the base has it. A rename is a removal and an addition.
+    pub fn files(&self) -> BTreeMap<&str, bool> {
+        let now = self.files.keys().map(|file| (file.as_str(), false));
+        now.chain(self.files.values().flatten().map(|file| (file.as_str(), true))).collect()
+    }
+
+    /// What the file held in the base.
+    pub fn earlier(&self, file: &str) -> Option<Vec<u8>> {
+        git_bytes(&self.project, &["cat-file", "blob", &format!("{}:./{file}", self.base)]).ok()
+    }
+
     /// None for a file that is the same. One whose lines git cannot compare counts as new.
     pub(crate) fn of(&self, file: &str) -> Option<Change> {
         let Some(before) = self.files.get(file)? else { return Some(Change::New) };
@@ -79,6 +90,10 @@ fn hunk(line: &str) -> Option<Range<u32>> {
 
 /// The error is what git said.
 fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
+    git_bytes(folder, arguments).map(|output| String::from_utf8_lossy(&output).into_owned())
+}
+
+fn git_bytes(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
     let mut git = Command::new("git");
     git.args(["--literal-pathspecs", "--no-optional-locks"]).args(arguments).current_dir(folder);
     // A git hook that runs qa sets the first three, relative to another folder.
@@ -87,7 +102,7 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     }
     let output = git.stdin(Stdio::null()).output().map_err(|error| format!("git did not start: {error}"))?;
     match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        true => Ok(output.stdout),
         false => Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
     }
 }

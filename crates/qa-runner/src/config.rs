@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use qa_coverage::Selection;
 use qa_tapj::TestKey;
 
 use crate::{Conditions, ProbeSettings, Quarantined, Shard, Trial, Vet};
@@ -69,6 +71,8 @@ pub struct Config {
     pub targets: Vec<String>,
     pub exclude: Vec<String>,
     pub filter: Option<String>,
+    /// If given, only these of the selected tests run.
+    pub affected: Option<Arc<Selection>>,
     pub shard: Option<Shard>,
     pub load_path: Vec<String>,
     pub requires: Vec<String>,
@@ -123,6 +127,7 @@ impl Config {
             targets: Vec::new(),
             exclude: Vec::new(),
             filter: None,
+            affected: None,
             shard: None,
             load_path: Vec::new(),
             requires: Vec::new(),

@@ -3,6 +3,7 @@
 //! One thread waits on every pipe with `poll`, so messages and output are taken in a known order, and
 //! nothing is shared. `docs/architecture.md` has the whole picture.
 
+mod affected;
 mod boot;
 mod catalog;
 mod changes;

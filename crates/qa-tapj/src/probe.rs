@@ -1,12 +1,13 @@
 //! What probes saw inside the test processes.
 
-use crate::{Status, TestId, WorkerId};
+use crate::{Status, TestId, TestKey, WorkerId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Probe {
     Sampled(Sample),
     /// It comes once it has ended, so after those within it.
     Traced(Slice),
+    Covered(Covered),
 }
 
 /// Time that was spent in one place.
@@ -62,4 +63,40 @@ pub enum Lane {
     Loader(u32),
     /// A worker and its children.
     Worker(WorkerId),
+}
+
+/// What is known of the lines that ran. Paths are relative to the project.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Covered {
+    /// A stretch of one process's life is over. `spawned` says that it waited for another process.
+    Ran { process: u32, during: During, spawned: bool, files: Vec<Hits> },
+    /// Files that may run with no count to show it.
+    Uncounted(Vec<String>),
+    /// The methods and classes that the language and its libraries define.
+    ForeignNames(Vec<String>),
+    /// The files that the suite's own coverage tool reports on.
+    Reported(Vec<String>),
+    /// The suite measures coverage in a way that leaves none for qa.
+    Abandoned,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum During {
+    /// Loading, suite hooks and exit hooks.
+    Shared,
+    /// The loading that a second loader repeats.
+    Reboot,
+    /// The hooks of a class or group.
+    Hooks,
+    /// `home` is the test file that it runs with.
+    Test { key: TestKey, home: String },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hits {
+    pub file: String,
+    /// The lines that count, if the file has just been loaded.
+    pub counted: Option<Vec<u32>>,
+    /// The lines that ran, in order, and how often.
+    pub hits: Vec<(u32, u64)>,
 }

@@ -48,13 +48,18 @@ module QATool
       private
 
       # Compiled code has no coverage and gives no warnings, and a suite may be checking the project for
-      # either. SimpleCov has no use for the coverage of gems.
+      # either.
       def cacheable?(path)
         return false unless path.start_with?("/") && RubyVM::InstructionSequence.compile_option == @options
         return true if path.start_with?(Project::TOOL)
-        return !defined?(::Coverage) || defined?(::SimpleCov) if Project.installed?(path)
+        return !gems_need_coverage? if Project.installed?(path)
 
         !defined?(::Coverage) && !$VERBOSE && Warning.method(:warn).source_location.nil? && Project.own?(path)
+      end
+
+      # Neither SimpleCov nor qa has any use for it.
+      def gems_need_coverage?
+        defined?(::Coverage) && !defined?(::SimpleCov) && !defined?(Probes::Coverage::Sharing)
       end
 
       def compiled(entry, preamble)

@@ -148,6 +148,12 @@ CREATE TABLE diagnoses (
   cause   TEXT NOT NULL,
   json    TEXT NOT NULL
 ) STRICT;
+CREATE TABLE coverage_maps (
+  id        INTEGER PRIMARY KEY,
+  made_at   TEXT NOT NULL,
+  framework TEXT NOT NULL,
+  map       BLOB NOT NULL
+) STRICT;
 CREATE VIEW results AS
 SELECT a.run, r.started_at, r.label AS suite_label, r.coderef, a.seq,
        t.key, d.rerun_id AS id, d.kind, d.name, d.file, d.line,

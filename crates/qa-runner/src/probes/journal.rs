@@ -6,6 +6,7 @@ use std::path::Path;
 
 use qa_tapj::WorkerId;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 pub(super) type Pid = i32;
 /// Microseconds on the monotonic clock.
@@ -59,7 +60,7 @@ impl Journal {
     }
 
     /// The next record, if there is one yet. One that a full disk cut short is passed over.
-    pub(super) fn read(&mut self) -> Option<Record> {
+    pub(super) fn read<R: DeserializeOwned>(&mut self) -> Option<R> {
         loop {
             self.file.read_until(b'\n', &mut self.line).ok()?;
             self.line.last().filter(|last| **last == b'\n')?;

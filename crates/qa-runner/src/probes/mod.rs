@@ -1,5 +1,6 @@
 //! Turns on the probes that were asked for, and passes on what they saw.
 
+mod coverage;
 mod journal;
 mod os;
 mod sampler;
@@ -10,6 +11,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use self::coverage::Coverage;
 use self::sampler::Sampler;
 use self::tracer::Tracer;
 use crate::Config;
@@ -25,6 +27,7 @@ pub struct ProbeSettings {
     pub locals: Option<bool>,
     pub samples: bool,
     pub trace: bool,
+    pub coverage: bool,
 }
 
 pub(crate) struct Probes {
@@ -32,16 +35,18 @@ pub(crate) struct Probes {
     time_to_inspect: Duration,
     sampler: Option<Sampler>,
     tracer: Option<Tracer>,
+    coverage: Option<Coverage>,
 }
 
 impl Probes {
     pub(crate) fn start(config: &Config, scratch: &Path) -> io::Result<Self> {
-        let ProbeSettings { locals, samples, trace } = config.probes;
+        let ProbeSettings { locals, samples, trace, coverage } = config.probes;
         Ok(Self {
             locals,
             time_to_inspect: config.timeout.map_or(TIME_TO_INSPECT, |limit| TIME_TO_INSPECT.min(limit / 10)),
             sampler: samples.then(|| Sampler::start(scratch)).transpose()?,
             tracer: trace.then(|| Tracer::start(scratch)).transpose()?,
+            coverage: coverage.then(|| Coverage::start(scratch)).transpose()?,
         })
     }
 
@@ -51,6 +56,7 @@ impl Probes {
             ("locals", self.locals != Some(false)),
             ("samples", self.sampler.is_some()),
             ("trace", self.tracer.is_some()),
+            ("coverage", self.coverage.is_some()),
         ];
         boot.list("probes", wanted.into_iter().filter_map(|(name, wanted)| wanted.then_some(name)))
             .flag("insist_on_locals", self.locals == Some(true))
@@ -66,6 +72,9 @@ impl Probes {
         if let Some(tracer) = &mut self.tracer {
             tracer.collect(ledger);
         }
+        if let Some(coverage) = &mut self.coverage {
+            coverage.collect(ledger);
+        }
     }
 
     /// Called when every process has ended.
@@ -75,6 +84,9 @@ impl Probes {
         }
         if let Some(tracer) = &mut self.tracer {
             tracer.finish(ledger);
+        }
+        if let Some(coverage) = &mut self.coverage {
+            coverage.collect(ledger);
         }
     }
 }

@@ -123,7 +123,8 @@ fn interpret() -> Outcome {
     };
     let execute = || match cli.command {
         Command::Run(run) => {
-            let request = run.into_request();
+            let mut request = run.into_request();
+            request.imply_changed(typed_run.as_ref());
             let invocation = run::invocation(request.framework, typed.chdir, typed_run.as_ref());
             run::execute(request, project, archive, invocation)
         }

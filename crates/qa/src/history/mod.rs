@@ -1,5 +1,6 @@
 //! The commands that read and maintain the archive.
 
+pub(crate) mod coverage;
 mod export;
 pub(crate) mod flaky;
 mod import;
@@ -32,6 +33,8 @@ pub(crate) enum Command {
     Flaky(flaky::Flaky),
     Score(score::Score),
     Report(flaky::report::Report),
+    Covers(coverage::Covers),
+    Untested(coverage::Untested),
     Runs(runs::Runs),
     Replay(replay::Replay),
     Export(export::Export),
@@ -55,6 +58,8 @@ impl Command {
             Self::Flaky(command) => command.execute(archive),
             Self::Score(command) => command.execute(archive),
             Self::Report(command) => command.execute(archive),
+            Self::Covers(command) => command.execute(archive),
+            Self::Untested(command) => command.execute(archive),
             Self::Runs(command) => command.execute(archive),
             Self::Replay(command) => command.execute(archive),
             Self::Export(command) => command.execute(archive),

@@ -33,7 +33,7 @@ pub(super) fn build(request: &Request, project: PathBuf, invocation: Vec<String>
         fail_fast: flags.fail_fast,
         warmup: flags.warmup,
         databases: flags.databases,
-        probes: flags.probes.settings(),
+        probes: flags.probes.settings(flags.coverage.is_wanted()),
         serial: flags.serial.clone(),
         capture: flags.capture_standard_fds,
         debug: flags.debug,

@@ -7,6 +7,8 @@ use std::time::Duration;
 use clap::ValueEnum;
 use serde::Serialize;
 
+use super::affected::AffectedFlags;
+use super::coverage::CoverageFlags;
 use super::probe_flags::ProbeFlags;
 use super::scrutiny::ScrutinyFlags;
 use super::shard::ShardFlags;
@@ -55,6 +57,9 @@ pub(crate) struct Flags {
     #[arg(long, help_heading = "Selecting")]
     #[serde(skip)]
     pub(super) list: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(super) affected: AffectedFlags,
 
     /// Put a folder on the load path; repeatable
     #[arg(short = 'I', long, value_name = "DIR", help_heading = "Loading")]
@@ -131,6 +136,9 @@ pub(crate) struct Flags {
     #[serde(skip)]
     pub(super) save_html: Option<PathBuf>,
 
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(super) coverage: CoverageFlags,
     #[command(flatten)]
     #[serde(flatten)]
     pub(super) probes: ProbeFlags,

@@ -1,7 +1,9 @@
 //! `qa rspec`, `qa minitest` and `qa test-unit`.
 
+mod affected;
 mod coderef;
 mod config;
+mod coverage;
 mod flags;
 mod list;
 mod output_file;
@@ -34,6 +36,7 @@ pub(crate) fn execute(
 ) -> Outcome {
     let mut config = config::build(&request, project, invocation)?;
     request.flags.scrutiny.apply(&mut config, archive.as_deref())?;
+    request.flags.affected.apply(&mut config, archive.as_deref(), request.flags.scrutiny.since())?;
     if request.flags.list {
         return list::execute(&config, request.flags.format);
     }

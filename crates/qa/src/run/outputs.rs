@@ -20,6 +20,7 @@ pub(super) use self::artifact::Artifact;
 use self::artifact::{SharedProfile, read_palette};
 use super::Request;
 use super::coderef::Coderef;
+use super::coverage::Coverage;
 use super::flags::{Flags, Format};
 use super::output_file::{OutputFile, unwritable};
 use crate::exit::Failure;
@@ -30,6 +31,7 @@ pub(super) struct Outputs {
     /// A sink that fails is dropped, and the others go on.
     saved: Vec<(PathBuf, Box<dyn Sink>)>,
     profile: SharedProfile,
+    coverage: Option<Coverage>,
     archive: Option<Box<dyn Sink>>,
     /// Those that write to standard output or error. The terminal is the last.
     printed: Vec<Box<dyn Sink>>,
@@ -62,6 +64,7 @@ impl Outputs {
             saved: Vec::new(),
             profile: Rc::new(RefCell::new(Profile::new(palette))),
             archive: archive.map(history::recorder),
+            coverage: flags.coverage.open(config, archive)?,
             printed: Vec::new(),
             terminal,
             label: given(&flags.suite_label),
@@ -74,6 +77,9 @@ impl Outputs {
             failure: None,
         };
         artifacts.iter().try_for_each(|(artifact, path)| outputs.save(*artifact, path, archive))?;
+        if let Some(path) = &flags.coverage.save_lcov {
+            outputs.refuse_twice(path)?;
+        }
         match flags.format {
             Format::Tapj => outputs.printed.push(Box::new(Writer::new(io::stdout()))),
             Format::Text => outputs.printed.extend(annotations(&config.project)),
@@ -85,6 +91,7 @@ impl Outputs {
         if is_kept && matches!(outputs.coderef, Coderef::Given(None)) {
             let written =
                 outputs.saved.iter().map(|(path, _)| path.clone()).chain(archive.map(Path::to_owned));
+            let written = written.chain(flags.coverage.save_lcov.clone());
             let folder = archive.map(|_| Path::new(home::HOME));
             outputs.coderef = Coderef::take(&config.project, written.collect(), folder);
         }
@@ -92,10 +99,15 @@ impl Outputs {
     }
 
     fn save(&mut self, artifact: Artifact, path: &Path, archive: Option<&Path>) -> Result<(), Failure> {
+        self.refuse_twice(path)?;
+        self.saved.push((path.to_owned(), artifact.sink(OutputFile::check(path)?, &self.profile, archive)));
+        Ok(())
+    }
+
+    fn refuse_twice(&self, path: &Path) -> Result<(), Failure> {
         if self.is_saving(path) && !path.starts_with("/dev") {
             return Err(Failure::usage(format!("{} is named for two outputs", path.display())));
         }
-        self.saved.push((path.to_owned(), artifact.sink(OutputFile::check(path)?, &self.profile, archive)));
         Ok(())
     }
 
@@ -105,9 +117,10 @@ impl Outputs {
 
     /// Clears the screen of the live display, and says whether every output was written.
     pub(super) fn close(self) -> Result<(), Failure> {
-        drop((self.saved, self.printed));
+        drop((self.saved, self.printed, self.archive));
+        let covered = self.coverage.map_or(Ok(()), Coverage::finish);
         let sent = self.audit.map_or(Ok(()), Audit::send);
-        self.failure.map_or(sent, Err)
+        self.failure.map_or(covered.and(sent), Err)
     }
 
     fn start(&mut self, mut suite: Suite) -> io::Result<()> {
@@ -163,7 +176,9 @@ impl Sink for Outputs {
             event
         });
         let event = scrubbed.as_ref().unwrap_or(event);
+        self.coverage.iter_mut().for_each(|coverage| coverage.record(event));
         match event {
+            Event::Probed(Probe::Covered(_)) => Ok(()),
             Event::SuiteStarted(suite) => self.start(Suite::clone(suite)),
             Event::SuiteFinished(end) if self.coderef.has_changed() => {
                 let text = "the code changed during this run, so it is no evidence for `qa flaky`";

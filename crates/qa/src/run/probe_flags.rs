@@ -43,12 +43,13 @@ pub(super) struct ProbeFlags {
 }
 
 impl ProbeFlags {
-    pub(super) fn settings(&self) -> ProbeSettings {
+    pub(super) fn settings(&self, coverage: bool) -> ProbeSettings {
         let wanted = || self.artifacts(None).map(|(artifact, _)| artifact);
         ProbeSettings {
             locals: self.errors_capture_locals,
             samples: wanted().any(Artifact::needs_samples),
             trace: wanted().any(|artifact| artifact == Artifact::Trace),
+            coverage,
         }
     }
 

@@ -38,7 +38,7 @@ pub(super) struct ScrutinyFlags {
     /// Run each new or changed test N times, some under stress; it must pass every time
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=MAX_VET), help_heading = "Flaky tests")]
     vet: Option<u32>,
-    /// The git branch, tag or commit that --vet compares with [default: the archive]
+    /// The git branch, tag or commit that --changed and --vet compare with [default: HEAD, and the archive]
     #[arg(long, value_name = "REF", help_heading = "Flaky tests")]
     since: Option<String>,
 }
@@ -50,6 +50,14 @@ enum Sandbox {
 }
 
 impl ScrutinyFlags {
+    pub(super) fn since(&self) -> Option<&str> {
+        self.since.as_deref().map(str::trim).filter(|reference| !reference.is_empty())
+    }
+
+    pub(super) fn vets(&self) -> bool {
+        self.vet.is_some()
+    }
+
     pub(super) fn apply(&self, config: &mut Config, archive: Option<&Path>) -> Result<(), Failure> {
         config.conditions = Conditions {
             stress: self.stress,
@@ -64,7 +72,7 @@ impl ScrutinyFlags {
             config.invocation.push("--quarantine=false".to_owned());
         }
         if let Some(times) = self.vet.and_then(NonZeroU32::new) {
-            let since = self.since.as_deref().map(str::trim).filter(|reference| !reference.is_empty());
+            let since = self.since();
             config.vet = Some(match since {
                 Some(reference) => vet::against_reference(times, &config.project, reference)?,
                 None => vet::against_archive(times, &config.project, archive),

@@ -144,6 +144,11 @@ impl Page {
     pub(in crate::history) fn print(&self) -> Result<(), Failure> {
         exit::print(|output| output.write_all(self.text.as_bytes()))
     }
+
+    /// For when standard output carries data.
+    pub(in crate::history) fn print_to_stderr(&self) {
+        let _ = std::io::Write::write_all(&mut anstream::stderr(), self.text.as_bytes());
+    }
 }
 
 pub(super) fn one_line(text: &str) -> String {

@@ -1,0 +1,182 @@
+//! Gathers a run's coverage from its events.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use qa_tapj::probe::{Covered, During, Hits, Probe};
+use qa_tapj::{Event, Kind, Test, TestKey};
+
+use crate::layout::{self, read_source};
+use crate::map::{Map, MappedFile, MappedTest, Route, Stretch};
+use crate::report::{FileReport, Report};
+use crate::syntax::{Scope, ScopeKind, Syntax};
+
+pub struct Recording {
+    project: PathBuf,
+    start: SystemTime,
+    map: Map,
+    /// Each stretch's process, what it was, and whether it waited for another process.
+    stretches: Vec<(u32, During, bool)>,
+    results: HashMap<TestKey, MappedTest>,
+    files: BTreeMap<String, Tally>,
+    reported: Option<BTreeSet<String>>,
+    is_abandoned: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    hits: BTreeMap<u32, u64>,
+    routes: BTreeMap<Route, Vec<u32>>,
+    /// The processes that loaded it.
+    loaders: BTreeSet<u32>,
+}
+
+impl Recording {
+    /// Call it before the run starts.
+    pub fn new(project: &Path, framework: &str) -> Self {
+        Self {
+            project: project.to_owned(),
+            start: SystemTime::now(),
+            map: Map { framework: framework.to_owned(), ..Map::default() },
+            stretches: Vec::new(),
+            results: HashMap::new(),
+            files: BTreeMap::new(),
+            reported: None,
+            is_abandoned: false,
+        }
+    }
+
+    pub fn record(&mut self, event: &Event) {
+        match event {
+            Event::TestFinished(test) if test.kind == Kind::Test => self.result(test),
+            Event::Probed(Probe::Covered(covered)) => match covered {
+                Covered::Ran { process, during, spawned, files } => {
+                    files.iter().for_each(|hits| self.count(hits, *process, during));
+                    self.stretches.push((*process, during.clone(), *spawned));
+                }
+                Covered::Uncounted(files) => self.map.uncounted.extend(files.iter().cloned()),
+                Covered::ForeignNames(names) => self.map.foreign_names.extend(names.iter().cloned()),
+                Covered::Reported(files) => self.reported = Some(files.iter().cloned().collect()),
+                Covered::Abandoned => self.is_abandoned = true,
+            },
+            _ => {}
+        }
+    }
+
+    fn result(&mut self, test: &Test) {
+        let mapped = self.results.entry(test.key.clone()).or_insert_with(|| MappedTest {
+            key: test.key.clone(),
+            id: test.id.clone(),
+            name: test.name(),
+            file: test.file.clone(),
+            line: test.line,
+            home: String::new(),
+            failed: false,
+            spawned: false,
+        });
+        mapped.failed |= test.last.status.is_failure() || test.quarantined;
+    }
+
+    fn count(&mut self, Hits { file, counted, hits }: &Hits, process: u32, during: &During) {
+        let tally = self.files.entry(file.clone()).or_default();
+        for line in counted.iter().flatten() {
+            tally.hits.entry(*line).or_default();
+        }
+        if *during != During::Reboot {
+            hits.iter().for_each(|(line, hits)| *tally.hits.entry(*line).or_default() += hits);
+            tally.loaders.extend(counted.as_ref().map(|_| process));
+        }
+        let once = || hits.iter().filter(|(_, hits)| *hits == 1).map(|(line, _)| *line).collect();
+        let route = Route {
+            lines: hits.iter().map(|(line, _)| *line).collect(),
+            loaded: counted.as_ref().map(|_| once()),
+        };
+        tally.routes.entry(route).or_default().push(self.stretches.len() as u32);
+    }
+
+    /// None if the suite took Ruby's coverage for itself, in a way that cannot be shared.
+    pub fn finish(mut self) -> Option<(Report, Map)> {
+        if self.is_abandoned {
+            return None;
+        }
+        self.attribute();
+        let homes: BTreeSet<String> = self.map.tests.iter().map(|test| test.home.clone()).collect();
+        let mut report = Report::default();
+        for (path, mut tally) in self.files {
+            // A file that is gone was a test's own.
+            let Some(source) = read_source(&self.project, &path) else { continue };
+            let scopes = Syntax::parse(&source).scopes();
+            tally.count_one_load(&scopes);
+            let counted = tally.hits.keys().copied().collect();
+            let is_reported = match &mut self.reported {
+                Some(files) => files.remove(&path),
+                None => !layout::is_among_tests(&path) && !homes.contains(&path) && !path.starts_with('.'),
+            };
+            report.files.extend(
+                is_reported.then(|| FileReport::new(path.clone(), &source, tally.hits.into_iter().collect())),
+            );
+            let modified = fs::metadata(self.project.join(&path)).and_then(|file| file.modified());
+            if modified.is_ok_and(|time| (self.start..=SystemTime::now()).contains(&time)) {
+                self.map.uncounted.insert(path.clone());
+            }
+            let routes = tally.routes.into_iter().collect();
+            self.map.files.insert(path, MappedFile { source, counted, routes, scopes });
+        }
+        for path in self.reported.into_iter().flatten() {
+            report
+                .files
+                .extend(read_source(&self.project, &path).map(|source| FileReport::unloaded(path, &source)));
+        }
+        report.files.sort_by(|left, right| left.path.cmp(&right.path));
+        let is_dormant =
+            |path: &String| !self.map.files.contains_key(path) && !self.map.uncounted.contains(path);
+        self.map.dormant = layout::sources(&self.project).into_iter().filter(is_dormant).collect();
+        Some((report, self.map))
+    }
+
+    /// Says which tests each stretch served. Hooks serve their process's tests of the files on either side.
+    fn attribute(&mut self) {
+        let mut numbers: HashMap<&TestKey, u32> = HashMap::new();
+        let mut by_home: HashMap<(u32, &str), Vec<u32>> = HashMap::new();
+        let mut by_process: HashMap<u32, BTreeMap<usize, &str>> = HashMap::new();
+        for (index, (process, during, _)) in self.stretches.iter().enumerate() {
+            let During::Test { key, home } = during else { continue };
+            if let Some(test) = self.results.remove(key) {
+                numbers.insert(key, self.map.tests.len() as u32);
+                self.map.tests.push(MappedTest { home: home.clone(), ..test });
+            }
+            by_home.entry((*process, home)).or_default().extend(numbers.get(key));
+            by_process.entry(*process).or_default().insert(index, home);
+        }
+        for (index, (process, during, spawned)) in self.stretches.iter().enumerate() {
+            let tests: Vec<u32> = match (during, by_process.get(process)) {
+                (During::Test { key, .. }, _) => numbers.get(key).copied().into_iter().collect(),
+                (During::Hooks, Some(homes)) => {
+                    let sides = [homes.range(..index).next_back(), homes.range(index..).next()];
+                    let sides: BTreeSet<&str> = sides.into_iter().flatten().map(|(_, home)| *home).collect();
+                    sides.into_iter().flat_map(|home| &by_home[&(*process, home)]).copied().collect()
+                }
+                _ => Vec::new(),
+            };
+            tests.iter().for_each(|test| self.map.tests[*test as usize].spawned |= spawned);
+            self.map.stretches.push(Stretch { process: *process, tests });
+        }
+    }
+}
+
+impl Tally {
+    /// Several processes may each load a file that a serial run loads once.
+    fn count_one_load(&mut self, scopes: &[Scope]) {
+        let extra = self.loaders.len().saturating_sub(1) as u64;
+        let is_deferred = |line: u32| {
+            scopes.iter().any(|scope| {
+                scope.kind != ScopeKind::File && line > *scope.span.start() && line <= *scope.span.end()
+            })
+        };
+        let repeated =
+            self.hits.iter_mut().filter(|(line, hits)| extra > 0 && **hits > extra && !is_deferred(**line));
+        repeated.for_each(|(_, hits)| *hits -= extra);
+    }
+}

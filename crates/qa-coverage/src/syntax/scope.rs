@@ -1,0 +1,191 @@
+//! The methods and blocks of a file: what each calls, and whether it keeps a result for later callers.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use tree_sitter::Node;
+
+use super::{BLOCKS, METHODS, Syntax, children, descendants, span};
+use crate::Span;
+
+const CONDITIONALS: [&str; 7] =
+    ["if", "unless", "elsif", "if_modifier", "unless_modifier", "conditional", "binary"];
+const VARIABLES: [&str; 3] = ["instance_variable", "class_variable", "global_variable"];
+/// What they are given outlives the call, and is used later with no trace in this scope.
+const DEFINERS: [&str; 9] = [
+    "define_method",
+    "define_singleton_method",
+    "const_set",
+    "class_eval",
+    "module_eval",
+    "instance_variable_set",
+    "class_variable_set",
+    "alias_method",
+    "thread_variable_set",
+];
+const CACHE_WORDS: [&str; 4] = ["cache", "memo", "once", "compute_if"];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Scope {
+    pub(crate) kind: ScopeKind,
+    pub(crate) span: Span,
+    pub(crate) calls: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) keepers: Vec<Keeper>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum ScopeKind {
+    Method(String),
+    /// A block outside any method.
+    Block,
+    /// All that runs as the file is loaded.
+    File,
+}
+
+/// Code whose result may outlast the test that ran it.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Keeper {
+    pub(crate) span: Span,
+    pub(crate) calls: BTreeSet<String>,
+    /// Whoever uses the result enters the scope, as with `||=`. Otherwise its users leave no trace.
+    pub(crate) is_guarded: bool,
+}
+
+impl Syntax<'_> {
+    pub(crate) fn scopes(&self) -> Vec<Scope> {
+        let root = self.tree.root_node();
+        let (mut scopes, mut calls, mut waiting) = (Vec::new(), BTreeSet::new(), vec![(root, false)]);
+        while let Some((node, is_static)) = waiting.pop() {
+            let is_method = METHODS.contains(&node.kind());
+            // A block that holds tests or methods only sets them out.
+            let is_block = BLOCKS.contains(&node.kind())
+                && !descendants(node).any(|inner| METHODS.contains(&inner.kind()) || self.is_test(inner));
+            if is_method || is_block {
+                scopes.push(self.scope(node, is_static || node.kind() == "singleton_method"));
+            }
+            if !is_method && !is_block {
+                calls.extend(self.callee(node).map(str::to_owned));
+                let is_static = match node.kind() {
+                    "singleton_class" => true,
+                    "module" => {
+                        ["module_function", "extend self"].iter().any(|sign| self.text(node).contains(sign))
+                    }
+                    "class" => self.text(node).contains("include Singleton"),
+                    _ => is_static,
+                };
+                waiting.extend(children(node).into_iter().map(|child| (child, is_static)));
+            }
+        }
+        scopes.push(Scope { kind: ScopeKind::File, span: span(root), calls, keepers: Vec::new() });
+        scopes
+    }
+
+    /// `is_static` says that its instance variables last as long as the process.
+    fn scope(&self, node: Node<'_>, is_static: bool) -> Scope {
+        let name = self.field(node, "name");
+        let keeper =
+            |part: Node<'_>, is_guarded| Keeper { span: span(part), calls: self.calls(part), is_guarded };
+        let conditions = descendants(node).filter(|inner| CONDITIONALS.contains(&inner.kind()));
+        let conditions = conditions.filter_map(|inner| {
+            let is_logical = matches!(self.field(inner, "operator"), "||" | "or");
+            inner.child_by_field_name(if is_logical { "left" } else { "condition" })
+        });
+        let conditions: Vec<&str> = conditions.map(|condition| self.text(condition)).collect();
+
+        let (mut keepers, mut is_guarded, mut is_hidden) =
+            (Vec::new(), false, self.is_wrapped_in_memo(node, name));
+        for inner in descendants(node) {
+            if let Some(store) = self.store(inner) {
+                let is_lasting = match store.kind() {
+                    "instance_variable" => is_static,
+                    kind => {
+                        matches!(kind, "class_variable" | "global_variable" | "constant" | "scope_resolution")
+                    }
+                };
+                let is_local =
+                    inner.child_by_field_name("left").is_some_and(|left| left.kind() == "identifier");
+                if is_local && !name.is_empty() {
+                    continue;
+                } else if self.field(inner, "operator") == "||=" {
+                    keepers.push(keeper(inner, true));
+                } else if name != "initialize"
+                    && conditions.iter().any(|text| text.contains(self.text(store)))
+                {
+                    is_guarded = true;
+                } else {
+                    is_hidden |= is_lasting;
+                }
+            } else if let Some(callee) = self.callee(inner).filter(|_| inner.kind() == "call") {
+                let words = format!("{} {callee}", self.field(inner, "receiver")).to_lowercase();
+                let has_block = inner.child_by_field_name("block").is_some();
+                if DEFINERS.contains(&callee) || has_block && words == "hash new" {
+                    keepers.push(keeper(inner, false));
+                } else if has_block && CACHE_WORDS.iter().any(|word| words.contains(word)) {
+                    keepers.push(keeper(inner, true));
+                }
+            }
+        }
+        keepers.extend((is_hidden || is_guarded).then(|| keeper(node, !is_hidden)));
+        let kind = if name.is_empty() { ScopeKind::Block } else { ScopeKind::Method(name.to_owned()) };
+        Scope { kind, span: span(node), calls: self.calls(node), keepers }
+    }
+
+    /// As by `memoize :name` or `Hash.new { … }`, where a caller who gets the kept result runs none of its lines.
+    fn is_wrapped_in_memo(&self, node: Node<'_>, name: &str) -> bool {
+        if name.is_empty() {
+            let call = node.parent().map(|call| (self.field(call, "receiver"), self.field(call, "method")));
+            return call.is_some_and(|(receiver, callee)| {
+                receiver.ends_with("Hash") || CACHE_WORDS.iter().any(|word| callee.contains(word))
+            });
+        }
+        let lines =
+            crate::layout::mentions(if self.source.contains("memo") { self.source } else { "" }, name);
+        lines
+            .map(|(_, text)| text.split_whitespace())
+            .any(|words| words.take(2).any(|word| word.starts_with("memo")))
+    }
+
+    /// The variable, constant or attribute that the node puts something in.
+    fn store<'tree>(&self, node: Node<'tree>) -> Option<Node<'tree>> {
+        let adds =
+            matches!(self.field(node, "method"), "push" | "store" | "merge!" | "update" | "concat" | "add");
+        let mut store = match node.kind() {
+            "assignment" | "operator_assignment" => node.child_by_field_name("left")?,
+            "binary" if self.field(node, "operator") == "<<" => node.child_by_field_name("left")?,
+            "call" if adds => node.child_by_field_name("receiver")?,
+            _ => return None,
+        };
+        while let Some(holder) = store.child_by_field_name("object").or(store.child_by_field_name("receiver"))
+        {
+            if holder.kind() == "self" {
+                return store.child_by_field_name("method").or(Some(store));
+            }
+            store = holder;
+        }
+        let is_assigned = node.kind().ends_with("assignment");
+        (is_assigned || VARIABLES.contains(&store.kind()) || store.kind() == "constant").then_some(store)
+    }
+
+    fn calls(&self, node: Node<'_>) -> BTreeSet<String> {
+        let own_name = node.child_by_field_name("name");
+        let callees =
+            descendants(node).filter(|inner| Some(*inner) != own_name).filter_map(|inner| self.callee(inner));
+        callees.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
+    }
+
+    /// A local variable looks like a call, which errs on the safe side.
+    fn callee(&self, node: Node<'_>) -> Option<&str> {
+        match node.kind() {
+            "identifier" => Some(self.text(node)),
+            "call" => {
+                Some(self.field(node, "method")).map(|name| if name.is_empty() { "call" } else { name })
+            }
+            "simple_symbol" => self.text(node).get(1..),
+            "super" | "yield" => Some(node.kind()),
+            "element_reference" => Some("[]"),
+            "binary" => Some(self.field(node, "operator")),
+            _ => None,
+        }
+    }
+}

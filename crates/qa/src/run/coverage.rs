@@ -1,0 +1,96 @@
+//! `--coverage` and `--save-lcov`: measures a run, then reports and archives what it found.
+
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+
+use qa_coverage::Recording;
+use qa_runner::Config;
+use qa_tapj::{Ending, Event};
+use serde::Serialize;
+
+use super::output_file::{OutputFile, unwritable};
+use crate::exit::{self, Failure};
+use crate::history;
+
+#[derive(clap::Args, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) struct CoverageFlags {
+    /// Print line coverage, and keep a map of which tests run which lines for --changed
+    #[arg(long, help_heading = "Reporting")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    coverage: bool,
+    /// Save line coverage in LCOV's format
+    #[arg(long, value_name = "FILE", help_heading = "Reporting")]
+    #[serde(skip)]
+    pub(super) save_lcov: Option<PathBuf>,
+}
+
+pub(super) struct Coverage {
+    recording: Recording,
+    lcov: Option<(PathBuf, OutputFile)>,
+    archive: Option<PathBuf>,
+    is_printed: bool,
+    stdout_is_taken: bool,
+    /// Nothing narrows the run.
+    is_whole: bool,
+    /// It ran tests, and came to its end.
+    is_complete: Option<bool>,
+}
+
+impl CoverageFlags {
+    pub(super) fn is_wanted(&self) -> bool {
+        self.coverage || self.save_lcov.is_some()
+    }
+
+    pub(super) fn open(&self, config: &Config, archive: Option<&Path>) -> Result<Option<Coverage>, Failure> {
+        if !self.is_wanted() {
+            return Ok(None);
+        }
+        let lcov =
+            self.save_lcov.as_ref().map(|path| OutputFile::check(path).map(|file| (path.clone(), file)));
+        let lists = [&config.targets, &config.exclude, &config.framework_arguments];
+        Ok(Some(Coverage {
+            recording: Recording::new(&config.project, config.framework.name()),
+            lcov: lcov.transpose()?,
+            archive: archive.map(Path::to_owned),
+            is_printed: self.coverage,
+            stdout_is_taken: config.stdout_is_taken,
+            is_whole: lists.iter().all(|list| list.is_empty())
+                && config.filter.is_none()
+                && config.shard.is_none()
+                && config.affected.is_none(),
+            is_complete: None,
+        }))
+    }
+}
+
+impl Coverage {
+    pub(super) fn record(&mut self, event: &Event) {
+        self.recording.record(event);
+        if let Event::SuiteFinished(end) = event {
+            self.is_complete = Some(end.ending == Ending::Complete);
+        }
+    }
+
+    pub(super) fn finish(self) -> Result<(), Failure> {
+        let Some(is_complete) = self.is_complete else { return Ok(()) };
+        let Some((report, map)) = self.recording.finish() else {
+            return Err(Failure::unable(
+                "cannot measure coverage: the suite starts Ruby's Coverage before qa can, or in a mode that counts no \
+                 lines (oneshot_lines, Coverage.setup). Turn that off for this run.",
+            ));
+        };
+        if self.is_printed && !map.is_empty() {
+            history::coverage::print_report(&report, is_complete, self.stdout_is_taken)?;
+        }
+        if let Some(folder) = self.archive.filter(|_| !map.is_empty())
+            && let Err(failure) = history::coverage::save(&folder, map, self.is_whole && is_complete)
+        {
+            exit::tell(format_args!("warning: the coverage map is not archived: {}", failure.message));
+        }
+        let Some((path, mut file)) = self.lcov else { return Ok(()) };
+        file.open()
+            .and_then(|file| report.write_lcov(&mut BufWriter::new(file)))
+            .map_err(|error| unwritable(&path, &error))
+    }
+}
