@@ -1,0 +1,147 @@
+//! Values that no branch takes, and values that two branches claim.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::condition::{Branch, Decision, Ending, Parameter};
+use crate::input::Members;
+use crate::interval::Interval;
+use crate::{Input, Number, Quote, Value};
+
+const MOST_NAMED: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FindingKind {
+    Gap,
+    Overlap,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub input: String,
+    /// Such as `10`, or `591 to 599`.
+    pub label: String,
+    /// One of those.
+    pub value: Value,
+    /// The branches on either side of a gap, or the two that claim the values.
+    pub branches: [Quote; 2],
+}
+
+/// Values that no condition tells apart.
+struct Piece {
+    sample: Value,
+    stretch: Option<Interval>,
+    is_bounded: bool,
+}
+
+pub(crate) struct Inspection<'a> {
+    input: &'a Input,
+    parameter: Parameter,
+    /// In order.
+    numbers: Vec<Piece>,
+    others: Vec<Piece>,
+}
+
+impl<'a> Inspection<'a> {
+    pub(crate) fn of(input: &'a Input, parameter: Parameter) -> Self {
+        let points = input.named.iter().filter_map(Value::number).map(|number| Interval::closed(number, number));
+        let stretches = Interval::partition(input.ranges.iter().copied().chain(points), input.grid);
+        let numbers = stretches.into_iter().filter(|stretch| *stretch != Interval::ALL).map(|stretch| {
+            let sample = stretch.first(input.grid).or(stretch.last(input.grid)).unwrap_or(Number::ZERO);
+            Piece { sample: Value::Number(sample), stretch: Some(stretch), is_bounded: stretch.is_bounded() }
+        });
+        let others = input.classes.iter().filter(|class| class.example.number().is_none()).map(|class| Piece {
+            sample: class.example.clone(),
+            stretch: None,
+            is_bounded: class.members == Members::Example,
+        });
+        Self { input, parameter, numbers: numbers.collect(), others: others.collect() }
+    }
+
+    pub(crate) fn findings(&self, decision: &Decision) -> Vec<Finding> {
+        let branches: Vec<_> = decision.branches.iter().filter(|branch| branch.condition.involves(self.parameter)).collect();
+        if branches.len() < 2 {
+            return Vec::new();
+        }
+        let arrives = |piece: &&Piece| decision.given.iter().all(|given| given.holds(self.parameter, &piece.sample) != Some(false));
+        let [numbers, others]: [Vec<_>; 2] = [&self.numbers, &self.others].map(|pieces| pieces.iter().filter(arrives).collect());
+        let has_default = decision.has_else || decision.branches.iter().any(|branch| self.takes_all(branch));
+        let gaps = if has_default || self.input.ranges.is_empty() { Vec::new() } else { self.gaps(&branches, &numbers) };
+        gaps.into_iter().chain(self.overlaps(&branches, &numbers)).chain(self.overlaps(&branches, &others)).collect()
+    }
+
+    /// As `in _` does.
+    fn takes_all(&self, branch: &Branch) -> bool {
+        self.numbers.iter().all(|piece| self.takes(branch, piece) == Some(true))
+    }
+
+    fn takes(&self, branch: &Branch, piece: &Piece) -> Option<bool> {
+        branch.condition.holds(self.parameter, &piece.sample)
+    }
+
+    /// Only holes between two branches count. Checks that raise leave the valid values between them, and
+    /// lone `if`s often leave a band, so between those only a single value looks like a slip.
+    fn gaps(&self, branches: &[&Branch], pieces: &[&Piece]) -> Vec<Finding> {
+        let taker = |piece: &Piece| branches.iter().copied().find(|branch| self.takes(branch, piece) != Some(false));
+        let taken: Vec<_> = pieces.iter().enumerate().filter_map(|(index, piece)| Some((index, taker(piece)?))).collect();
+        let gap = |pair: &[(usize, &Branch)]| {
+            let [(low, below), (high, above)] = *pair else { return None };
+            let hole = Some(&pieces[low + 1..high]).filter(|hole| !hole.is_empty())?;
+            let is_slip = !std::ptr::eq(below, above)
+                && [below, above].iter().all(|side| side.ending != Ending::Raises)
+                && ((below.is_exclusive && above.is_exclusive) || self.is_single(hole))
+                && !(self.input.named.contains(&pieces[low].sample) && self.input.named.contains(&pieces[high].sample));
+            is_slip.then(|| self.finding(FindingKind::Gap, hole, [below, above]))
+        };
+        taken.windows(2).filter_map(gap).collect()
+    }
+
+    /// A later branch may well take in all of an earlier one (`< 10`, then `< 20`), or share an endless tail
+    /// with it. It is a slip if the two share only a part, or if nothing is left for the later.
+    fn overlaps(&self, branches: &[&Branch], pieces: &[&Piece]) -> Vec<Finding> {
+        let (mut winners, mut won) = (vec![None; pieces.len()], vec![0; branches.len()]);
+        let mut findings = Vec::new();
+        for (index, &later) in branches.iter().enumerate() {
+            let mut lost: BTreeMap<usize, Vec<&Piece>> = BTreeMap::new();
+            for (piece, winner) in pieces.iter().zip(&mut winners).filter(|(piece, _)| self.takes(later, piece) == Some(true)) {
+                match *winner {
+                    Some(earlier) => lost.entry(earlier).or_default().push(piece),
+                    None => (*winner, won[index]) = (Some(index), won[index] + 1),
+                }
+            }
+            for (earlier, shared) in lost {
+                let is_partial = shared.len() < won[earlier] && shared.iter().all(|piece| piece.is_bounded);
+                let is_slip = if branches[earlier].is_exclusive {
+                    is_partial || won[index] == 0
+                } else {
+                    is_partial && won[index] > 0 && self.is_single(&shared)
+                };
+                findings.extend(is_slip.then(|| self.finding(FindingKind::Overlap, &shared, [branches[earlier], later])));
+            }
+        }
+        findings
+    }
+
+    fn is_single(&self, pieces: &[&Piece]) -> bool {
+        matches!(pieces, [Piece { stretch: Some(stretch), .. }] if stretch.is_single(self.input.grid))
+    }
+
+    fn finding(&self, kind: FindingKind, pieces: &[&Piece], branches: [&Branch; 2]) -> Finding {
+        let grid = self.input.grid;
+        let touch = |left: &&Piece, right: &&Piece| {
+            let next = left.stretch.and_then(|stretch| stretch.last(grid)).map(|last| grid.shift(last, 1));
+            next.is_some() && next == right.sample.number()
+        };
+        let mut labels = pieces.chunk_by(touch).map(|run| match (run[0].stretch, run[run.len() - 1].stretch) {
+            (Some(first), Some(last)) => Interval { low: first.low, high: last.high }.label(grid),
+            _ => run[0].sample.to_string(),
+        });
+        let mut label = labels.by_ref().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
+        label.extend(labels.next().map(|_| ", …"));
+        let (input, value) = (self.input.name.clone(), pieces[0].sample.clone());
+        Finding { kind, input, label, value, branches: branches.map(|branch| branch.quote.clone()) }
+    }
+}

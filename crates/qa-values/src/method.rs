@@ -1,0 +1,51 @@
+//! All that is learned of one method.
+
+use crate::finding::Inspection;
+use crate::literal::Evaluator;
+use crate::outline::{Definition, Outline};
+use crate::reader::{self, Reading};
+use crate::{Error, Finding, Input, Quote, Source};
+
+/// Finding overlaps holds each branch against each class.
+const MOST_COMPARISONS: usize = 1000;
+
+#[derive(Debug)]
+pub struct Method {
+    /// With its owner, as in `Loan#rate` or `Loan.rate`.
+    pub name: String,
+    pub bare_name: String,
+    pub file: String,
+    pub line: usize,
+    /// The parameters that it tests, in their order.
+    pub inputs: Vec<Input>,
+    pub findings: Vec<Finding>,
+    pub unread: Vec<Quote>,
+}
+
+/// The methods that have any condition. A constant in one source is known in all.
+pub fn methods(sources: &[Source]) -> Result<Vec<Method>, Error> {
+    let outline = Outline::of(sources);
+    let mut evaluator = Evaluator::new(&outline);
+    let methods = outline.methods.iter().map(|definition| Method::new(definition, reader::read(definition, &mut evaluator)));
+    methods.filter(|method| !matches!(method, Ok(method) if method.inputs.is_empty() && method.unread.is_empty())).collect()
+}
+
+impl Method {
+    fn new(definition: &Definition<'_>, reading: Reading<'_>) -> Result<Self, Error> {
+        let syntax = definition.syntax;
+        let (name, file, line) = (definition.name.clone(), syntax.file().to_owned(), syntax.line());
+        if reading.comparisons > MOST_COMPARISONS {
+            return Err(Error::TooManyComparisons { file, line, method: name, most: MOST_COMPARISONS });
+        }
+        let (mut inputs, mut findings) = (Vec::new(), Vec::new());
+        for (index, parameter) in reading.parameters.iter().enumerate().filter(|(_, one)| !one.tests.is_empty()) {
+            let input = Input::of(parameter);
+            let inspection = Inspection::of(&input, index);
+            findings.extend(reading.decisions.iter().flat_map(|decision| inspection.findings(decision)));
+            inputs.push(input);
+        }
+        findings.sort_by_key(|finding| finding.branches[0].line);
+        let bare_name = syntax.field_text("name").to_owned();
+        Ok(Self { name, bare_name, file, line, inputs, findings, unread: reading.unread })
+    }
+}

@@ -1,0 +1,152 @@
+//! The methods, constants and modules that the files define, and which constant a name means.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use crate::source::{Source, Syntax};
+
+/// The full names of the classes and modules around some code, the innermost last.
+pub(crate) type Nesting = Rc<[String]>;
+
+pub(crate) struct Definition<'a> {
+    pub(crate) syntax: Syntax<'a>,
+    pub(crate) nesting: Nesting,
+    /// With its owner, as in `Loan#rate` or `Loan.rate`.
+    pub(crate) name: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Outline<'a> {
+    pub(crate) methods: Vec<Definition<'a>>,
+    /// `None` for one that is given different values.
+    constants: HashMap<String, Option<(Syntax<'a>, Nesting)>>,
+    modules: HashSet<String>,
+    parents: HashMap<String, Vec<String>>,
+    unresolved_parents: Vec<(String, Syntax<'a>, Nesting)>,
+}
+
+#[derive(Clone, Default)]
+struct Place {
+    nesting: Nesting,
+    /// What a `def` here belongs to.
+    owner: String,
+    is_singleton: bool,
+}
+
+impl<'a> Outline<'a> {
+    pub(crate) fn of(sources: &'a [Source]) -> Self {
+        let mut outline = Self::default();
+        sources.iter().for_each(|source| outline.visit(source.root(), &Place::default()));
+        for (child, parent, nesting) in std::mem::take(&mut outline.unresolved_parents) {
+            let parent = outline.resolve(parent, &nesting);
+            outline.parents.entry(child).or_default().extend(parent);
+        }
+        outline
+    }
+
+    fn visit(&mut self, syntax: Syntax<'a>, place: &Place) {
+        let inner = match syntax.kind() {
+            "class" | "module" => Some(self.open_module(syntax, place)),
+            "singleton_class" => Some(place.singleton_of(syntax.field_text("value"))),
+            "assignment" | "operator_assignment" => self.assign(syntax, place),
+            "method" => self.define(syntax, place),
+            "singleton_method" => self.define(syntax, &place.singleton_of(syntax.field_text("object"))),
+            "call" if matches!(syntax.field_text("method"), "include" | "prepend") => {
+                let mixins = syntax.arguments().into_iter();
+                self.unresolved_parents.extend(mixins.map(|name| (place.owner.clone(), name, place.nesting.clone())));
+                None
+            }
+            _ => None,
+        };
+        syntax.children().into_iter().for_each(|child| self.visit(child, inner.as_ref().unwrap_or(place)));
+    }
+
+    fn open_module(&mut self, syntax: Syntax<'a>, place: &Place) -> Place {
+        let name = place.qualify(syntax.field_text("name"));
+        self.add_modules_around(&name);
+        self.modules.insert(name.clone());
+        let superclass = syntax.field("superclass").map(Syntax::children).unwrap_or_default();
+        self.unresolved_parents.extend(superclass.first().map(|&parent| (name.clone(), parent, place.nesting.clone())));
+        let nesting = place.nesting.iter().cloned().chain([name.clone()]).collect();
+        Place { nesting, owner: name, is_singleton: false }
+    }
+
+    fn add_modules_around(&mut self, name: &str) {
+        self.modules.extend(name.match_indices("::").map(|(end, _)| name[..end].to_owned()));
+    }
+
+    /// The methods in `Point = Struct.new(:x) do … end` belong to the constant.
+    fn assign(&mut self, syntax: Syntax<'a>, place: &Place) -> Option<Place> {
+        let target = syntax.field("left").filter(|left| matches!(left.kind(), "constant" | "scope_resolution"))?;
+        let (name, value) = (place.qualify(target.text()), syntax.field("right")?);
+        let is_plain = matches!(syntax.field_text("operator"), "" | "||=");
+        let agrees = |earlier: &Option<(Syntax<'_>, _)>| earlier.as_ref().is_some_and(|(old, _)| old.text() == value.text());
+        let is_certain = is_plain && self.constants.get(&name).is_none_or(agrees);
+        self.add_modules_around(&name);
+        self.constants.insert(name.clone(), is_certain.then(|| (value, place.nesting.clone())));
+        Some(Place { owner: name, is_singleton: false, ..place.clone() })
+    }
+
+    fn define(&mut self, syntax: Syntax<'a>, place: &Place) -> Option<Place> {
+        let separator = if place.is_singleton { "." } else { "#" };
+        let name = match (&*place.owner, syntax.field_text("name")) {
+            ("", name) => name.to_owned(),
+            (owner, name) => format!("{owner}{separator}{name}"),
+        };
+        self.methods.push(Definition { syntax, nesting: place.nesting.clone(), name });
+        None
+    }
+
+    pub(crate) fn constant(&self, name: &str) -> Option<&(Syntax<'a>, Nesting)> {
+        self.constants.get(name)?.as_ref()
+    }
+
+    /// The full name of a constant, in Ruby's order: the modules around it, their ancestors, the top.
+    pub(crate) fn resolve(&self, syntax: Syntax<'_>, nesting: &[String]) -> Option<String> {
+        match (syntax.kind(), syntax.field("scope")) {
+            ("constant", _) => {
+                let name = syntax.text();
+                let lexical = nesting.iter().rev().find_map(|module| self.known(format!("{module}::{name}")));
+                let inherited = || self.inherited(nesting.last()?, name);
+                lexical.or_else(inherited).or_else(|| self.known(name.to_owned()))
+            }
+            ("scope_resolution", None) => self.known(syntax.field_text("name").to_owned()),
+            ("scope_resolution", Some(scope)) => {
+                self.inherited(&self.resolve(scope, nesting)?, syntax.field_text("name"))
+            }
+            _ if matches!(syntax.text(), "self" | "self.class") => nesting.last().cloned(),
+            _ => None,
+        }
+    }
+
+    fn inherited(&self, module: &str, name: &str) -> Option<String> {
+        let (mut waiting, mut seen) = (vec![module], HashSet::new());
+        while let Some(module) = waiting.pop() {
+            if let Some(found) = self.known(format!("{module}::{name}")) {
+                return Some(found);
+            }
+            let parents = self.parents.get(module).into_iter().flatten();
+            waiting.extend(parents.map(String::as_str).filter(|parent| seen.insert(*parent)));
+        }
+        None
+    }
+
+    fn known(&self, name: String) -> Option<String> {
+        (self.constants.contains_key(&name) || self.modules.contains(&name)).then_some(name)
+    }
+}
+
+impl Place {
+    fn qualify(&self, name: &str) -> String {
+        match (name.strip_prefix("::"), self.nesting.last()) {
+            (None, Some(outer)) => format!("{outer}::{name}"),
+            (absolute, _) => absolute.unwrap_or(name).to_owned(),
+        }
+    }
+
+    fn singleton_of(&self, object: &str) -> Self {
+        let is_own = object == "self" || self.owner.rsplit("::").next() == Some(object);
+        let owner = if is_own { self.owner.clone() } else { object.to_owned() };
+        Self { nesting: self.nesting.clone(), owner, is_singleton: true }
+    }
+}

@@ -1,0 +1,69 @@
+# frozen_string_literal: true
+
+module QATool
+  module Reference
+    # One value as a reference spells it. The spelling is one that a spreadsheet or an editor gives back unharmed.
+    module Cell
+      DIGITS = /(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,4})?/i.freeze
+      NUMBER = %r{\A[-+]?(?:#{DIGITS}|\d+/[1-9]\d*r)\z}.freeze
+      WORDS = %w[nil true false nan infinity -infinity []].freeze
+      # Put before text that would be taken for a formula, a quotation, a number, a date or one of WORDS.
+      MARK = "'"
+      MISTAKABLE = %r{\A\s*[=+\-@'"]|\A[\s$(.]*\d[\d\s.,:/%)-]*\z}.freeze
+      ESCAPES = { "\\" => "\\\\", "\t" => "\\t", "\n" => "\\n", "\r" => "\\r" }.freeze
+      UNESCAPES = ESCAPES.invert.freeze
+      # Control characters, a byte order mark, and the space that an editor would trim.
+      FRAGILE = /[\\\x00-\x1f\x7f]|\xEF\xBB\xBF| \z/n.freeze
+      BYTE_LIKE = [Encoding::BINARY, Encoding::US_ASCII].freeze
+
+      class << self
+        def write(value)
+          case value
+          when nil then "nil"
+          when true, false, Integer, Float then value.to_s
+          when Rational then value.denominator == 1 ? value.numerator.to_s : "#{value}r"
+          else defined?(::BigDecimal) && value.is_a?(::BigDecimal) ? value.to_s("F") : text(value.to_s)
+          end
+        end
+
+        # A Rational, so that no digit is lost; one of WORDS as a Symbol; or the bytes of a text.
+        def meaning(cell)
+          bare = cell.strip
+          return number(bare) if NUMBER =~ bare
+          return bare.downcase.to_sym if WORDS.include?(bare.downcase)
+
+          escaped = cell.start_with?(MARK) ? cell[1..-1] : cell
+          escaped.b.gsub(/\\(?:[\\tnr]|x\h\h)/n) { |escape| UNESCAPES[escape] || escape[2, 2].hex.chr }
+        end
+
+        def number(digits)
+          Rational(digits.chomp("r").sub(/\.(?!\d)/, "").sub(/(?<!\d)\./, "0."))
+        end
+
+        # Valid UTF-8, with any byte that is not spelled out.
+        def scrub(bytes)
+          bytes.force_encoding(Encoding::UTF_8).scrub { |invalid| hex(invalid) }
+        end
+
+        # The bytes of a string in UTF-8, or as they are if it has none there.
+        def bytes(string)
+          BYTE_LIKE.include?(string.encoding) ? string.b : string.encode(Encoding::UTF_8).b
+        rescue EncodingError
+          string.b
+        end
+
+        private
+
+        def text(string)
+          cell = scrub(bytes(string).gsub(FRAGILE) { |fragile| ESCAPES[fragile] || hex(fragile) })
+          bare = cell.strip
+          MISTAKABLE =~ cell || NUMBER =~ bare || WORDS.include?(bare.downcase) ? MARK + cell : cell
+        end
+
+        def hex(bytes)
+          bytes.unpack("C*").map { |byte| format('\x%02X', byte) }.join
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,109 @@
+# frozen_string_literal: true
+
+require_relative "cell"
+
+module QATool
+  module Reference
+    # Finds the rows and columns in which a result differs from its reference.
+    class Comparison
+      WIDEST = 100
+      NUMBER_IN_TEXT = /(-?#{Cell::DIGITS})/.freeze
+
+      # In a text, the tolerance applies to the numbers within its lines.
+      def initialize(expected, actual, delta, is_text)
+        @expected = expected
+        @actual = actual
+        @delta = delta
+        @looks_into_text = is_text && delta.positive?
+      end
+
+      # Each is a lambda that gives its words, since few of them are shown.
+      def differences
+        # The rows that agree at the end are set aside, so that one row put in does not shift all the rest.
+        shared = [@expected.size, @actual.size].min
+        tail = @expected.size == @actual.size ? 0 : (1..shared).take_while { |back| same_row?(-back) }.size
+        rows = [@expected.size, @actual.size].max - tail
+        (0...rows).flat_map { |row| row < shared - tail ? changed_cells(row) : [-> { unpaired(row) }] }
+      end
+
+      private
+
+      def same_row?(row)
+        changed_cells(row).empty?
+      end
+
+      def changed_cells(row)
+        expected = @expected[row]
+        actual = @actual[row]
+        return [] if expected == actual
+
+        columns = (0...[expected.size, actual.size].max).reject { |column| same?(expected[column], actual[column]) }
+        columns.map { |column| -> { "#{place(row, column)}: #{change(expected[column], actual[column])}" } }
+      end
+
+      def same?(expected, actual)
+        return expected == actual if expected == actual || expected.nil? || actual.nil?
+
+        old = Cell.meaning(expected)
+        new = Cell.meaning(actual)
+        return near?(old, new) || rounded?(old, actual) if [old, new].all? { |meaning| meaning.is_a?(Rational) }
+
+        old == new || (@looks_into_text && old.is_a?(String) && similar_text?(old, new))
+      end
+
+      def near?(old, new)
+        (new - old).abs <= @delta
+      end
+
+      # A spreadsheet keeps 15 digits of a float.
+      def rounded?(old, actual)
+        actual.include?(".") && actual.to_f.finite? && old == Cell.number(format("%.15g", actual.to_f))
+      end
+
+      # Splitting leaves the numbers at the odd places.
+      def similar_text?(old, new)
+        olds, news = [old, new].map { |text| text.split(NUMBER_IN_TEXT, -1) }
+        olds.size == news.size && olds.zip(news).each_with_index.all? do |(before, after), index|
+          index.odd? ? near?(Cell.number(before), Cell.number(after)) : before == after
+        end
+      end
+
+      def place(row, column)
+        headings = @expected.first
+        has_heading = row.positive? && headings.size > 1 && headings.all? { |cell| Cell.meaning(cell).is_a?(String) }
+        heading = " (#{cut(headings[column])})" if has_heading && headings[column]
+        "row #{row + 1}, column #{column + 1}#{heading}"
+      end
+
+      def change(expected, actual)
+        old, new = [expected, actual].map { |cell| cell && Cell.meaning(cell) }
+        amount = " (#{amount(new - old)})" if old.is_a?(Rational) && new.is_a?(Rational)
+        # Long texts are shown from just before they part.
+        alike = expected && actual ? expected.each_char.zip(actual.each_char).take_while { |a, b| a == b }.size : 0
+        from = alike > WIDEST - 20 ? alike - 20 : 0
+        "expected #{show(expected, from)}, got #{show(actual, from)}#{amount}"
+      end
+
+      def amount(difference)
+        difference.denominator == 1 ? format("%+d", difference.numerator) : format("%+.6g", difference.to_f)
+      end
+
+      def show(cell, from)
+        return "nothing" unless cell
+
+        shown = "#{"..." if from.positive?}#{cut(cell[from..-1])}"
+        Cell.meaning(cell).is_a?(String) ? "\"#{shown.sub(/\A#{Cell::MARK}/o, "")}\"" : shown
+      end
+
+      def unpaired(row)
+        is_extra = @actual.size > @expected.size
+        cells = (is_extra ? @actual : @expected)[row]
+        "row #{row + 1} is #{is_extra ? "new" : "missing"}: #{cells.empty? ? "an empty row" : cut(cells.join(" | "))}"
+      end
+
+      def cut(text)
+        text.size > WIDEST ? "#{text[0, WIDEST]}..." : text
+      end
+    end
+  end
+end

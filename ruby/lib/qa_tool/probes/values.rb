@@ -1,0 +1,85 @@
+# frozen_string_literal: true
+
+require_relative "journal"
+require_relative "values/parameter"
+
+module QATool
+  module Probes
+    # For `qa values --check`: notes which kinds of argument the tests pass to some methods.
+    #
+    # It traces, and so leaves the methods' owners, arities and backtraces as they are.
+    module Values
+      REALPATH = File.method(:realpath)
+      @testing = false
+
+      class << self
+        def start(settings)
+          folder = settings[:values_folder]
+          @journal = Journal.new({ folder: folder }, "seen")
+          @files = read("#{folder}/watched")
+          @by_path = Hash.new { |known, path| known[path] = @files[real(path)] }
+          # What the suite calls as it loads, no test has passed in.
+          Lifecycle.on(:worker_starting) { @testing = true }
+          can_aim? ? trace_as_compiled : trace_every_call
+        end
+
+        private
+
+        # By file, then by the line and name of their method.
+        def read(list)
+          commands = File.binread(list).each_line("\n").map { |line| Command.new(line) }
+          commands.each_with_index.with_object({}) do |(command, index), files|
+            methods = files[command[:file].b] ||= {}
+            (methods[[command.integer(:line), command[:method].to_sym]] ||= []) << Parameter.new(index, command)
+          end
+        end
+
+        def real(path)
+          REALPATH.call(path, Project::ROOT).b
+        rescue SystemCallError, ArgumentError
+          nil
+        end
+
+        # From Ruby 2.6 a trace can be aimed at one method, if it is there when the file is compiled. A gemspec
+        # may have loaded the file already.
+        def can_aim?
+          TracePoint.method_defined?(:instruction_sequence) && $LOADED_FEATURES.none? { |path| @by_path[path] }
+        end
+
+        def trace_as_compiled
+          TracePoint.trace(:script_compiled) do |event|
+            code = event.instruction_sequence
+            methods = @by_path[code.path]
+            aim(code, methods) if methods
+          end
+        end
+
+        # A trace also covers the methods that are defined within its target.
+        def aim(code, methods)
+          return code.each_child { |child| aim(child, methods) } unless methods[[code.first_lineno, code.label.to_sym]]
+
+          TracePoint.new(:call) { |call| note(call, methods) }.enable(target: code)
+        end
+
+        def trace_every_call
+          TracePoint.trace(:call) do |call|
+            methods = @by_path[call.path]
+            note(call, methods) if methods
+          end
+        end
+
+        def note(call, methods)
+          parameters = @testing && methods[[call.lineno, call.method_id]]
+          return unless parameters
+
+          scope = call.binding
+          parameters.each do |parameter|
+            parameter.sight(scope.local_variable_get(parameter.name)) do |slot|
+              @journal.record(:seen, parameter.index, slot)
+            end
+          end
+        end
+      end
+    end
+  end
+end
