@@ -15,6 +15,6 @@ Gem::Specification.new do |spec|
 
   spec.bindir = "exe"
   spec.executables = ["qa"]
-  files = %w[exe/qa lib/qa.rb lib/qa_tool/hooks.rb libexec/qa LICENSE NOTICE]
-  spec.files = files.select { |file| File.exist?(File.join(__dir__, file)) }
+  files = %w[exe/qa lib/qa.rb lib/qa/**/*.rb lib/qa_tool/hooks.rb libexec/qa LICENSE NOTICE]
+  spec.files = Dir.chdir(__dir__) { Dir.glob(files) }
 end

@@ -45,7 +45,7 @@ pub use discovery::detect_framework;
 pub use error::Error;
 pub use lab::{Lab, Sighting};
 pub use listing::{Listed, list};
-pub use probes::ProbeSettings;
+pub use probes::{ProbeSettings, Watch, WatchedParameter};
 pub use quarantine::Quarantined;
 pub use run::run;
 pub use script::Trial;

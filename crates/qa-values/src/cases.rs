@@ -14,7 +14,8 @@ impl Columns {
         for input in methods.into_iter().flat_map(|method| &method.inputs) {
             columns.entry(input.name.clone()).or_default().extend(input.values(detail));
         }
-        let mut columns: IndexMap<_, _> = columns.into_iter().map(|(name, values)| (name, Vec::from_iter(values))).collect();
+        let mut columns: IndexMap<_, _> =
+            columns.into_iter().map(|(name, values)| (name, Vec::from_iter(values))).collect();
         columns.values_mut().for_each(|values| input::sort(values));
         Self(columns)
     }
@@ -29,7 +30,11 @@ impl Columns {
     }
 
     pub fn combinations(&self) -> Count {
-        if self.0.is_empty() { 0.into() } else { self.0.values().map(|values| Count::from(values.len())).product() }
+        if self.0.is_empty() {
+            0.into()
+        } else {
+            self.0.values().map(|values| Count::from(values.len())).product()
+        }
     }
 
     /// The shorter columns start again.

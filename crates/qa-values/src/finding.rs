@@ -47,30 +47,43 @@ pub(crate) struct Inspection<'a> {
 
 impl<'a> Inspection<'a> {
     pub(crate) fn of(input: &'a Input, parameter: Parameter) -> Self {
-        let points = input.named.iter().filter_map(Value::number).map(|number| Interval::closed(number, number));
+        let points =
+            input.named.iter().filter_map(Value::number).map(|number| Interval::closed(number, number));
         let stretches = Interval::partition(input.ranges.iter().copied().chain(points), input.grid);
         let numbers = stretches.into_iter().filter(|stretch| *stretch != Interval::ALL).map(|stretch| {
             let sample = stretch.first(input.grid).or(stretch.last(input.grid)).unwrap_or(Number::ZERO);
             Piece { sample: Value::Number(sample), stretch: Some(stretch), is_bounded: stretch.is_bounded() }
         });
-        let others = input.classes.iter().filter(|class| class.example.number().is_none()).map(|class| Piece {
-            sample: class.example.clone(),
-            stretch: None,
-            is_bounded: class.members == Members::Example,
-        });
+        let others =
+            input.classes.iter().filter(|class| class.example.number().is_none()).map(|class| Piece {
+                sample: class.example.clone(),
+                stretch: None,
+                is_bounded: class.members == Members::Example,
+            });
         Self { input, parameter, numbers: numbers.collect(), others: others.collect() }
     }
 
     pub(crate) fn findings(&self, decision: &Decision) -> Vec<Finding> {
-        let branches: Vec<_> = decision.branches.iter().filter(|branch| branch.condition.involves(self.parameter)).collect();
+        let branches: Vec<_> =
+            decision.branches.iter().filter(|branch| branch.condition.involves(self.parameter)).collect();
         if branches.len() < 2 {
             return Vec::new();
         }
-        let arrives = |piece: &&Piece| decision.given.iter().all(|given| given.holds(self.parameter, &piece.sample) != Some(false));
-        let [numbers, others]: [Vec<_>; 2] = [&self.numbers, &self.others].map(|pieces| pieces.iter().filter(arrives).collect());
+        let arrives = |piece: &&Piece| {
+            decision.given.iter().all(|given| given.holds(self.parameter, &piece.sample) != Some(false))
+        };
+        let [numbers, others]: [Vec<_>; 2] =
+            [&self.numbers, &self.others].map(|pieces| pieces.iter().filter(arrives).collect());
         let has_default = decision.has_else || decision.branches.iter().any(|branch| self.takes_all(branch));
-        let gaps = if has_default || self.input.ranges.is_empty() { Vec::new() } else { self.gaps(&branches, &numbers) };
-        gaps.into_iter().chain(self.overlaps(&branches, &numbers)).chain(self.overlaps(&branches, &others)).collect()
+        let gaps = if has_default || self.input.ranges.is_empty() {
+            Vec::new()
+        } else {
+            self.gaps(&branches, &numbers)
+        };
+        gaps.into_iter()
+            .chain(self.overlaps(&branches, &numbers))
+            .chain(self.overlaps(&branches, &others))
+            .collect()
     }
 
     /// As `in _` does.
@@ -85,15 +98,18 @@ impl<'a> Inspection<'a> {
     /// Only holes between two branches count. Checks that raise leave the valid values between them, and
     /// lone `if`s often leave a band, so between those only a single value looks like a slip.
     fn gaps(&self, branches: &[&Branch], pieces: &[&Piece]) -> Vec<Finding> {
-        let taker = |piece: &Piece| branches.iter().copied().find(|branch| self.takes(branch, piece) != Some(false));
-        let taken: Vec<_> = pieces.iter().enumerate().filter_map(|(index, piece)| Some((index, taker(piece)?))).collect();
+        let taker =
+            |piece: &Piece| branches.iter().copied().find(|branch| self.takes(branch, piece) != Some(false));
+        let taken: Vec<_> =
+            pieces.iter().enumerate().filter_map(|(index, piece)| Some((index, taker(piece)?))).collect();
         let gap = |pair: &[(usize, &Branch)]| {
             let [(low, below), (high, above)] = *pair else { return None };
             let hole = Some(&pieces[low + 1..high]).filter(|hole| !hole.is_empty())?;
             let is_slip = !std::ptr::eq(below, above)
                 && [below, above].iter().all(|side| side.ending != Ending::Raises)
                 && ((below.is_exclusive && above.is_exclusive) || self.is_single(hole))
-                && !(self.input.named.contains(&pieces[low].sample) && self.input.named.contains(&pieces[high].sample));
+                && !(self.input.named.contains(&pieces[low].sample)
+                    && self.input.named.contains(&pieces[high].sample));
             is_slip.then(|| self.finding(FindingKind::Gap, hole, [below, above]))
         };
         taken.windows(2).filter_map(gap).collect()
@@ -106,7 +122,9 @@ impl<'a> Inspection<'a> {
         let mut findings = Vec::new();
         for (index, &later) in branches.iter().enumerate() {
             let mut lost: BTreeMap<usize, Vec<&Piece>> = BTreeMap::new();
-            for (piece, winner) in pieces.iter().zip(&mut winners).filter(|(piece, _)| self.takes(later, piece) == Some(true)) {
+            for (piece, winner) in
+                pieces.iter().zip(&mut winners).filter(|(piece, _)| self.takes(later, piece) == Some(true))
+            {
                 match *winner {
                     Some(earlier) => lost.entry(earlier).or_default().push(piece),
                     None => (*winner, won[index]) = (Some(index), won[index] + 1),
@@ -119,7 +137,9 @@ impl<'a> Inspection<'a> {
                 } else {
                     is_partial && won[index] > 0 && self.is_single(&shared)
                 };
-                findings.extend(is_slip.then(|| self.finding(FindingKind::Overlap, &shared, [branches[earlier], later])));
+                findings.extend(
+                    is_slip.then(|| self.finding(FindingKind::Overlap, &shared, [branches[earlier], later])),
+                );
             }
         }
         findings
@@ -135,10 +155,11 @@ impl<'a> Inspection<'a> {
             let next = left.stretch.and_then(|stretch| stretch.last(grid)).map(|last| grid.shift(last, 1));
             next.is_some() && next == right.sample.number()
         };
-        let mut labels = pieces.chunk_by(touch).map(|run| match (run[0].stretch, run[run.len() - 1].stretch) {
-            (Some(first), Some(last)) => Interval { low: first.low, high: last.high }.label(grid),
-            _ => run[0].sample.to_string(),
-        });
+        let mut labels =
+            pieces.chunk_by(touch).map(|run| match (run[0].stretch, run[run.len() - 1].stretch) {
+                (Some(first), Some(last)) => Interval { low: first.low, high: last.high }.label(grid),
+                _ => run[0].sample.to_string(),
+            });
         let mut label = labels.by_ref().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
         label.extend(labels.next().map(|_| ", …"));
         let (input, value) = (self.input.name.clone(), pieces[0].sample.clone());

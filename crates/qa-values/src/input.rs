@@ -61,7 +61,8 @@ impl Class {
     pub fn values(&self, detail: Detail) -> Vec<Value> {
         match self.example.number().filter(|_| detail == Detail::Boundaries) {
             Some(example) => {
-                let numbers: BTreeSet<_> = self.ends.iter().chain(&self.middles).copied().chain([example]).collect();
+                let numbers: BTreeSet<_> =
+                    self.ends.iter().chain(&self.middles).copied().chain([example]).collect();
                 numbers.into_iter().map(Value::Number).collect()
             }
             None => vec![self.example.clone()],
@@ -85,7 +86,8 @@ impl Input {
         let (name, limits) = (parameter.name.to_owned(), limits.into_iter().collect());
         let mut input = Self { name, classes: Vec::new(), named, ranges, limits, grid };
 
-        let mut classes: Vec<_> = input.named.iter().map(|value| Class::new(value, Members::Example, value.clone())).collect();
+        let mut classes: Vec<_> =
+            input.named.iter().map(|value| Class::new(value, Members::Example, value.clone())).collect();
         classes.extend(input.stretches().into_iter().filter_map(|stretches| input.numbers(stretches)));
         classes.sort_by_key(|class| (class.example.number().is_none(), class.example.number()));
         let falsy = input.falsy(parameter.default.as_ref()).filter(|_| is_asked_if_truthy);
@@ -121,10 +123,13 @@ impl Input {
             let walk = iter::successors(from, |number| Some(grid.shift(*number, step)));
             walk.take_while(|number| is_within(*number)).find(is_member)
         };
-        let ends = stretches.iter().flat_map(|stretch| [inward(stretch.first(grid), 1), inward(stretch.last(grid), -1)]);
+        let ends = stretches
+            .iter()
+            .flat_map(|stretch| [inward(stretch.first(grid), 1), inward(stretch.last(grid), -1)]);
         let ends: BTreeSet<_> = ends.flatten().collect();
         let middle = stretches[0].middle(grid).filter(is_member);
-        let mut middles: BTreeSet<_> = self.ranges.iter().filter_map(|range| range.middle(grid)).filter(is_member).collect();
+        let mut middles: BTreeSet<_> =
+            self.ranges.iter().filter_map(|range| range.middle(grid)).filter(is_member).collect();
         middles.extend(middle.filter(|_| middles.is_empty()));
 
         // A slip is likeliest at a limit that the code names.
@@ -135,21 +140,31 @@ impl Input {
         let exceptions: Vec<_> = exceptions.take(MOST_EXCEPTIONS_NAMED + 1).map(Value::to_string).collect();
         let label = match exceptions.len() {
             0 => labels.join(", "),
-            1..=MOST_EXCEPTIONS_NAMED => format!("{}, but not {}", labels.join(", "), exceptions.join(" or ")),
+            1..=MOST_EXCEPTIONS_NAMED => {
+                format!("{}, but not {}", labels.join(", "), exceptions.join(" or "))
+            }
             _ => format!("the rest of {}", labels.join(", ")),
         };
-        Some(Class { ends, middles, ..Class::new(label, Members::Numbers(stretches), Value::Number(example)) })
+        Some(Class {
+            ends,
+            middles,
+            ..Class::new(label, Members::Numbers(stretches), Value::Number(example))
+        })
     }
 
     /// Whether nothing but true, false and nil is named.
     fn is_switch(&self) -> bool {
-        self.ranges.is_empty() && self.named.iter().all(|value| matches!(value, Value::Nil | Value::Boolean(_)))
+        self.ranges.is_empty()
+            && self.named.iter().all(|value| matches!(value, Value::Nil | Value::Boolean(_)))
     }
 
     fn falsy(&self, default: Option<&Value>) -> Option<Class> {
-        let is_switch = self.is_switch() && default.is_none_or(|default| matches!(default, Value::Boolean(_)));
+        let is_switch =
+            self.is_switch() && default.is_none_or(|default| matches!(default, Value::Boolean(_)));
         let example = match [Value::Nil, Value::Boolean(false)].map(|value| self.named.contains(&value)) {
-            [false, false] if is_switch => return Some(Class::new("false or nil", Members::Falsy, Value::Boolean(false))),
+            [false, false] if is_switch => {
+                return Some(Class::new("false or nil", Members::Falsy, Value::Boolean(false)));
+            }
             [false, false] => return Some(Class::new("nil or false", Members::Falsy, Value::Nil)),
             [false, true] => Value::Nil,
             [true, false] if self.is_switch() => Value::Boolean(false),
@@ -161,7 +176,9 @@ impl Input {
     /// Where there are ranges, their classes have all the rest.
     fn rest(&self, default: Option<&Value>, is_asked_if_truthy: bool) -> Option<Class> {
         let names = |boolean| self.named.contains(&Value::Boolean(boolean));
-        if !self.ranges.is_empty() || (self.is_switch() && names(true) && (names(false) || is_asked_if_truthy)) {
+        if !self.ranges.is_empty()
+            || (self.is_switch() && names(true) && (names(false) || is_asked_if_truthy))
+        {
             return None;
         }
         let is_free = |value: &Value| !self.named.contains(value);
@@ -176,7 +193,10 @@ impl Input {
             None if is_asked_if_truthy || names(false) => Some(Value::Boolean(true)),
             _ => word(Value::String),
         };
-        let example = default.filter(|default| default.is_truthy() && is_free(default)).cloned().or_else(like_the_named)?;
+        let example = default
+            .filter(|default| default.is_truthy() && is_free(default))
+            .cloned()
+            .or_else(like_the_named)?;
         Some(Class::new(if self.named.is_empty() { "truthy" } else { "any other" }, Members::Rest, example))
     }
 }

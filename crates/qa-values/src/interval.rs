@@ -50,7 +50,8 @@ impl Interval {
 
     fn cuts(self) -> impl Iterator<Item = Cut> {
         let low = limit(self.low).map(|at| Cut { at, is_after: self.low == Bound::Excluded(at) });
-        low.into_iter().chain(limit(self.high).map(|at| Cut { at, is_after: self.high == Bound::Included(at) }))
+        low.into_iter()
+            .chain(limit(self.high).map(|at| Cut { at, is_after: self.high == Bound::Included(at) }))
     }
 
     pub(crate) fn contains(self, number: Number) -> bool {

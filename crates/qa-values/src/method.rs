@@ -26,8 +26,15 @@ pub struct Method {
 pub fn methods(sources: &[Source]) -> Result<Vec<Method>, Error> {
     let outline = Outline::of(sources);
     let mut evaluator = Evaluator::new(&outline);
-    let methods = outline.methods.iter().map(|definition| Method::new(definition, reader::read(definition, &mut evaluator)));
-    methods.filter(|method| !matches!(method, Ok(method) if method.inputs.is_empty() && method.unread.is_empty())).collect()
+    let methods = outline
+        .methods
+        .iter()
+        .map(|definition| Method::new(definition, reader::read(definition, &mut evaluator)));
+    methods
+        .filter(
+            |method| !matches!(method, Ok(method) if method.inputs.is_empty() && method.unread.is_empty()),
+        )
+        .collect()
 }
 
 impl Method {
@@ -38,7 +45,9 @@ impl Method {
             return Err(Error::TooManyComparisons { file, line, method: name, most: MOST_COMPARISONS });
         }
         let (mut inputs, mut findings) = (Vec::new(), Vec::new());
-        for (index, parameter) in reading.parameters.iter().enumerate().filter(|(_, one)| !one.tests.is_empty()) {
+        for (index, parameter) in
+            reading.parameters.iter().enumerate().filter(|(_, one)| !one.tests.is_empty())
+        {
             let input = Input::of(parameter);
             let inspection = Inspection::of(&input, index);
             findings.extend(reading.decisions.iter().flat_map(|decision| inspection.findings(decision)));

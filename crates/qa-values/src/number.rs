@@ -97,7 +97,8 @@ impl Grid {
     /// The integers, if the code has only those. Otherwise one place finer than its finest float, so
     /// that there is a value between any two that it names.
     pub(crate) fn fitting(written: impl Iterator<Item = Number>) -> Self {
-        let places = written.filter(|number| number.is_float).map(|number| number.fraction().len().max(1) + 1);
+        let places =
+            written.filter(|number| number.is_float).map(|number| number.fraction().len().max(1) + 1);
         Self { step: 10_i128.pow(PLACES - places.max().unwrap_or(0) as u32) }
     }
 

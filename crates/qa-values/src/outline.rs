@@ -53,7 +53,8 @@ impl<'a> Outline<'a> {
             "singleton_method" => self.define(syntax, &place.singleton_of(syntax.field_text("object"))),
             "call" if matches!(syntax.field_text("method"), "include" | "prepend") => {
                 let mixins = syntax.arguments().into_iter();
-                self.unresolved_parents.extend(mixins.map(|name| (place.owner.clone(), name, place.nesting.clone())));
+                self.unresolved_parents
+                    .extend(mixins.map(|name| (place.owner.clone(), name, place.nesting.clone())));
                 None
             }
             _ => None,
@@ -66,7 +67,8 @@ impl<'a> Outline<'a> {
         self.add_modules_around(&name);
         self.modules.insert(name.clone());
         let superclass = syntax.field("superclass").map(Syntax::children).unwrap_or_default();
-        self.unresolved_parents.extend(superclass.first().map(|&parent| (name.clone(), parent, place.nesting.clone())));
+        self.unresolved_parents
+            .extend(superclass.first().map(|&parent| (name.clone(), parent, place.nesting.clone())));
         let nesting = place.nesting.iter().cloned().chain([name.clone()]).collect();
         Place { nesting, owner: name, is_singleton: false }
     }
@@ -77,10 +79,13 @@ impl<'a> Outline<'a> {
 
     /// The methods in `Point = Struct.new(:x) do … end` belong to the constant.
     fn assign(&mut self, syntax: Syntax<'a>, place: &Place) -> Option<Place> {
-        let target = syntax.field("left").filter(|left| matches!(left.kind(), "constant" | "scope_resolution"))?;
+        let target =
+            syntax.field("left").filter(|left| matches!(left.kind(), "constant" | "scope_resolution"))?;
         let (name, value) = (place.qualify(target.text()), syntax.field("right")?);
         let is_plain = matches!(syntax.field_text("operator"), "" | "||=");
-        let agrees = |earlier: &Option<(Syntax<'_>, _)>| earlier.as_ref().is_some_and(|(old, _)| old.text() == value.text());
+        let agrees = |earlier: &Option<(Syntax<'_>, _)>| {
+            earlier.as_ref().is_some_and(|(old, _)| old.text() == value.text())
+        };
         let is_certain = is_plain && self.constants.get(&name).is_none_or(agrees);
         self.add_modules_around(&name);
         self.constants.insert(name.clone(), is_certain.then(|| (value, place.nesting.clone())));

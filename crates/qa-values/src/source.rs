@@ -99,7 +99,10 @@ impl<'a> Syntax<'a> {
 
     /// From the start of this to the end of `last`.
     pub(crate) fn quote_through(self, last: Self) -> Quote {
-        Quote { line: self.line(), code: shorten(&self.source.text[self.node.start_byte()..last.node.end_byte()]) }
+        Quote {
+            line: self.line(),
+            code: shorten(&self.source.text[self.node.start_byte()..last.node.end_byte()]),
+        }
     }
 
     pub(crate) fn field(self, name: &str) -> Option<Self> {

@@ -75,17 +75,24 @@ impl Input {
         let slots = self.slots();
         let samples: HashSet<_> = seen.iter().map(|&slot| slots.sample(slot)).collect();
         let is_tried = |value: &Value| samples.contains(&Some(value.clone()));
-        let unnamed: Vec<_> = samples.iter().filter(|sample| !sample.as_ref().is_some_and(|one| self.named.contains(one))).collect();
+        let unnamed: Vec<_> = samples
+            .iter()
+            .filter(|sample| !sample.as_ref().is_some_and(|one| self.named.contains(one)))
+            .collect();
         let has_falsy = self.classes.iter().any(|class| class.members == Members::Falsy);
         let holds = |class: &Class, sample: &Option<Value>| match (&class.members, sample) {
-            (Members::Numbers(stretches), Some(Value::Number(number))) => stretches.iter().any(|one| one.contains(*number)),
+            (Members::Numbers(stretches), Some(Value::Number(number))) => {
+                stretches.iter().any(|one| one.contains(*number))
+            }
             (Members::Falsy, Some(value)) => !value.is_truthy(),
             (Members::Rest, _) => !has_falsy || sample.as_ref().is_none_or(Value::is_truthy),
             _ => false,
         };
         let mut untried = Vec::new();
         for class in &self.classes {
-            let mut add = |kind, value| untried.push(Untried { kind, input: self.name.clone(), class: class.label.clone(), value });
+            let mut add = |kind, value| {
+                untried.push(Untried { kind, input: self.name.clone(), class: class.label.clone(), value })
+            };
             let is_met = match class.members {
                 Members::Example => is_tried(&class.example),
                 _ => unnamed.iter().any(|sample| holds(class, sample)),
@@ -93,8 +100,10 @@ impl Input {
             if !is_met {
                 add(UntriedKind::Class, class.example.clone());
             }
-            let boundaries = class.ends.iter().filter(|end| detail == Detail::Boundaries || self.limits.contains(end));
-            let boundaries = boundaries.copied().map(Value::Number).filter(|end| is_met || *end != class.example);
+            let boundaries =
+                class.ends.iter().filter(|end| detail == Detail::Boundaries || self.limits.contains(end));
+            let boundaries =
+                boundaries.copied().map(Value::Number).filter(|end| is_met || *end != class.example);
             boundaries.filter(|end| !is_tried(end)).for_each(|end| add(UntriedKind::Boundary, end));
         }
         untried

@@ -41,7 +41,8 @@ impl fmt::Display for Value {
 
 fn is_bare(symbol: &str) -> bool {
     let word = symbol.strip_suffix(['?', '!']).unwrap_or(symbol);
-    word.starts_with(|first: char| !first.is_numeric()) && word.chars().all(|c| c.is_alphanumeric() || c == '_')
+    word.starts_with(|first: char| !first.is_numeric())
+        && word.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 fn quote(text: &str, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -32,6 +32,8 @@ pub(super) enum Record {
     Collected(Pid, Time, ThreadId, u64, String),
     /// The running test had no label until now.
     Labelled(Pid, String),
+    /// A watched parameter had an argument in this slot.
+    Passed(serde::de::IgnoredAny, usize, usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]

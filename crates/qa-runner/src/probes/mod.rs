@@ -6,6 +6,7 @@ mod os;
 mod sampler;
 mod timeline;
 mod tracer;
+mod watch;
 
 use std::io;
 use std::path::Path;
@@ -14,6 +15,8 @@ use std::time::Duration;
 use self::coverage::Coverage;
 use self::sampler::Sampler;
 use self::tracer::Tracer;
+use self::watch::Watcher;
+pub use self::watch::{Watch, WatchedParameter};
 use crate::Config;
 use crate::ledger::Ledger;
 use crate::protocol::Command;
@@ -28,6 +31,7 @@ pub struct ProbeSettings {
     pub samples: bool,
     pub trace: bool,
     pub coverage: bool,
+    pub watch: Option<Watch>,
 }
 
 pub(crate) struct Probes {
@@ -36,17 +40,19 @@ pub(crate) struct Probes {
     sampler: Option<Sampler>,
     tracer: Option<Tracer>,
     coverage: Option<Coverage>,
+    watcher: Option<Watcher>,
 }
 
 impl Probes {
     pub(crate) fn start(config: &Config, scratch: &Path) -> io::Result<Self> {
-        let ProbeSettings { locals, samples, trace, coverage } = config.probes;
+        let ProbeSettings { locals, samples, trace, coverage, ref watch } = config.probes;
         Ok(Self {
             locals,
             time_to_inspect: config.timeout.map_or(TIME_TO_INSPECT, |limit| TIME_TO_INSPECT.min(limit / 10)),
             sampler: samples.then(|| Sampler::start(scratch)).transpose()?,
             tracer: trace.then(|| Tracer::start(scratch)).transpose()?,
             coverage: coverage.then(|| Coverage::start(scratch)).transpose()?,
+            watcher: watch.as_ref().map(|watch| Watcher::start(watch, scratch)).transpose()?,
         })
     }
 
@@ -57,6 +63,7 @@ impl Probes {
             ("samples", self.sampler.is_some()),
             ("trace", self.tracer.is_some()),
             ("coverage", self.coverage.is_some()),
+            ("values", self.watcher.is_some()),
         ];
         boot.list("probes", wanted.into_iter().filter_map(|(name, wanted)| wanted.then_some(name)))
             .flag("insist_on_locals", self.locals == Some(true))
@@ -87,6 +94,9 @@ impl Probes {
         }
         if let Some(coverage) = &mut self.coverage {
             coverage.collect(ledger);
+        }
+        if let Some(watcher) = &mut self.watcher {
+            watcher.finish();
         }
     }
 }

@@ -86,7 +86,7 @@ impl Timeline {
                     test.label = Some(label);
                 }
             }
-            Record::Sample(..) => {}
+            Record::Sample(..) | Record::Passed(..) => {}
         }
     }
 

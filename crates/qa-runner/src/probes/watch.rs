@@ -31,7 +31,10 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(parameters: Vec<WatchedParameter>) -> Self {
-        Self { seen: Arc::new(Mutex::new(vec![BTreeSet::new(); parameters.len()])), parameters: parameters.into() }
+        Self {
+            seen: Arc::new(Mutex::new(vec![BTreeSet::new(); parameters.len()])),
+            parameters: parameters.into(),
+        }
     }
 
     /// The slots that each parameter's arguments fell in.
@@ -48,7 +51,8 @@ pub(super) struct Watcher {
 impl Watcher {
     pub(super) fn start(watch: &Watch, scratch: &Path) -> io::Result<Self> {
         let line = |parameter: &WatchedParameter| {
-            let place = Command::new("watch").field("file", parameter.file.display()).field("line", parameter.line);
+            let place =
+                Command::new("watch").field("file", parameter.file.display()).field("line", parameter.line);
             let named = place.field("method", &parameter.method).field("name", &parameter.name);
             let words = named.list("strings", &parameter.strings).list("symbols", &parameter.symbols);
             words.list("marks", &parameter.marks).into_line()

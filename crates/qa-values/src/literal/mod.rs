@@ -21,7 +21,9 @@ const DEEPEST: usize = 100;
 #[derive(Clone, Debug)]
 pub(crate) enum Literal {
     Value(Value),
-    Infinity { is_positive: bool },
+    Infinity {
+        is_positive: bool,
+    },
     Range(Interval),
     List(Rc<[Literal]>),
     /// Its keys are known, even where their values are not.
@@ -84,7 +86,8 @@ impl<'a> Evaluator<'a> {
             ("unary", "+") => field("operand"),
             ("binary", operator) => operations::operate(&field("left")?, operator, &field("right")?),
             ("range", operator) => {
-                let mut end = |name| syntax.field(name).map_or(Some(Literal::Value(Value::Nil)), |_| field(name));
+                let mut end =
+                    |name| syntax.field(name).map_or(Some(Literal::Value(Value::Nil)), |_| field(name));
                 Literal::range(&end("begin")?, &end("end")?, operator == "...").map(Literal::Range)
             }
             ("constant" | "scope_resolution", _) => self.constant(syntax, nesting),
@@ -92,7 +95,9 @@ impl<'a> Evaluator<'a> {
                 self.list(&syntax.children(), nesting)
             }
             ("hash", _) => self.hash(syntax, nesting),
-            ("element_reference", _) => self.call(syntax.field("object"), "[]", &syntax.children()[1..], nesting),
+            ("element_reference", _) => {
+                self.call(syntax.field("object"), "[]", &syntax.children()[1..], nesting)
+            }
             ("call", _) if syntax.field("block").is_none() => {
                 self.call(syntax.field("receiver"), syntax.field_text("method"), &syntax.arguments(), nesting)
             }
@@ -134,7 +139,9 @@ impl<'a> Evaluator<'a> {
         let pair = |pair: Syntax<'_>| {
             let written = pair.field("key")?;
             let key = match self.evaluate(written, nesting)?.value()? {
-                Value::String(name) if pair.text()[written.text().len()..].starts_with(':') => Value::Symbol(name.clone()),
+                Value::String(name) if pair.text()[written.text().len()..].starts_with(':') => {
+                    Value::Symbol(name.clone())
+                }
                 key => key.clone(),
             };
             Some((key, pair.field("value").and_then(|value| self.evaluate(value, nesting))))

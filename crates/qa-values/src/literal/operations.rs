@@ -13,7 +13,9 @@ pub(super) fn negate(operand: &Literal) -> Option<Literal> {
 
 pub(super) fn operate(left: &Literal, operator: &str, right: &Literal) -> Option<Literal> {
     match (left, operator, right) {
-        (Literal::List(left), "+" | "|", Literal::List(right)) => list(left.iter().chain(&**right).cloned().map(Some)),
+        (Literal::List(left), "+" | "|", Literal::List(right)) => {
+            list(left.iter().chain(&**right).cloned().map(Some))
+        }
         _ => arithmetic(left.number()?, operator, right.number()?).map(Literal::from),
     }
 }
@@ -45,7 +47,9 @@ pub(super) fn call(receiver: Literal, method: &str, arguments: &[Literal]) -> Op
     match (&receiver, method, arguments) {
         (_, "freeze" | "dup", []) | (Literal::List(_), "to_a" | "to_set" | "uniq", []) => Some(receiver),
         (Literal::Range(_), "to_a" | "to_set", []) => Some(receiver),
-        (Literal::Range(range), "begin" | "first", []) => range.limits().next().filter(|_| range.is_bounded()).map(Literal::from),
+        (Literal::Range(range), "begin" | "first", []) => {
+            range.limits().next().filter(|_| range.is_bounded()).map(Literal::from)
+        }
         (Literal::Range(range), "end" | "last", []) => range.limits().nth(1).map(Literal::from),
         (Literal::Hash(pairs), "keys", []) => list(pairs.keys().cloned().map(Literal::Value).map(Some)),
         (Literal::Hash(pairs), "values", []) => list(pairs.values().cloned()),

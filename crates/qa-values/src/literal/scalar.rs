@@ -41,7 +41,12 @@ fn string(syntax: Syntax<'_>) -> Option<String> {
         "escape_sequence" => unescape(part.text()),
         _ => None,
     };
-    syntax.children().into_iter().map(piece).collect::<Option<String>>().filter(|text| !text.contains('\u{fffd}'))
+    syntax
+        .children()
+        .into_iter()
+        .map(piece)
+        .collect::<Option<String>>()
+        .filter(|text| !text.contains('\u{fffd}'))
 }
 
 fn without_quoting(content: &str) -> String {
@@ -52,10 +57,15 @@ fn without_quoting(content: &str) -> String {
 fn unescape(escape: &str) -> Option<String> {
     let character = |digits, radix| char::from_u32(u32::from_str_radix(digits, radix).ok()?);
     let (letter, rest) = escape[1..].split_at_checked(1).unwrap_or((&escape[1..], ""));
-    let named = "n\nt\tr\rs a\x07b\x08e\x1bf\x0cv\x0b".as_bytes().chunks(2).find(|pair| &pair[..1] == letter.as_bytes());
+    let named = "n\nt\tr\rs a\x07b\x08e\x1bf\x0cv\x0b"
+        .as_bytes()
+        .chunks(2)
+        .find(|pair| &pair[..1] == letter.as_bytes());
     match (named, letter) {
         (Some(pair), _) => Some(char::from(pair[1]).into()),
-        (_, "u") => rest.trim_matches(['{', '}']).split_whitespace().map(|code| character(code, 16)).collect(),
+        (_, "u") => {
+            rest.trim_matches(['{', '}']).split_whitespace().map(|code| character(code, 16)).collect()
+        }
         // A higher byte is no character by itself.
         (_, "x") => character(rest, 16).filter(char::is_ascii).map(String::from),
         (_, "0" | "1" | "2" | "3" | "4" | "5" | "6" | "7") => {

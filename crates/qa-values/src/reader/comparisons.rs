@@ -37,7 +37,11 @@ impl<'a> Reader<'a, '_> {
 
     fn unread_condition(&mut self, syntax: Syntax<'a>) -> Condition {
         let unread = self.unread(syntax.quote(), &[syntax]);
-        if is_question(syntax) { self.visit_parts(syntax) } else { self.visit(syntax) }
+        if is_question(syntax) {
+            self.visit_parts(syntax)
+        } else {
+            self.visit(syntax)
+        }
         unread
     }
 
@@ -66,7 +70,8 @@ impl<'a> Reader<'a, '_> {
             ("call", "clamp") => {
                 let parameter = self.parameter(syntax.field("receiver")?)?;
                 let limits = self.literals(&syntax.arguments())?;
-                let range = asked_of_parameter("between?", &limits).or_else(|| asked_of_parameter("in?", &limits))?;
+                let range =
+                    asked_of_parameter("between?", &limits).or_else(|| asked_of_parameter("in?", &limits))?;
                 return Some(self.test(parameter, range));
             }
             _ => return None,
@@ -115,7 +120,9 @@ fn asked_of_literal(literal: &Literal, question: &str) -> Option<Test> {
 fn members(collection: &Literal) -> Option<Test> {
     match collection {
         Literal::Range(range) => Some(Test::Within(*range)),
-        Literal::List(items) => items.iter().map(|item| item.value().cloned()).collect::<Option<Vec<_>>>().map(Test::one_of),
+        Literal::List(items) => {
+            items.iter().map(|item| item.value().cloned()).collect::<Option<Vec<_>>>().map(Test::one_of)
+        }
         Literal::Hash(pairs) => Some(Test::one_of(pairs.keys().cloned())),
         _ => None,
     }

@@ -64,7 +64,12 @@ impl<'a> Reader<'a, '_> {
             self.given.truncate(known);
             self.assume(condition.clone().negated());
             let ending = body.map_or(Ending::GoesOn, ending);
-            branches.push(Branch { condition, quote, ending, is_exclusive: is_chain || ending != Ending::GoesOn });
+            branches.push(Branch {
+                condition,
+                quote,
+                ending,
+                is_exclusive: is_chain || ending != Ending::GoesOn,
+            });
         }
         otherwise.into_iter().for_each(|body| self.visit(body));
         self.given.truncate(given.len());
@@ -80,7 +85,9 @@ impl<'a> Reader<'a, '_> {
     /// An `else` that holds nothing but another `if` carries the chain on.
     fn if_arms(&mut self, syntax: Syntax<'a>) -> (Vec<Arm<'a>>, Option<Syntax<'a>>) {
         let (mut arms, mut rest) = (Vec::new(), Some(syntax));
-        while let Some((link, asked)) = rest.filter(|link| is_if(*link)).and_then(|link| Some((link, link.field("condition")?))) {
+        while let Some((link, asked)) =
+            rest.filter(|link| is_if(*link)).and_then(|link| Some((link, link.field("condition")?)))
+        {
             let (mut condition, mut quote) = (self.condition(asked), asked.quote());
             if link.kind().starts_with("unless") {
                 (condition, quote.code) = (condition.negated(), format!("unless {}", quote.code));
@@ -103,7 +110,9 @@ impl<'a> Reader<'a, '_> {
             let conditions = match clause.kind() {
                 "when" => {
                     let alternatives = head.iter().flat_map(|pattern| pattern.children());
-                    Condition::Any(alternatives.map(|alternative| self.alternative(subject, alternative)).collect())
+                    Condition::Any(
+                        alternatives.map(|alternative| self.alternative(subject, alternative)).collect(),
+                    )
                 }
                 "in_clause" => {
                     let pattern = self.pattern(subject?, clause.field("pattern")?);
@@ -111,9 +120,16 @@ impl<'a> Reader<'a, '_> {
                 }
                 _ => return None,
             };
-            Some(Arm { condition: conditions, quote: clause.quote_through(*head.last()?), body: clause.field("body") })
+            Some(Arm {
+                condition: conditions,
+                quote: clause.quote_through(*head.last()?),
+                body: clause.field("body"),
+            })
         };
-        (clauses.iter().filter_map(arm).collect(), clauses.iter().copied().find(|clause| clause.kind() == "else"))
+        (
+            clauses.iter().filter_map(arm).collect(),
+            clauses.iter().copied().find(|clause| clause.kind() == "else"),
+        )
     }
 
     fn guard(&mut self, clause: Syntax<'a>) -> Option<Condition> {

@@ -63,7 +63,8 @@ impl<'a> Reader<'a, '_> {
         };
         self.visit_field(syntax, "value");
         let default = syntax.field("value").and_then(|value| self.literal(value)?.value().cloned());
-        self.variables.insert(name, Variable { parameter: self.reading.parameters.len(), is_unchanged: true });
+        self.variables
+            .insert(name, Variable { parameter: self.reading.parameters.len(), is_unchanged: true });
         self.reading.parameters.push(Declared { name, default, tests: Vec::new() });
     }
 
@@ -72,7 +73,8 @@ impl<'a> Reader<'a, '_> {
             return self.keep(decision);
         }
         match (syntax.kind(), syntax.field_text("operator")) {
-            ("method" | "singleton_method" | "class" | "module" | "singleton_class", _) | ("unary", "defined?") => {}
+            ("method" | "singleton_method" | "class" | "module" | "singleton_class", _)
+            | ("unary", "defined?") => {}
             ("body_statement" | "block_body" | "then" | "else" | "do" | "begin" | "ensure", _) => {
                 self.statements(syntax.children());
             }
@@ -160,8 +162,11 @@ impl<'a> Reader<'a, '_> {
         let (mut found, mut waiting) = (BTreeSet::new(), vec![syntax]);
         while let Some(syntax) = waiting.pop() {
             match syntax.kind() {
-                "identifier" => found.extend(self.variables.get(syntax.text()).map(|variable| variable.parameter)),
-                "call" => waiting.extend(["receiver", "arguments", "block"].iter().filter_map(|name| syntax.field(name))),
+                "identifier" => {
+                    found.extend(self.variables.get(syntax.text()).map(|variable| variable.parameter))
+                }
+                "call" => waiting
+                    .extend(["receiver", "arguments", "block"].iter().filter_map(|name| syntax.field(name))),
                 _ => waiting.extend(syntax.children()),
             }
         }
@@ -190,7 +195,9 @@ fn names_in(target: Syntax<'_>) -> Vec<&str> {
         "identifier" => vec![target.text()],
         "keyword_pattern" if target.field("value").is_none() => vec![target.field_text("key")],
         "optional_parameter" | "keyword_parameter" => vec![target.field_text("name")],
-        "call" | "element_reference" | "variable_reference_pattern" | "expression_reference_pattern" => Vec::new(),
+        "call" | "element_reference" | "variable_reference_pattern" | "expression_reference_pattern" => {
+            Vec::new()
+        }
         _ => target.children().into_iter().flat_map(names_in).collect(),
     }
 }

@@ -17,34 +17,46 @@ impl<'a> Reader<'a, '_> {
     pub(super) fn pattern(&mut self, subject: Syntax<'a>, syntax: Syntax<'a>) -> Condition {
         let (subject, syntax) = (subject.bare(), syntax.bare());
         let (items, parts) = (subject.children(), syntax.children());
-        let is_plain = |part: &Syntax<'_>| !part.kind().starts_with("splat") && syntax.field("class").is_none();
+        let is_plain =
+            |part: &Syntax<'_>| !part.kind().starts_with("splat") && syntax.field("class").is_none();
         match (syntax.kind(), self.parameter(subject)) {
             ("alternative_pattern", _) => {
                 Condition::Any(parts.into_iter().map(|part| self.pattern(subject, part)).collect())
             }
-            ("as_pattern", _) => Condition::All(parts.into_iter().map(|part| self.pattern(subject, part)).collect()),
+            ("as_pattern", _) => {
+                Condition::All(parts.into_iter().map(|part| self.pattern(subject, part)).collect())
+            }
             ("identifier", parameter) => {
                 self.change(syntax);
-                let alias = parameter.map(|parameter| (syntax.text(), Variable { parameter, is_unchanged: true }));
+                let alias =
+                    parameter.map(|parameter| (syntax.text(), Variable { parameter, is_unchanged: true }));
                 self.variables.extend(alias);
                 Condition::All([].into())
             }
             ("array_pattern", _)
-                if subject.kind() == "array" && items.len() == parts.len() && items.iter().chain(&parts).all(is_plain) =>
+                if subject.kind() == "array"
+                    && items.len() == parts.len()
+                    && items.iter().chain(&parts).all(is_plain) =>
             {
-                Condition::All(items.into_iter().zip(parts).map(|(item, part)| self.pattern(item, part)).collect())
+                Condition::All(
+                    items.into_iter().zip(parts).map(|(item, part)| self.pattern(item, part)).collect(),
+                )
             }
-            (_, parameter) => parameter.and_then(|parameter| self.matches(parameter, syntax)).unwrap_or_else(|| {
-                let unread = self.unread_pattern(subject, "in", syntax);
-                self.change(syntax);
-                unread
-            }),
+            (_, parameter) => {
+                parameter.and_then(|parameter| self.matches(parameter, syntax)).unwrap_or_else(|| {
+                    let unread = self.unread_pattern(subject, "in", syntax);
+                    self.change(syntax);
+                    unread
+                })
+            }
         }
     }
 
     /// As `===` does.
     fn matches(&mut self, parameter: Parameter, syntax: Syntax<'a>) -> Option<Condition> {
-        let Literal::List(items) = self.evaluator.list(&[syntax], &self.definition.nesting)? else { return None };
+        let Literal::List(items) = self.evaluator.list(&[syntax], &self.definition.nesting)? else {
+            return None;
+        };
         let (mut values, mut tests) = (Vec::new(), Vec::new());
         for item in items.iter() {
             match item {

@@ -16,13 +16,27 @@ const EXACT_DIGITS: usize = 15;
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(super) enum Difference {
-    Added { row: usize, cells: Row },
-    Removed { row: usize, cells: Row },
-    Changed { row: usize, column: usize, heading: Option<String>, old: Option<String>, new: Option<String>, by: Option<f64> },
+    Added {
+        row: usize,
+        cells: Row,
+    },
+    Removed {
+        row: usize,
+        cells: Row,
+    },
+    Changed {
+        row: usize,
+        column: usize,
+        heading: Option<String>,
+        old: Option<String>,
+        new: Option<String>,
+        by: Option<f64>,
+    },
 }
 
 pub(super) fn between(old: &[Row], new: &[Row]) -> Vec<Difference> {
-    let [old_keys, new_keys] = [old, new].map(|rows| Vec::from_iter(rows.iter().map(|row| Row::from_iter(row.iter().map(|cell| key(cell))))));
+    let [old_keys, new_keys] = [old, new]
+        .map(|rows| Vec::from_iter(rows.iter().map(|row| Row::from_iter(row.iter().map(|cell| key(cell))))));
     let headings = new.first().filter(|row| row.len() > 1 && row.iter().all(|cell| number(cell).is_none()));
     let deadline = Some(Instant::now() + TIME_TO_ALIGN);
     let mut differences = Vec::new();
@@ -35,11 +49,21 @@ pub(super) fn between(old: &[Row], new: &[Row]) -> Vec<Difference> {
                 let (old, new) = (old[from].get(column).cloned(), new[to].get(column).cloned());
                 let heading = headings.filter(|_| to > 0).and_then(|headings| headings.get(column)).cloned();
                 let by = old.as_deref().zip(new.as_deref()).and_then(|(old, new)| change(old, new));
-                differences.push(Difference::Changed { row: to + 1, column: column + 1, heading, old, new, by });
+                differences.push(Difference::Changed {
+                    row: to + 1,
+                    column: column + 1,
+                    heading,
+                    old,
+                    new,
+                    by,
+                });
             }
         }
-        differences.extend(olds.skip(paired).map(|row| Difference::Removed { row: row + 1, cells: old[row].clone() }));
-        differences.extend(news.skip(paired).map(|row| Difference::Added { row: row + 1, cells: new[row].clone() }));
+        differences.extend(
+            olds.skip(paired).map(|row| Difference::Removed { row: row + 1, cells: old[row].clone() }),
+        );
+        differences
+            .extend(news.skip(paired).map(|row| Difference::Added { row: row + 1, cells: new[row].clone() }));
     }
     differences
 }

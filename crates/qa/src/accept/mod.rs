@@ -84,7 +84,11 @@ impl Accept {
         if reviews.is_empty() {
             page.paragraph(0, PLAIN, "No result is waiting to be accepted.");
         } else if !self.dry_run {
-            page.paragraph(0, if accepted > 0 { GREEN } else { PLAIN }, &format!("Accepted {}.", count(accepted, "result")));
+            page.paragraph(
+                0,
+                if accepted > 0 { GREEN } else { PLAIN },
+                &format!("Accepted {}.", count(accepted, "result")),
+            );
         } else if ready > 0 {
             let words = ["qa", "accept"].into_iter().chain(self.names.iter().map(String::as_str));
             let command = qa_report::pasteable(&shlex::try_join(words).unwrap_or_default());
@@ -102,7 +106,13 @@ fn review(pending: &Pending) -> Result<Review, Failure> {
     };
     let old = if status == Status::New { Vec::new() } else { table::read(&pending.reference)? };
     let differences = differences::between(&old, &table::read(&pending.result)?);
-    Ok(Review { name: pending.name.clone(), file: pending.reference.display().to_string(), status, accepted: false, differences })
+    Ok(Review {
+        name: pending.name.clone(),
+        file: pending.reference.display().to_string(),
+        status,
+        accepted: false,
+        differences,
+    })
 }
 
 impl Review {
@@ -115,10 +125,20 @@ impl Review {
         page.long_line([(BOLD, self.file.clone()), (DIM, format!("  {summary}"))]);
         for difference in self.differences.iter().take(MOST_SHOWN) {
             page.long_line(match difference {
-                Difference::Added { row, cells } => vec![(DIM, format!("  row {row}: ")), (GREEN, format!("+ {}", cells.join(" | ")))],
-                Difference::Removed { row, cells } => vec![(DIM, format!("  row {row}: ")), (RED, format!("- {}", cells.join(" | ")))],
+                Difference::Added { row, cells } => {
+                    vec![(DIM, format!("  row {row}: ")), (GREEN, format!("+ {}", cells.join(" | ")))]
+                }
+                Difference::Removed { row, cells } => {
+                    vec![(DIM, format!("  row {row}: ")), (RED, format!("- {}", cells.join(" | ")))]
+                }
                 Difference::Changed { row, column, heading, old, new, by } => vec![
-                    (DIM, format!("  row {row}, column {column}{}: ", heading.as_ref().map(|name| format!(" ({name})")).unwrap_or_default())),
+                    (
+                        DIM,
+                        format!(
+                            "  row {row}, column {column}{}: ",
+                            heading.as_ref().map(|name| format!(" ({name})")).unwrap_or_default()
+                        ),
+                    ),
                     (RED, old.clone().unwrap_or("nothing".to_owned())),
                     (PLAIN, " → ".to_owned()),
                     (GREEN, new.clone().unwrap_or("nothing".to_owned())),

@@ -23,9 +23,14 @@ pub(super) struct Pending {
 pub(super) fn find(names: &[String]) -> Result<Vec<Pending>, Failure> {
     let entries = WalkDir::new(".").sort_by_file_name().into_iter().filter_entry(is_searched);
     let files = entries.flatten().filter(|entry| entry.file_type().is_file());
-    let mut all: Vec<_> = files.filter_map(|entry| Pending::at(entry.path().strip_prefix(".").ok()?)).collect();
+    let mut all: Vec<_> =
+        files.filter_map(|entry| Pending::at(entry.path().strip_prefix(".").ok()?)).collect();
     if let Some(unknown) = names.iter().find(|name| !all.iter().any(|pending| pending.answers_to(name))) {
-        let advice = if all.is_empty() { "Run its test first." } else { "`qa accept --dry-run` lists those that have one." };
+        let advice = if all.is_empty() {
+            "Run its test first."
+        } else {
+            "`qa accept --dry-run` lists those that have one."
+        };
         return Err(Failure::usage(format!("{unknown} has no result waiting to be accepted. {advice}")));
     }
     all.retain(|pending| names.is_empty() || names.iter().any(|name| pending.answers_to(name)));
@@ -34,7 +39,8 @@ pub(super) fn find(names: &[String]) -> Result<Vec<Pending>, Failure> {
 
 fn is_searched(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    let is_in_tests = || entry.path().iter().any(|part| [FOLDER, "test", "spec"].iter().any(|own| part == *own));
+    let is_in_tests =
+        || entry.path().iter().any(|part| [FOLDER, "test", "spec"].iter().any(|own| part == *own));
     entry.depth() == 0 || !(name.starts_with('.') || (NOT_SEARCHED.contains(&&*name) && !is_in_tests()))
 }
 
@@ -48,7 +54,9 @@ impl Pending {
     fn answers_to(&self, word: &str) -> bool {
         let full = |path: &Path| std::path::absolute(path).unwrap_or_default();
         let is_path = |file: &PathBuf| full(file).starts_with(full(Path::new(word)));
-        !word.is_empty() && (Path::new(&self.name).starts_with(word) || [&self.reference, &self.result].into_iter().any(is_path))
+        !word.is_empty()
+            && (Path::new(&self.name).starts_with(word)
+                || [&self.reference, &self.result].into_iter().any(is_path))
     }
 
     /// After a pull or an edit, accepting it would undo what changed the reference.

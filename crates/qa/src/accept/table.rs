@@ -14,9 +14,10 @@ pub(super) fn read(path: &Path) -> Result<Vec<Row>, Failure> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
         Err(error) => Err(Failure::usage(format!("cannot read {}: {error}", path.display()))),
-        Ok(size) if size as u64 > MAX_FILE_BYTES => {
-            Err(Failure::usage(format!("{} is over 64 MiB. Delete it, and split the result.", path.display())))
-        }
+        Ok(size) if size as u64 > MAX_FILE_BYTES => Err(Failure::usage(format!(
+            "{} is over 64 MiB. Delete it, and split the result.",
+            path.display()
+        ))),
         Ok(_) => Ok(parse(&encoding_rs::UTF_8.decode(&bytes).0)),
     }
 }

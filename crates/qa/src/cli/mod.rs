@@ -5,7 +5,7 @@ mod settings;
 mod words;
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches};
@@ -14,7 +14,7 @@ use qa_runner::Framework;
 use self::archive_place::ArchivePlace;
 use self::words::Words;
 use crate::exit::{self, Exit, Failure, Outcome};
-use crate::{history, run, s3};
+use crate::{accept, history, run, s3, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,6 +46,8 @@ enum Command {
     Run(Box<Run>),
     #[command(flatten)]
     History(history::Command),
+    Values(values::Values),
+    Accept(accept::Accept),
     /// Print a script that completes qa's commands and flags in a shell
     #[command(
         after_help = "Examples:\n  source <(qa completions bash)\n  qa completions zsh > \"${fpath[1]}/_qa\""
@@ -117,7 +119,7 @@ fn interpret() -> Outcome {
     let (cli, _) = parse(&grammar, &words)?;
     let (archive, shared) = cli.archive.unwrap_or_default().resolve()?;
     let need = match &cli.command {
-        Command::Completions { .. } => None,
+        Command::Completions { .. } | Command::Values(_) | Command::Accept(_) => None,
         Command::History(command) => Some(command.need()),
         _ => Some(s3::Need::Timings),
     };
@@ -133,6 +135,10 @@ fn interpret() -> Outcome {
                 "this command needs an archive, but it is turned off. Name one with --archive=DIR.",
             )
         })?),
+        Command::Values(values) => {
+            values.execute(project.clone(), |words| inner_run(&grammar, words, &project))
+        }
+        Command::Accept(accept) => accept.execute(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut grammar.clone(), "qa", &mut script);
@@ -143,6 +149,24 @@ fn interpret() -> Outcome {
         Some((shared, need)) => shared.around(need, execute),
         None => execute(),
     }
+}
+
+/// The run that another command makes, from the words that would follow `qa` and the project's settings.
+fn inner_run(grammar: &clap::Command, words: Vec<String>, project: &Path) -> Result<run::Request, Failure> {
+    let read = |words: &Words| match parse(grammar, words)? {
+        (Cli { command: Command::Run(run), .. }, matches) => Ok((run.into_request(), matches)),
+        _ => Err(Failure::usage(format!(
+            "`qa {}` runs no suite. Try rspec, minitest or test-unit.",
+            words.subcommand()
+        ))),
+    };
+    let mut words = Words::read(words, grammar)?;
+    let (typed, matches) = read(&words)?;
+    if words.implies_framework() {
+        words.set_subcommand(qa_runner::detect_framework(project, &typed.flags.targets)?.name());
+    }
+    words.add(settings::gather(grammar, words.subcommand(), &matches)?);
+    Ok(read(&words)?.0)
 }
 
 fn grammar() -> clap::Command {

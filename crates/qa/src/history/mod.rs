@@ -13,7 +13,7 @@ mod rerun;
 mod runs;
 mod score;
 mod timings;
-mod view;
+pub(crate) mod view;
 
 use std::path::Path;
 

@@ -6,6 +6,7 @@ mod config;
 mod coverage;
 mod flags;
 mod list;
+mod observed;
 mod output_file;
 mod outputs;
 mod probe_flags;
@@ -16,6 +17,7 @@ use std::path::PathBuf;
 
 pub(crate) use config::invocation;
 pub(crate) use flags::{Flags, MINITEST_EXAMPLES, RSPEC_EXAMPLES, RSpecFlags, TEST_UNIT_EXAMPLES};
+pub(crate) use observed::observe;
 use qa_runner::Framework;
 
 use self::outputs::Outputs;

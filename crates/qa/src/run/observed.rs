@@ -32,10 +32,12 @@ pub(crate) fn observe(request: Request, project: PathBuf, watch: Watch) -> Resul
     let invocation = config::invocation(request.framework, None, Some(&request));
     let mut config = config::build(&request, project, invocation)?;
     request.flags.scrutiny.apply(&mut config, None)?;
-    config.probes = qa_runner::ProbeSettings { locals: Some(false), watch: Some(watch), ..Default::default() };
+    config.probes =
+        qa_runner::ProbeSettings { locals: Some(false), watch: Some(watch), ..Default::default() };
     (config.stdout_is_taken, config.terminal) = (true, false);
 
-    let terminal = Terminal::new(TerminalOptions { live: true, results_to_stderr: true, ..TerminalOptions::default() });
+    let terminal =
+        Terminal::new(TerminalOptions { live: true, results_to_stderr: true, ..TerminalOptions::default() });
     let mut listener = Listener { terminal, failures: Vec::new(), end: Final::default() };
     let exit = Exit(qa_runner::run(&config, &mut listener)?);
     let Listener { failures, end, .. } = listener;
@@ -45,13 +47,20 @@ pub(crate) fn observe(request: Request, project: PathBuf, watch: Watch) -> Resul
         _ if failures.is_empty() => format!("the suite ended with status {}", exit.0),
         _ => format!("the suite has {}{}", count(end.counts.failures(), "failure"), failures.concat()),
     };
-    Ok(Observed { exit, tests: end.counts.total, is_whole: end.ending == Ending::Complete && end.counts.total > 0, outcome })
+    Ok(Observed {
+        exit,
+        tests: end.counts.total,
+        is_whole: end.ending == Ending::Complete && end.counts.total > 0,
+        outcome,
+    })
 }
 
 impl Sink for Listener {
     fn record(&mut self, event: &Event) -> io::Result<()> {
         match event {
-            Event::TestFinished(test) if test.last.status.is_failure() && self.failures.len() < MOST_FAILURES_NAMED => {
+            Event::TestFinished(test)
+                if test.last.status.is_failure() && self.failures.len() < MOST_FAILURES_NAMED =>
+            {
                 let cause = test.last.exception.as_ref().map(|exception| gist(&message(exception), 100));
                 self.failures.push(format!("\n  {}: {}", test.id, cause.unwrap_or_default()));
             }

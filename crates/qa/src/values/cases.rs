@@ -34,9 +34,14 @@ impl Cases {
     pub(super) fn print(self, methods: &[Method], detail: Detail, format: Format) -> Result<(), Failure> {
         let all = Columns::of(methods, detail);
         // A parameter may have either name.
-        let free = |name: &str| iter::successors(Some(name.to_owned()), |name| Some(format!("{name}_"))).find(|name| !all.values().contains_key(name)).unwrap_or_default();
+        let free = |name: &str| {
+            iter::successors(Some(name.to_owned()), |name| Some(format!("{name}_")))
+                .find(|name| !all.values().contains_key(name))
+                .unwrap_or_default()
+        };
         let (method_heading, expected) = (free("method"), free("expected"));
-        let headings = (self == Self::Method).then_some(&method_heading).into_iter().chain(all.values().keys());
+        let headings =
+            (self == Self::Method).then_some(&method_heading).into_iter().chain(all.values().keys());
         let headings: Vec<_> = headings.chain([&expected]).cloned().collect();
         if all.values().is_empty() {
             return Err(Failure::usage(super::NOTHING_TO_TRY));
@@ -44,25 +49,42 @@ impl Cases {
         let groups = match self {
             Self::Method => {
                 let tested = methods.iter().filter(|method| !method.inputs.is_empty());
-                tested.map(|method| Group { method: Some(method), columns: Columns::of([method], detail) }).collect()
+                tested
+                    .map(|method| Group { method: Some(method), columns: Columns::of([method], detail) })
+                    .collect()
             }
             _ => vec![Group { method: None, columns: all }],
         };
         self.refuse_too_many(&groups)?;
-        let named = |group: &Group<'_>| group.method.map(|method| (method_heading.clone(), Value::String(method.name.clone())));
-        let rows = groups.iter().flat_map(|group| self.rows(group).into_iter().map(|row| Row::from_iter(named(group).into_iter().chain(row))));
+        let named = |group: &Group<'_>| {
+            group.method.map(|method| (method_heading.clone(), Value::String(method.name.clone())))
+        };
+        let rows = groups.iter().flat_map(|group| {
+            self.rows(group).into_iter().map(|row| Row::from_iter(named(group).into_iter().chain(row)))
+        });
         match format {
             Format::Text => self.print_tables(&groups, &expected),
-            Format::Json => print_json(&rows.map(|row| row.into_iter().chain([(expected.clone(), Value::Nil)]).collect()).collect::<Vec<Row>>()),
+            Format::Json => print_json(
+                &rows
+                    .map(|row| row.into_iter().chain([(expected.clone(), Value::Nil)]).collect())
+                    .collect::<Vec<Row>>(),
+            ),
             Format::Csv => {
-                let cells = |row: Row| headings.iter().map(|name| row.get(name).map(grid::value_cell).unwrap_or_default()).collect();
+                let cells = |row: Row| {
+                    headings
+                        .iter()
+                        .map(|name| row.get(name).map(grid::value_cell).unwrap_or_default())
+                        .collect()
+                };
                 grid::print_csv(iter::once(headings.clone()).chain(rows.map(cells)))
             }
         }
     }
 
     fn refuse_too_many(self, groups: &[Group<'_>]) -> Result<(), Failure> {
-        let size = |group: &Group<'_>| if self == Self::Each { group.columns.longest().into() } else { group.columns.combinations() };
+        let size = |group: &Group<'_>| {
+            if self == Self::Each { group.columns.longest().into() } else { group.columns.combinations() }
+        };
         let rows: Count = groups.iter().map(size).sum();
         let advice = match self {
             Self::Each => "Name fewer files.",
@@ -70,21 +92,29 @@ impl Cases {
             Self::All => "Try `--cases method` or `--cases each`.",
         };
         if rows.is_over(MOST_ROWS) {
-            return Err(Failure::usage(format!("that would be {rows} cases, and qa prints at most {MOST_ROWS}. {advice}")));
+            return Err(Failure::usage(format!(
+                "that would be {rows} cases, and qa prints at most {MOST_ROWS}. {advice}"
+            )));
         }
         Ok(())
     }
 
     fn rows(self, Group { columns, .. }: &Group<'_>) -> Vec<Row> {
-        let row = |values: Vec<&Value>| columns.values().keys().cloned().zip(values.into_iter().cloned()).collect();
-        if self == Self::Each { columns.each_value().map(row).collect() } else { columns.each_combination().map(row).collect() }
+        let row =
+            |values: Vec<&Value>| columns.values().keys().cloned().zip(values.into_iter().cloned()).collect();
+        if self == Self::Each {
+            columns.each_value().map(row).collect()
+        } else {
+            columns.each_combination().map(row).collect()
+        }
     }
 
     fn print_tables(self, groups: &[Group<'_>], expected: &String) -> Result<(), Failure> {
         let mut page = Page::new();
         for group in groups {
             group.method.inspect(|method| super::report::title(&mut page, method));
-            let headings = group.columns.values().keys().chain([expected]).map(|name| (DIM, name.clone())).collect();
+            let headings =
+                group.columns.values().keys().chain([expected]).map(|name| (DIM, name.clone())).collect();
             let cells = |row: Row| row.values().map(|value| (PLAIN, value.to_string())).collect();
             let rows = iter::once(headings).chain(self.rows(group).into_iter().map(cells));
             grid::align(&mut page, if group.method.is_some() { 2 } else { 0 }, rows.collect());

@@ -15,8 +15,15 @@ use crate::run;
 /// The slots that each of a method's inputs was seen in.
 type Seen = [BTreeSet<usize>];
 
-pub(super) fn execute(methods: &[Method], detail: Detail, format: Format, request: run::Request, project: PathBuf) -> Outcome {
-    let inputs = methods.iter().flat_map(|method| method.inputs.iter().map(move |input| watched(method, input)));
+pub(super) fn execute(
+    methods: &[Method],
+    detail: Detail,
+    format: Format,
+    request: run::Request,
+    project: PathBuf,
+) -> Outcome {
+    let inputs =
+        methods.iter().flat_map(|method| method.inputs.iter().map(move |input| watched(method, input)));
     let parameters = inputs.collect::<Result<Vec<_>, _>>()?;
     if parameters.is_empty() {
         return Err(Failure::usage(super::NOTHING_TO_TRY));
@@ -29,7 +36,8 @@ pub(super) fn execute(methods: &[Method], detail: Detail, format: Format, reques
     }
     let all_seen = watch.seen();
     let mut rest = &all_seen[..];
-    let seen: Vec<&Seen> = methods.iter().filter_map(|method| rest.split_off(..method.inputs.len())).collect();
+    let seen: Vec<&Seen> =
+        methods.iter().filter_map(|method| rest.split_off(..method.inputs.len())).collect();
     let untried = |(method, seen): (&Method, &&Seen)| {
         method.inputs.iter().zip(*seen).flat_map(|(input, seen)| input.untried(seen, detail)).collect()
     };
@@ -46,7 +54,8 @@ pub(super) fn execute(methods: &[Method], detail: Detail, format: Format, reques
 }
 
 fn watched(method: &Method, input: &Input) -> Result<WatchedParameter, Failure> {
-    let file = fs::canonicalize(&method.file).map_err(|error| Failure::usage(format!("cannot watch {}: {error}", method.file)))?;
+    let file = fs::canonicalize(&method.file)
+        .map_err(|error| Failure::usage(format!("cannot watch {}: {error}", method.file)))?;
     let slots = input.slots();
     Ok(WatchedParameter {
         file,
@@ -68,14 +77,21 @@ fn kind(untried: &Untried) -> &'static str {
 
 fn print(methods: &[Method], seen: &[&Seen], untried: &[Vec<Untried>], tests: u64) -> Result<(), Failure> {
     let mut page = Page::new();
-    for ((method, seen), untried) in methods.iter().zip(seen).zip(untried).filter(|(_, untried)| !untried.is_empty()) {
+    for ((method, seen), untried) in
+        methods.iter().zip(seen).zip(untried).filter(|(_, untried)| !untried.is_empty())
+    {
         report::title(&mut page, method);
         if seen.iter().all(BTreeSet::is_empty) {
             page.line([(RED, "  no test called it".to_owned())]);
         }
         let headings = ["input", "untried", "class", "try"].map(|heading| (DIM, heading.to_owned())).to_vec();
         let row = |one: &Untried| {
-            vec![(PLAIN, one.input.clone()), (PLAIN, kind(one).to_owned()), (PLAIN, one.class.clone()), (CYAN, one.value.to_string())]
+            vec![
+                (PLAIN, one.input.clone()),
+                (PLAIN, kind(one).to_owned()),
+                (PLAIN, one.class.clone()),
+                (CYAN, one.value.to_string()),
+            ]
         };
         grid::align(&mut page, 2, [headings].into_iter().chain(untried.iter().map(row)).collect());
     }
@@ -88,7 +104,11 @@ fn print(methods: &[Method], seen: &[&Seen], untried: &[Vec<Untried>], tests: u6
     page.paragraph(0, style, &format!("{verdict} in {}.", count(tests, "test")));
     let unread: usize = methods.iter().map(|method| method.unread.len()).sum();
     if unread > 0 {
-        page.paragraph(0, DIM, &format!("{} could not be read. Run without --check for the list.", count(unread, "condition")));
+        page.paragraph(
+            0,
+            DIM,
+            &format!("{} could not be read. Run without --check for the list.", count(unread, "condition")),
+        );
     }
     page.print()
 }

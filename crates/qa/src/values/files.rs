@@ -31,9 +31,14 @@ pub(super) fn parse(named: &[PathBuf]) -> Result<(Vec<Source>, Vec<Failure>), Fa
 }
 
 fn ruby_files_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let is_hidden = |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry));
-    let mut paths = entries.map(|entry| Ok(entry.map_err(Failure::usage)?.into_path())).collect::<Result<Vec<_>, Failure>>()?;
+    let is_hidden = |entry: &walkdir::DirEntry| {
+        entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let entries =
+        WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry));
+    let mut paths = entries
+        .map(|entry| Ok(entry.map_err(Failure::usage)?.into_path()))
+        .collect::<Result<Vec<_>, Failure>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "rb") && path.is_file());
     if paths.is_empty() {
         return Err(Failure::usage(format!("there is no .rb file in {}", folder.display())));
@@ -46,7 +51,9 @@ fn parse_one(path: &Path) -> Result<Source, Failure> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
         Err(error) => Err(Failure::usage(format!("cannot read {name}: {error}"))),
-        Ok(size) if size as u64 > MAX_FILE_BYTES => Err(Failure::usage(format!("{name} is over 4 MiB. Leave it out."))),
+        Ok(size) if size as u64 > MAX_FILE_BYTES => {
+            Err(Failure::usage(format!("{name} is over 4 MiB. Leave it out.")))
+        }
         Ok(_) if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") => {
             Err(Failure::usage(format!("{name} is UTF-16, which Ruby cannot run either. Save it as UTF-8.")))
         }

@@ -14,7 +14,8 @@ const GUTTER: usize = 2;
 const WIDEST_COLUMN: usize = 48;
 
 pub(super) fn align(page: &mut Page, indent: usize, rows: Vec<Vec<Span>>) {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|(_, text)| text.width()).max();
+    let width =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|(_, text)| text.width()).max();
     let widths: Vec<_> = (0..).map_while(width).map(|width| width.min(WIDEST_COLUMN)).collect();
     for row in rows {
         let cells = iter::zip(row, &widths).flat_map(|((style, text), width)| {
@@ -41,6 +42,7 @@ pub(super) fn text_cell(text: &str) -> String {
 pub(super) fn value_cell(value: &Value) -> String {
     let Value::String(text) = value else { return printable(&value.to_string()).into_owned() };
     let is_word = ["nil", "true", "false"].contains(&text.to_lowercase().as_str());
-    let is_plain = text.starts_with(char::is_alphabetic) && text.trim() == text && !text.contains(char::is_control);
+    let is_plain =
+        text.starts_with(char::is_alphabetic) && text.trim() == text && !text.contains(char::is_control);
     text_cell(&if is_plain && !is_word { text.clone() } else { value.to_string() })
 }

@@ -28,7 +28,11 @@ struct Class<'a> {
 }
 
 /// After a check, `untried` has a list for each method.
-pub(super) fn print(methods: &[Method], detail: Detail, untried: Option<&[Vec<Untried>]>) -> Result<(), Failure> {
+pub(super) fn print(
+    methods: &[Method],
+    detail: Detail,
+    untried: Option<&[Vec<Untried>]>,
+) -> Result<(), Failure> {
     let entries = methods.iter().enumerate().map(|(index, method)| Entry {
         name: &method.name,
         file: &method.file,

@@ -67,9 +67,13 @@ impl Values {
         interpret: impl FnOnce(Vec<String>) -> Result<run::Request, Failure>,
     ) -> Outcome {
         if self.check && self.cases.is_some() {
-            return Err(Failure::usage("--check and --cases each print a report of their own. Give one of them."));
+            return Err(Failure::usage(
+                "--check and --cases each print a report of their own. Give one of them.",
+            ));
         } else if !self.check && !self.run.is_empty() {
-            return Err(Failure::usage("the words after `--` name a run, which only --check makes. Add --check."));
+            return Err(Failure::usage(
+                "the words after `--` name a run, which only --check makes. Add --check.",
+            ));
         }
         let detail = if self.boundaries { Detail::Boundaries } else { Detail::Classes };
         let (sources, refusals) = files::parse(&self.files)?;
@@ -80,7 +84,9 @@ impl Values {
         }
         let methods = qa_values::methods(&sources).map_err(Failure::usage)?;
         match (self.cases, self.format) {
-            _ if self.check => return check::execute(&methods, detail, self.format, interpret(self.run)?, project),
+            _ if self.check => {
+                return check::execute(&methods, detail, self.format, interpret(self.run)?, project);
+            }
             (Some(cases), format) => cases.print(&methods, detail, format),
             (None, Format::Text) => report::print(&methods, detail, &self.files),
             (None, Format::Json) => json::print(&methods, detail, None),

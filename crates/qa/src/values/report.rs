@@ -17,8 +17,13 @@ pub(super) fn print(methods: &[Method], detail: Detail, files: &[PathBuf]) -> Re
     if !unread.is_empty() {
         page.gap();
         page.line([(BOLD, "Conditions not read, in methods with no input to suggest".to_owned())]);
-        for (method, quote) in unread.iter().flat_map(|method| method.unread.iter().map(move |quote| (method, quote))) {
-            page.line([(DIM, format!("  {}:{}  {}  ", method.file, quote.line, method.bare_name)), (PLAIN, quote.code.clone())]);
+        for (method, quote) in
+            unread.iter().flat_map(|method| method.unread.iter().map(move |quote| (method, quote)))
+        {
+            page.line([
+                (DIM, format!("  {}:{}  {}  ", method.file, quote.line, method.bare_name)),
+                (PLAIN, quote.code.clone()),
+            ]);
         }
     }
     page.gap();
@@ -28,8 +33,15 @@ pub(super) fn print(methods: &[Method], detail: Detail, files: &[PathBuf]) -> Re
         total(&mut page, &read, detail);
         let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
         let flag = (detail == Detail::Boundaries).then_some("--boundaries");
-        let words = ["qa", "values"].into_iter().chain(files.iter().map(|file| &**file)).chain(flag).chain(["--check"]);
-        page.next("To see which of these the tests leave out:", qa_report::pasteable(&shlex::try_join(words).unwrap_or_default()));
+        let words = ["qa", "values"]
+            .into_iter()
+            .chain(files.iter().map(|file| &**file))
+            .chain(flag)
+            .chain(["--check"]);
+        page.next(
+            "To see which of these the tests leave out:",
+            qa_report::pasteable(&shlex::try_join(words).unwrap_or_default()),
+        );
     }
     page.print()
 }
@@ -61,7 +73,10 @@ fn describe(page: &mut Page, method: &Method, detail: Detail) {
     }
     if method.inputs.len() > 1 {
         let columns = Columns::of([method], detail);
-        page.long_line([(DIM, format!("  {} = {}", factors(&columns), count(columns.combinations(), "combination")))]);
+        page.long_line([(
+            DIM,
+            format!("  {} = {}", factors(&columns), count(columns.combinations(), "combination")),
+        )]);
     }
 }
 
@@ -74,20 +89,32 @@ fn headline(Finding { kind, input, label, .. }: &Finding) -> String {
 
 fn total(page: &mut Page, methods: &[&Method], detail: Detail) {
     let all = Columns::of(methods.iter().copied(), detail);
-    let apart: Vec<Count> = methods.iter().map(|&method| Columns::of([method], detail).combinations()).collect();
+    let apart: Vec<Count> =
+        methods.iter().map(|&method| Columns::of([method], detail).combinations()).collect();
     let levels = [
         (all.longest().into(), "every value once", "each", String::new()),
-        (apart.iter().copied().sum(), "every combination within each method", "method", working(&apart, " + ")),
+        (
+            apart.iter().copied().sum(),
+            "every combination within each method",
+            "method",
+            working(&apart, " + "),
+        ),
         (all.combinations(), "every combination across the methods", "all", factors(&all)),
     ];
     let row = |(tests, level, cases, working): (Count, &str, &str, String)| {
-        vec![(PLAIN, level.to_owned()), (BOLD, count(tests, "test")), (DIM, format!("--cases {cases}")), (DIM, working)]
+        vec![
+            (PLAIN, level.to_owned()),
+            (BOLD, count(tests, "test")),
+            (DIM, format!("--cases {cases}")),
+            (DIM, working),
+        ]
     };
     grid::align(page, 0, levels.map(row).to_vec());
-    let found = |kind| methods.iter().flat_map(|method| &method.findings).filter(|finding| finding.kind == kind).count();
+    let found = |kind| {
+        methods.iter().flat_map(|method| &method.findings).filter(|finding| finding.kind == kind).count()
+    };
     let [gaps, overlaps] = [FindingKind::Gap, FindingKind::Overlap].map(found);
-    if gaps + overlaps > 0
-    {
+    if gaps + overlaps > 0 {
         let kinds = [(gaps, "gap"), (overlaps, "overlap")].into_iter().filter(|(found, _)| *found > 0);
         let kinds: Vec<_> = kinds.map(|(found, kind)| count(found, kind)).collect();
         page.line([(YELLOW, format!("{} to look at", kinds.join(" and ")))]);
@@ -106,10 +133,14 @@ fn working(terms: &[Count], operator: &str) -> String {
 
 pub(super) fn print_csv(methods: &[Method], detail: Detail) -> Result<(), Failure> {
     let mut rows = vec![["method", "input", "class", "value"].map(str::to_owned).to_vec()];
-    for (method, input) in methods.iter().flat_map(|method| method.inputs.iter().map(move |input| (method, input))) {
+    for (method, input) in
+        methods.iter().flat_map(|method| method.inputs.iter().map(move |input| (method, input)))
+    {
         for class in &input.classes {
             let start = [&method.name, &input.name, &class.label].map(|text| grid::text_cell(text));
-            rows.extend(class.values(detail).iter().map(|value| [&start[..], &[grid::value_cell(value)]].concat()));
+            rows.extend(
+                class.values(detail).iter().map(|value| [&start[..], &[grid::value_cell(value)]].concat()),
+            );
         }
     }
     grid::print_csv(rows)

@@ -11,15 +11,11 @@ module QATool
       @ready_to_fork = false
 
       class << self
-        # Last on the load path, so that a project's own qa.rb wins, and in a folder that keeps its name
-        # from run to run, because Bootsnap remembers every folder that it has seen there.
+        # Makes "qa" and "qa/reference" requirable. They are last on the load path, so that a project's own
+        # win, and in a folder that keeps its name, because Bootsnap remembers every folder that it has seen there.
         def offer
-          return if defined?(Gem) && !Gem::Specification.find_all_by_name("qa").empty?
-
-          folder = "#{Numbers.home}/#{Numbers.own}/lib"
-          Dir.mkdir(folder) unless File.directory?(folder)
-          File.binwrite("#{folder}/qa.rb", File.binread("#{Project::TOOL}/qa.rb"))
-          $LOAD_PATH.push(folder)
+          is_name_taken = defined?(Gem) && !Gem::Specification.find_all_by_name("qa").empty?
+          $LOAD_PATH.push(is_name_taken ? "#{Project::TOOL}/qa_tool/beside_qa_gem" : Project::TOOL)
         end
 
         def survey(survey)

@@ -14,9 +14,8 @@ module QATool
 
       class << self
         def start(settings)
-          folder = settings[:values_folder]
-          @journal = Journal.new({ folder: folder }, "seen")
-          @files = read("#{folder}/watched")
+          @journal = Journal.new(settings, "arguments")
+          @files = read("#{settings[:folder]}/watched")
           @by_path = Hash.new { |known, path| known[path] = @files[real(path)] }
           # What the suite calls as it loads, no test has passed in.
           Lifecycle.on(:worker_starting) { @testing = true }
@@ -75,7 +74,7 @@ module QATool
           scope = call.binding
           parameters.each do |parameter|
             parameter.sight(scope.local_variable_get(parameter.name)) do |slot|
-              @journal.record(:seen, parameter.index, slot)
+              @journal.record(:passed, parameter.index, slot)
             end
           end
         end

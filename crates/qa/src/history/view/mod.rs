@@ -1,4 +1,4 @@
-//! What the archive's commands share in showing their results.
+//! What the commands share in showing their results.
 
 mod page;
 mod sheet;
@@ -6,15 +6,15 @@ mod words;
 
 use std::io;
 
-pub(super) use page::{BOLD, CYAN, Column, DIM, GREEN, PLAIN, Page, RED, Span, YELLOW};
+pub(crate) use page::{BOLD, CYAN, Column, DIM, GREEN, PLAIN, Page, RED, Span, YELLOW};
 use serde::Serialize;
-pub(super) use sheet::{Cell, Sheet, without_markup};
-pub(super) use words::{ago, count, local_time, location, megabytes, percent, seconds, short};
+pub(crate) use sheet::{Cell, Sheet, without_formula, without_markup};
+pub(crate) use words::{ago, count, local_time, location, megabytes, percent, seconds, short};
 
 use crate::exit::{self, Failure};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum Format {
+pub(crate) enum Format {
     #[default]
     Text,
     Json,
@@ -24,13 +24,13 @@ pub(super) enum Format {
 
 /// For a command that has no table to show.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum Brief {
+pub(crate) enum Brief {
     #[default]
     Text,
     Json,
 }
 
-pub(super) fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Failure> {
     exit::print(|output| {
         value.serialize(&mut serde_json::Serializer::pretty(Escaping(output))).map_err(io::Error::from)?;
         writeln!(output)

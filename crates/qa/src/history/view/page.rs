@@ -9,51 +9,51 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::exit::{self, Failure};
 
-pub(in crate::history) const PLAIN: Style = Style::new();
-pub(in crate::history) const BOLD: Style = Style::new().bold();
-pub(in crate::history) const DIM: Style = Style::new().dimmed();
-pub(in crate::history) const RED: Style = AnsiColor::Red.on_default();
-pub(in crate::history) const GREEN: Style = AnsiColor::Green.on_default();
-pub(in crate::history) const YELLOW: Style = AnsiColor::Yellow.on_default();
-pub(in crate::history) const CYAN: Style = AnsiColor::Cyan.on_default();
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const RED: Style = AnsiColor::Red.on_default();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 const GUTTER: usize = 2;
 const LONGEST_LINE: usize = 2000;
 
-pub(in crate::history) type Span = (Style, String);
+pub(crate) type Span = (Style, String);
 
 /// A column's heading and alignment.
 #[derive(Clone, Copy)]
-pub(in crate::history) enum Column {
+pub(crate) enum Column {
     Left(&'static str),
     Right(&'static str),
     /// Left out where it is empty or there is no room, the rightmost first.
     Spare(&'static str),
 }
 
-pub(in crate::history) struct Page {
+pub(crate) struct Page {
     text: String,
     width: usize,
 }
 
 impl Page {
     /// Nothing is cut from output that goes to a file or a pipe, unless `COLUMNS` asks for it.
-    pub(in crate::history) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let asked = || env::var("COLUMNS").ok()?.parse().ok();
         Self { text: String::new(), width: terminal_width().or_else(asked).unwrap_or(usize::MAX).max(20) }
     }
 
-    pub(in crate::history) fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.width
     }
 
     /// One line, cut to the width.
-    pub(in crate::history) fn line(&mut self, spans: impl IntoIterator<Item = Span>) {
+    pub(crate) fn line(&mut self, spans: impl IntoIterator<Item = Span>) {
         self.cut_line(spans, self.width);
     }
 
     /// One line that the terminal may wrap, for text whose end matters too.
-    pub(in crate::history) fn long_line(&mut self, spans: impl IntoIterator<Item = Span>) {
+    pub(crate) fn long_line(&mut self, spans: impl IntoIterator<Item = Span>) {
         self.cut_line(spans, LONGEST_LINE);
     }
 
@@ -80,7 +80,7 @@ impl Page {
     }
 
     /// Sentences, wrapped to the width.
-    pub(in crate::history) fn paragraph(&mut self, indent: usize, style: Style, text: &str) {
+    pub(crate) fn paragraph(&mut self, indent: usize, style: Style, text: &str) {
         let mut lines: Vec<String> = Vec::new();
         for word in text.split(' ') {
             match lines.last_mut() {
@@ -95,21 +95,21 @@ impl Page {
         }
     }
 
-    pub(in crate::history) fn gap(&mut self) {
+    pub(crate) fn gap(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }
     }
 
     /// The command to type next. It is never cut, so that it can be pasted.
-    pub(in crate::history) fn next(&mut self, purpose: &str, command: String) {
+    pub(crate) fn next(&mut self, purpose: &str, command: String) {
         self.gap();
         self.paragraph(0, PLAIN, purpose);
         self.cut_line([(PLAIN, "  ".into()), (CYAN.bold(), command)], usize::MAX);
     }
 
     /// The last column is cut to fit; `least` is the room that it should keep before spare columns stay.
-    pub(in crate::history) fn table(&mut self, columns: &[Column], rows: Vec<Vec<Vec<Span>>>, least: usize) {
+    pub(crate) fn table(&mut self, columns: &[Column], rows: Vec<Vec<Vec<Span>>>, least: usize) {
         let width_of = |cell: &[Span]| cell.iter().map(|(_, text)| one_line(text).width()).sum::<usize>();
         let heading = |&(Column::Left(name) | Column::Right(name) | Column::Spare(name)): &Column| name;
         let mut widths: Vec<Option<usize>> = (0..columns.len())
@@ -141,7 +141,7 @@ impl Page {
         }
     }
 
-    pub(in crate::history) fn print(&self) -> Result<(), Failure> {
+    pub(crate) fn print(&self) -> Result<(), Failure> {
         exit::print(|output| output.write_all(self.text.as_bytes()))
     }
 

@@ -6,13 +6,13 @@ use super::Format;
 use super::page::one_line;
 use crate::exit::{self, Failure};
 
-pub(in crate::history) enum Cell {
+pub(crate) enum Cell {
     Text(String),
     Number(f64),
 }
 
 impl Cell {
-    pub(in crate::history) fn text(text: Option<impl ToString>) -> Self {
+    pub(crate) fn text(text: Option<impl ToString>) -> Self {
         Self::Text(text.map(|text| text.to_string()).unwrap_or_default())
     }
 
@@ -36,13 +36,13 @@ impl From<u32> for Cell {
     }
 }
 
-pub(in crate::history) struct Sheet<const N: usize> {
-    pub(in crate::history) headings: [&'static str; N],
-    pub(in crate::history) rows: Vec<[Cell; N]>,
+pub(crate) struct Sheet<const N: usize> {
+    pub(crate) headings: [&'static str; N],
+    pub(crate) rows: Vec<[Cell; N]>,
 }
 
 impl<const N: usize> Sheet<N> {
-    pub(in crate::history) fn print(&self, format: Format) -> Result<(), Failure> {
+    pub(crate) fn print(&self, format: Format) -> Result<(), Failure> {
         exit::print(|output| if format == Format::Csv { self.csv(output) } else { self.markdown(output) })
     }
 
@@ -68,11 +68,11 @@ impl<const N: usize> Sheet<N> {
 }
 
 /// A spreadsheet would run a cell that begins like a formula.
-fn without_formula(text: String) -> String {
+pub(crate) fn without_formula(text: String) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }
 
-pub(in crate::history) fn without_markup(text: String) -> String {
+pub(crate) fn without_markup(text: String) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         match character {

@@ -4,13 +4,13 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 /// `1 run`, `2 runs`
-pub(in crate::history) fn count(number: impl ToString, noun: &str) -> String {
+pub(crate) fn count(number: impl ToString, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
 /// Never rounds a rate that is neither to 0 or 100.
-pub(in crate::history) fn percent(share: f64) -> String {
+pub(crate) fn percent(share: f64) -> String {
     match share * 100.0 {
         ..=0.0 => "0".into(),
         ..0.01 => "<0.01".into(),
@@ -21,7 +21,7 @@ pub(in crate::history) fn percent(share: f64) -> String {
     }
 }
 
-pub(in crate::history) fn seconds(seconds: f64) -> String {
+pub(crate) fn seconds(seconds: f64) -> String {
     match seconds {
         ..0.001 => "<1ms".into(),
         ..0.9995 => format!("{:.0}ms", seconds * 1000.0),
@@ -30,11 +30,11 @@ pub(in crate::history) fn seconds(seconds: f64) -> String {
     }
 }
 
-pub(in crate::history) fn megabytes(bytes: u64) -> String {
+pub(crate) fn megabytes(bytes: u64) -> String {
     format!("{:.1} MB", bytes as f64 / 1e6)
 }
 
-pub(in crate::history) fn ago(time: Timestamp) -> String {
+pub(crate) fn ago(time: Timestamp) -> String {
     match Timestamp::now().duration_since(time).as_mins() {
         ..1 => "just now".into(),
         minutes @ ..60 => format!("{minutes}m ago"),
@@ -43,16 +43,16 @@ pub(in crate::history) fn ago(time: Timestamp) -> String {
     }
 }
 
-pub(in crate::history) fn local_time(time: Timestamp) -> String {
+pub(crate) fn local_time(time: Timestamp) -> String {
     time.to_zoned(TimeZone::system()).strftime("%F %R").to_string()
 }
 
-pub(in crate::history) fn location(file: Option<&str>, line: Option<u32>) -> Option<String> {
+pub(crate) fn location(file: Option<&str>, line: Option<u32>) -> Option<String> {
     file.map(|file| line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}")))
 }
 
 /// Shortens the digests in an id or coderef, as git does, and leaves its words alone.
-pub(in crate::history) fn short(name: &str) -> String {
+pub(crate) fn short(name: &str) -> String {
     let pieces = name.split_inclusive(|character: char| !character.is_ascii_hexdigit()).map(|piece| {
         let digits = piece.bytes().take_while(u8::is_ascii_hexdigit).count();
         if digits > 12 { format!("{}{}", &piece[..8], &piece[digits..]) } else { piece.to_owned() }
