@@ -6,8 +6,10 @@ require_relative "reference/matchers"
 module QATool
   # Compares a calculation's result with a committed file. It needs neither the qa binary nor any gem.
   module Reference
-    cases = [(::Minitest::Test if defined?(::Minitest::Test)), (::Test::Unit::TestCase if defined?(::Test::Unit::TestCase))]
-    cases.compact.each { |test_case| test_case.include(Assertions) }
+    cases = []
+    cases << ::Minitest::Test if defined?(::Minitest::Test)
+    cases << ::Test::Unit::TestCase if defined?(::Test::Unit::TestCase)
+    cases.each { |test_case| test_case.include(Assertions) }
 
     if defined?(::RSpec.configure)
       ::RSpec.configure { |config| config.include(Matchers) }

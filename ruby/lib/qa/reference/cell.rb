@@ -9,7 +9,7 @@ module QATool
       WORDS = %w[nil true false nan infinity -infinity []].freeze
       # Put before text that would be taken for a formula, a quotation, a number, a date or one of WORDS.
       MARK = "'"
-      MISTAKABLE = %r{\A\s*[=+\-@'"]|\A[\s$(.]*\d[\d\s.,:/%)-]*\z}.freeze
+      MISTAKABLE = %r{\A\s*[-=+@'"]|\A[\s$(.]*\d[\d\s.,:/%)-]*\z}.freeze
       ESCAPES = { "\\" => "\\\\", "\t" => "\\t", "\n" => "\\n", "\r" => "\\r" }.freeze
       UNESCAPES = ESCAPES.invert.freeze
       # Control characters, a byte order mark, and the space that an editor would trim.
