@@ -57,7 +57,7 @@ pub(crate) fn narrow(selected: &mut Vec<usize>, boot: &Boot, session: &mut Sessi
     };
     let digest = division.digest();
     ledger.note(NoteKind::Info, format!("shard {shard} {share}. Division {digest}, balanced by {basis}."));
-    if shard.timings.is_some() && division.timed == 0 {
+    if shard.timings.as_ref().is_some_and(|timings| !timings.is_empty()) && division.timed == 0 {
         let text = "--timings names none of the test files; its paths must start from the project's folder";
         ledger.note(NoteKind::Warning, text.to_owned());
     }

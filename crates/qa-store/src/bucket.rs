@@ -1,18 +1,23 @@
 //! A client for one prefix of a bucket. Its calls block, and none waits for ever.
 
+use std::future::pending;
+use std::pin::pin;
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{join_all, select};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use object_store::aws::AmazonS3;
 use object_store::{Attribute, Attributes, ObjectStore, ObjectStoreExt, RetryConfig};
 use tokio::runtime::{self, Runtime};
+use tokio::time::{sleep, timeout};
 
 use crate::{Access, Address, Error, Secrets};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(10);
 /// A transfer gets a second more for each so many bytes.
 const SLOWEST_RATE: u64 = 256 << 10;
+/// How many timeouts more a write may take, if the store is alive. A run that is not sent may be lost with its machine.
+const SLOW_WRITE: u32 = 5;
 
 /// Use it for one exchange: between calls nothing tends its connections.
 pub struct Bucket {
@@ -57,19 +62,30 @@ impl Bucket {
 
     /// Stores each name's bytes, all at once, and says how each went.
     pub fn put(&self, objects: Vec<(String, Vec<u8>)>) -> Vec<Result<(), Error>> {
-        let total = objects.iter().map(|(_, bytes)| bytes.len() as u64).sum();
-        self.run(join_all(objects.into_iter().map(|(name, bytes)| async move {
+        let (count, limit) =
+            (objects.len(), self.limit(objects.iter().map(|(_, bytes)| bytes.len() as u64).sum()));
+        let writes = join_all(objects.into_iter().map(|(name, bytes)| async move {
             let options = Attributes::from_iter([(Attribute::ContentType, content_type(&name))]).into();
             let path = self.address.join(&name).prefix;
-            self.in_time(total, self.store.put_opts(&path, bytes.into(), options)).await.map(drop)
-        })))
+            let write = self.store.put_opts(&path, bytes.into(), options);
+            self.within(limit + self.timeout * SLOW_WRITE, write).await.map(drop)
+        }));
+        // A store that is cold or busy still answers a small question, if only with a refusal.
+        let silence = async {
+            sleep(limit - self.timeout / 2).await;
+            if timeout(self.timeout / 2, self.store.head(&self.address.join("ping").prefix)).await.is_ok() {
+                pending::<()>().await;
+            }
+            (0..count).map(|_| Err(Error::Silent(limit))).collect()
+        };
+        self.run(async { select(pin!(writes), pin!(silence)).await.factor_first().0 })
     }
 
     /// Fetches them all at once. One that was removed since it was listed is None.
     pub(crate) fn get(&self, folder: &str, objects: &[&Listed]) -> Vec<Result<Option<Vec<u8>>, Error>> {
-        let total = objects.iter().map(|object| object.bytes).sum();
+        let limit = self.limit(objects.iter().map(|object| object.bytes).sum());
         self.run(join_all(objects.iter().map(|object| {
-            self.in_time(total, async move {
+            self.within(limit, async move {
                 match self.store.get(&self.address.join(folder).join(&object.name).prefix).await {
                     Err(object_store::Error::NotFound { .. }) => Ok(None),
                     answer => Ok(Some(answer?.bytes().await?.into())),
@@ -97,20 +113,25 @@ impl Bucket {
     fn drain<T>(&self, mut stream: BoxStream<'_, object_store::Result<T>>) -> Result<Vec<T>, Error> {
         self.run(async {
             let mut items = Vec::new();
-            while let Some(item) = self.in_time(0, async { stream.next().await.transpose() }).await? {
+            while let Some(item) =
+                self.within(self.timeout, async { stream.next().await.transpose() }).await?
+            {
                 items.push(item);
             }
             Ok(items)
         })
     }
 
-    async fn in_time<T>(
+    fn limit(&self, bytes: u64) -> Duration {
+        self.timeout + Duration::from_secs(bytes / SLOWEST_RATE)
+    }
+
+    async fn within<T>(
         &self,
-        bytes: u64,
+        limit: Duration,
         work: impl Future<Output = object_store::Result<T>>,
     ) -> Result<T, Error> {
-        let limit = self.timeout + Duration::from_secs(bytes / SLOWEST_RATE);
-        let outcome = tokio::time::timeout(limit, work).await.map_err(|_| Error::Silent(limit))?;
+        let outcome = timeout(limit, work).await.map_err(|_| Error::Silent(limit))?;
         outcome.map_err(|error| Error::of_request(&error, &self.secrets))
     }
 

@@ -18,6 +18,8 @@ pub(crate) enum Health {
     Down,
     /// It takes connections, and says nothing.
     Hanging,
+    /// It answers, but holds back what is to be stored until it is up again.
+    Busy,
 }
 
 #[derive(Default)]
@@ -92,6 +94,10 @@ impl S3 {
         ["GET", "PUT"].map(|method| heard.matches(&format!("{method} /{BUCKET}/{}/", self.prefix)).count())
     }
 
+    pub(crate) fn has_heard(&self, text: &str) -> bool {
+        self.relay.lock().unwrap().heard.contains(text)
+    }
+
     /// Within the prefix, in order.
     pub(crate) fn names(&self) -> Vec<String> {
         let listing = self.curl(&format!("?list-type=2&prefix={}%2F", self.prefix.replace('/', "%2F")), &[]);
@@ -128,7 +134,9 @@ fn serve(listener: &TcpListener, target: &str, relay: &Arc<Mutex<Relay>>) {
         match health {
             Health::Down => {}
             Health::Hanging => ignored.push(client),
-            Health::Up => connect(client, TcpStream::connect(target).unwrap(), Arc::clone(relay)),
+            Health::Up | Health::Busy => {
+                connect(client, TcpStream::connect(target).unwrap(), Arc::clone(relay))
+            }
         }
     }
 }
@@ -140,6 +148,8 @@ fn connect(mut client: TcpStream, mut server: TcpStream, relay: Arc<Mutex<Relay>
         let mut buffer = [0; 8192];
         while let length @ 1.. = client.read(&mut buffer)? {
             relay.lock().unwrap().heard += &String::from_utf8_lossy(&buffer[..length]);
+            let is_write = buffer.starts_with(b"PUT ");
+            assert!(wait_until(|| !is_write || relay.lock().unwrap().health != Health::Busy));
             server.write_all(&buffer[..length])?;
         }
         server.shutdown(Shutdown::Both)

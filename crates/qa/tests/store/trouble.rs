@@ -1,9 +1,11 @@
 //! A store that fails, objects that are damaged, and credentials that must not get out.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, thread};
 
 use crate::history::{import, run_count};
 use crate::s3::{Health, S3};
+use crate::support::{QA, wait_until};
 
 #[test]
 fn tests_run_while_the_store_is_down_or_hangs_and_their_runs_follow_later() {
@@ -26,6 +28,22 @@ fn tests_run_while_the_store_is_down_or_hangs_and_their_runs_follow_later() {
     let other = s3.node();
     assert_eq!(run_count(&other), 4);
     other.qa("flaky --check").exits(1).says("Cart adds");
+}
+
+#[test]
+fn a_store_that_is_slow_but_alive_is_waited_for() {
+    let Some(s3) = S3::open() else { return };
+    let node = s3.node();
+    s3.turn(Health::Down);
+    import(&node, "2001-01-01").exits(70);
+    s3.turn(Health::Busy);
+    let sending = node.spawn(node.command(QA).arg("runs").env("QA_S3_TIMEOUT", "6"));
+    assert!(wait_until(|| s3.has_heard("HEAD /")));
+    // What is under test is that a time limit passes with no effect.
+    thread::sleep(Duration::from_secs(4));
+    s3.turn(Health::Up);
+    sending.wait().exits(0).never_says("warning");
+    assert_eq!(s3.names().len(), 1);
 }
 
 #[test]

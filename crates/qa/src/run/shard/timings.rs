@@ -30,10 +30,10 @@ pub(super) fn read(path: &Path) -> Result<HashMap<String, Duration>, Failure> {
 }
 
 fn parse(text: &str) -> Result<HashMap<String, Duration>, String> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let entries: BTreeMap<String, f64> = match text.trim_start().chars().next() {
         None => return Err("the file is empty".to_owned()),
-        Some('{' | '[') => serde_json::from_str(text).map_err(|error| error.to_string())?,
+        Some('{' | '[') => serde_json::from_str(&text).map_err(|error| error.to_string())?,
         Some(_) => {
             let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
             let entries = lines.map(|(number, line)| {
