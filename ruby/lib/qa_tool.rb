@@ -9,6 +9,6 @@ end
 
 %w[
   core lifecycle json command channel project backtrace failure recorder catalog
-  compile_cache finalizers open_files fork fork_hazards warmup worker loader
+  compile_cache finalizers open_files fork fork_hazards native heap warmup worker loader
   adapters/base integrations probes conditions
 ].each { |name| require_relative "qa_tool/#{name}" }

@@ -10,10 +10,6 @@ module QATool
     # A library's state that is slow to build, and is built on first use and kept: whether it has been, and how.
     Memo = Struct.new(:built, :build)
     MEMOS = {} # rubocop:disable Style/MutableConstant
-    # Fewer new objects than this leave a worker's children room enough.
-    OBJECTS_WORTH_COLLECTING = 50_000
-    STAT = GC.method(:stat)
-    COLLECT = GC.method(:start)
 
     # Notes the paths that are set to be autoloaded.
     module Autoloads
@@ -55,7 +51,8 @@ module QATool
       @first_nested = {}
       @known_features = 0
       @known_gems = []
-      @trace = @collected_at = nil
+      @trace = nil
+      @heap = Heap.new
     end
 
     # In the worker, before a fork. It raises if the worker can no longer be trusted.
@@ -69,7 +66,7 @@ module QATool
       @first_nested.clear
       @known_features = $LOADED_FEATURES.size
       @known_gems = gems
-      make_room
+      @heap.prepare
     end
 
     # In the child, after its tests: what to load, in order. A file stands for all that it loaded itself.
@@ -89,16 +86,6 @@ module QATool
     end
 
     private
-
-    # Otherwise each child would inherit a heap that is due for collection, and copy all of it to collect it.
-    # The first child does without, as it may be the only one.
-    def make_room
-      return @collected_at = 0 unless @collected_at
-      return if STAT.call(:total_allocated_objects) - @collected_at < OBJECTS_WORTH_COLLECTING
-
-      COLLECT.call
-      @collected_at = STAT.call(:total_allocated_objects)
-    end
 
     # A feature is listed once it has loaded, so after those that it required. Knowing where the list
     # stood when it began tells them apart. Ruby before 2.6 cannot say, and loads the inner ones first.

@@ -2,6 +2,7 @@
 
 require_relative "rails/eager_loading"
 require_relative "rails/folders"
+require_relative "rails/memos"
 
 module QATool
   module Integrations
