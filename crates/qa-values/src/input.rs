@@ -82,7 +82,8 @@ impl Input {
         }
         let limits: Vec<_> = ranges.iter().flat_map(|range: &Interval| range.limits()).collect();
         let written = named.iter().chain(&parameter.default).filter_map(Value::number);
-        let grid = Grid::fitting(written.chain(limits.iter().copied()));
+        let is_fractional = parameter.is_fractional || Interval::isolate_ratios(ranges.iter().copied());
+        let grid = Grid::fitting(written.chain(limits.iter().copied()).chain(is_fractional.then_some(Number::HALF)));
         let (name, limits) = (parameter.name.to_owned(), limits.into_iter().collect());
         let mut input = Self { name, classes: Vec::new(), named, ranges, limits, grid };
 
@@ -117,16 +118,13 @@ impl Input {
     /// `None` if every one of them is named.
     fn numbers(&self, stretches: Vec<Interval>) -> Option<Class> {
         let grid = self.grid;
-        let is_within = |number: Number| stretches.iter().any(|stretch| stretch.contains(number));
-        let is_member = |number: &Number| is_within(*number) && !self.named.contains(&Value::Number(*number));
-        let inward = |from: Option<Number>, step| {
-            let walk = iter::successors(from, |number| Some(grid.shift(*number, step)));
-            walk.take_while(|number| is_within(*number)).find(is_member)
-        };
-        let ends = stretches
-            .iter()
-            .flat_map(|stretch| [inward(stretch.first(grid), 1), inward(stretch.last(grid), -1)]);
-        let ends: BTreeSet<_> = ends.flatten().collect();
+        let is_named = |number: &Number| self.named.contains(&Value::Number(*number));
+        let trim = |stretch: &Interval| stretch.trimmed(grid, |end| stretch.contains(*end) && is_named(end));
+        let trimmed: Vec<_> = stretches.iter().map(trim).collect();
+        let is_within = |number: Number| trimmed.iter().any(|stretch| stretch.contains(number));
+        let is_member = |number: &Number| is_within(*number) && !is_named(number);
+        let ends = trimmed.iter().flat_map(|stretch| [stretch.first(grid), stretch.last(grid)]);
+        let ends: BTreeSet<_> = ends.flatten().filter(is_member).collect();
         let middle = stretches[0].middle(grid).filter(is_member);
         let mut middles: BTreeSet<_> =
             self.ranges.iter().filter_map(|range| range.middle(grid)).filter(is_member).collect();
@@ -134,8 +132,11 @@ impl Input {
 
         // A slip is likeliest at a limit that the code names.
         let limit = ends.iter().find(|end| self.limits.contains(end)).copied();
-        let example = limit.or(middle).or(ends.last().copied()).or_else(|| inward(Some(Number::ZERO), 1))?;
-        let labels: Vec<_> = stretches.iter().map(|stretch| stretch.label(grid)).collect();
+        let example = limit.or(middle).or(ends.last().copied()).or_else(|| {
+            let upward = iter::successors(Some(Number::ZERO), |number| Some(grid.shift(*number, 1)));
+            upward.take_while(|number| is_within(*number)).find(is_member)
+        })?;
+        let labels: Vec<_> = trimmed.iter().map(|stretch| stretch.label(grid)).collect();
         let exceptions = self.named.iter().filter(|value| value.number().is_some_and(is_within));
         let exceptions: Vec<_> = exceptions.take(MOST_EXCEPTIONS_NAMED + 1).map(Value::to_string).collect();
         let label = match exceptions.len() {

@@ -48,6 +48,24 @@ impl Interval {
         parts.filter(|part| part.ends(grid).is_none_or(|(first, last)| first <= last)).collect()
     }
 
+    /// Whether `intervals` set what lies between 0 and 1 apart from both, as the limits of a ratio do.
+    pub(crate) fn isolate_ratios(intervals: impl Iterator<Item = Self>) -> bool {
+        let cuts: Vec<_> = intervals.flat_map(Self::cuts).collect();
+        let ends = [Cut { at: Number::ZERO, is_after: true }, Cut { at: Number::ONE, is_after: false }];
+        ends.iter().all(|end| cuts.contains(end))
+    }
+
+    /// Without those numbers at either end that are `unwanted`.
+    pub(crate) fn trimmed(mut self, grid: Grid, unwanted: impl Fn(&Number) -> bool) -> Self {
+        while let Some(first) = self.first(grid).filter(&unwanted) {
+            self.low = Bound::Excluded(first);
+        }
+        while let Some(last) = self.last(grid).filter(&unwanted) {
+            self.high = Bound::Excluded(last);
+        }
+        self
+    }
+
     fn cuts(self) -> impl Iterator<Item = Cut> {
         let low = limit(self.low).map(|at| Cut { at, is_after: self.low == Bound::Excluded(at) });
         low.into_iter()

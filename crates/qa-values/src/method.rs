@@ -6,9 +6,6 @@ use crate::outline::{Definition, Outline};
 use crate::reader::{self, Reading};
 use crate::{Error, Finding, Input, Quote, Source};
 
-/// Finding overlaps holds each branch against each class.
-const MOST_COMPARISONS: usize = 1000;
-
 #[derive(Debug)]
 pub struct Method {
     /// With its owner, as in `Loan#rate` or `Loan.rate`.
@@ -41,8 +38,8 @@ impl Method {
     fn new(definition: &Definition<'_>, reading: Reading<'_>) -> Result<Self, Error> {
         let syntax = definition.syntax;
         let (name, file, line) = (definition.name.clone(), syntax.file().to_owned(), syntax.line());
-        if reading.comparisons > MOST_COMPARISONS {
-            return Err(Error::TooManyComparisons { file, line, method: name, most: MOST_COMPARISONS });
+        if reading.is_too_large() {
+            return Err(Error::TooManyComparisons { file, line, method: name });
         }
         let (mut inputs, mut findings) = (Vec::new(), Vec::new());
         for (index, parameter) in

@@ -19,6 +19,8 @@ pub struct Number {
 
 impl Number {
     pub(crate) const ZERO: Self = Self { units: 0, is_float: false };
+    pub(crate) const HALF: Self = Self { units: ONE / 2, is_float: true };
+    pub(crate) const ONE: Self = Self { units: ONE, is_float: false };
     /// Beyond any that can be written.
     pub(crate) const LEAST: Self = Self { units: i128::MIN, is_float: true };
     pub(crate) const GREATEST: Self = Self { units: i128::MAX, is_float: true };

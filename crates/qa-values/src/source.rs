@@ -3,18 +3,26 @@
 use serde::Serialize;
 use tree_sitter::{Node, Parser, Tree};
 
+use crate::reader::{MOST_COMPARISONS, MOST_VALUES};
+
 /// Reading is recursive, and must fit the stack.
 const DEEPEST: usize = 400;
 const LONGEST_QUOTE: usize = 100;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{file}:{}: cannot parse this Ruby, near `{}`. `ruby -c` on the file may say more.", near.line, near.code)]
+    #[error(
+        "{file}:{}: cannot parse this Ruby, near `{}`. If `ruby -c` finds no fault, the syntax is too rare for qa: leave this file out.",
+        near.line, near.code
+    )]
     Syntax { file: String, near: Quote },
     #[error("{file}:{line}: the code is nested more than {DEEPEST} deep. Leave this file out.")]
     TooDeep { file: String, line: usize },
-    #[error("{file}:{line}: {method} makes more than {most} comparisons. Split it, or leave this file out.")]
-    TooManyComparisons { file: String, line: usize, method: String, most: usize },
+    #[error(
+        "{file}:{line}: {method} makes more than {MOST_COMPARISONS} comparisons, or compares with more than \
+         {MOST_VALUES} values. Split it, or leave this file out."
+    )]
+    TooManyComparisons { file: String, line: usize, method: String },
 }
 
 /// A piece of the source, on one line and kept short.

@@ -23,7 +23,7 @@ impl<'a> Reader<'a, '_> {
     pub(super) fn condition(&mut self, syntax: Syntax<'a>) -> Condition {
         let syntax = syntax.bare();
         let mut parts = || syntax.children().into_iter().map(|part| self.condition(part)).collect();
-        match (syntax.kind(), syntax.field_text("operator")) {
+        let condition = match (syntax.kind(), syntax.field_text("operator")) {
             ("binary", "&&" | "and") => Condition::All(parts()),
             ("binary", "||" | "or") => Condition::Any(parts()),
             ("unary", "!" | "not") => Condition::All(parts()).negated(),
@@ -32,7 +32,25 @@ impl<'a> Reader<'a, '_> {
                 Some(parameter) => self.test(parameter, Test::Truthy),
                 None => self.comparison(syntax).unwrap_or_else(|| self.unread_condition(syntax)),
             },
-        }
+        };
+        self.note_fractions(&condition);
+        condition
+    }
+
+    /// No integer meets `share > 1 && share < 2`, so the parameter is meant to have fractions.
+    fn note_fractions(&mut self, condition: &Condition) -> Option<()> {
+        let (Condition::All(parts) | Condition::Any(parts)) = condition else { return None };
+        let &Condition::Test(parameter, _) = parts.last()? else { return None };
+        let declared = &mut self.reading.parameters[parameter];
+        let [.., Test::Within(one), Test::Within(other)] = declared.tests[..] else { return None };
+        let mut limits: Vec<_> = one.limits().chain(other.limits()).collect();
+        limits.sort();
+        let [low, high] = limits[..] else { return None };
+        let holds = |number| condition.holds(parameter, &Value::Number(number));
+        let between = holds(low.halfway_to(high));
+        declared.is_fractional |=
+            high.as_integer()? - low.as_integer()? == 1 && between != holds(low) && between != holds(high);
+        Some(())
     }
 
     fn unread_condition(&mut self, syntax: Syntax<'a>) -> Condition {

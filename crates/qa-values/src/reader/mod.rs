@@ -12,10 +12,16 @@ use crate::outline::Definition;
 use crate::source::Syntax;
 use crate::{Quote, Value};
 
+/// Finding overlaps holds each branch against each class.
+pub(crate) const MOST_COMPARISONS: usize = 1000;
+pub(crate) const MOST_VALUES: usize = 20_000;
+
 pub(crate) struct Declared<'a> {
     pub(crate) name: &'a str,
     pub(crate) default: Option<Value>,
     pub(crate) tests: Vec<Test>,
+    /// A condition singles out what lies between two integers.
+    pub(crate) is_fractional: bool,
 }
 
 #[derive(Default)]
@@ -23,7 +29,14 @@ pub(crate) struct Reading<'a> {
     pub(crate) parameters: Vec<Declared<'a>>,
     pub(crate) decisions: Vec<Decision>,
     pub(crate) unread: Vec<Quote>,
-    pub(crate) comparisons: usize,
+    comparisons: usize,
+    values: usize,
+}
+
+impl Reading<'_> {
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.comparisons > MOST_COMPARISONS || self.values > MOST_VALUES
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -65,7 +78,7 @@ impl<'a> Reader<'a, '_> {
         let default = syntax.field("value").and_then(|value| self.literal(value)?.value().cloned());
         self.variables
             .insert(name, Variable { parameter: self.reading.parameters.len(), is_unchanged: true });
-        self.reading.parameters.push(Declared { name, default, tests: Vec::new() });
+        self.reading.parameters.push(Declared { name, default, tests: Vec::new(), is_fractional: false });
     }
 
     fn visit(&mut self, syntax: Syntax<'a>) {
@@ -90,6 +103,7 @@ impl<'a> Reader<'a, '_> {
                 self.visit_field(syntax, "body");
             }
             ("exception_variable", _) => self.change(syntax),
+            ("binary", "&&" | "||" | "and" | "or") if syntax.children().into_iter().all(|part| self.asks_of_parameter(part.bare())) => drop(self.condition(syntax)),
             ("binary", "&&" | "||" | "and" | "or") => {
                 self.operand(syntax.field("left"), true);
                 self.operand(syntax.field("right"), self.definition.name.ends_with('?'));
@@ -108,10 +122,14 @@ impl<'a> Reader<'a, '_> {
         if self.comparison(syntax).is_some() {
             return;
         }
-        if comparisons::is_question(syntax) && !self.mentioned(syntax).is_empty() {
+        if self.asks_of_parameter(syntax) {
             self.reading.unread.push(syntax.quote());
         }
         self.visit_parts(syntax);
+    }
+
+    fn asks_of_parameter(&self, syntax: Syntax<'a>) -> bool {
+        comparisons::is_question(syntax) && !self.mentioned(syntax).is_empty()
     }
 
     fn visit_parts(&mut self, syntax: Syntax<'a>) {
@@ -174,11 +192,13 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn literal(&mut self, syntax: Syntax<'a>) -> Option<Literal> {
-        self.evaluator.evaluate(syntax, &self.definition.nesting)
+        // The method will be refused, so no more work is spent on it.
+        if self.reading.is_too_large() { None } else { self.evaluator.evaluate(syntax, &self.definition.nesting) }
     }
 
     fn test(&mut self, parameter: Parameter, test: Test) -> Condition {
         self.reading.comparisons += 1;
+        self.reading.values += if let Test::OneOf(values) = &test { values.len() } else { 0 };
         self.reading.parameters[parameter].tests.push(test.clone());
         Condition::Test(parameter, test)
     }

@@ -54,6 +54,9 @@ impl<'a> Reader<'a, '_> {
 
     /// As `===` does.
     fn matches(&mut self, parameter: Parameter, syntax: Syntax<'a>) -> Option<Condition> {
+        if self.reading.is_too_large() {
+            return None;
+        }
         let Literal::List(items) = self.evaluator.list(&[syntax], &self.definition.nesting)? else {
             return None;
         };

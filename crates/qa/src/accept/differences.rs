@@ -68,8 +68,13 @@ pub(super) fn between(old: &[Row], new: &[Row]) -> Vec<Difference> {
     differences
 }
 
+/// A number too long for a spreadsheet ends in `r`.
+fn digits(cell: &str) -> &str {
+    cell.trim().trim_end_matches('r')
+}
+
 fn number(cell: &str) -> Option<f64> {
-    cell.trim().parse().ok().filter(|number: &f64| number.is_finite())
+    digits(cell).parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 /// The same for `1.0` and `1`, and for `true` and `TRUE`.
@@ -83,7 +88,7 @@ fn key(cell: &str) -> String {
 
 /// To six digits, beyond which a float's difference is noise.
 fn change(old: &str, new: &str) -> Option<f64> {
-    let of_integers = || Some(new.parse::<i128>().ok()?.checked_sub(old.parse().ok()?)? as f64);
+    let of_integers = || Some(digits(new).parse::<i128>().ok()?.checked_sub(digits(old).parse().ok()?)? as f64);
     let of_floats = || format!("{:.5e}", number(new)? - number(old)?).parse().ok();
     of_integers().or_else(of_floats).filter(|by| *by != 0.0 && by.is_finite())
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use walkdir::{DirEntry, WalkDir};
 
@@ -62,6 +63,8 @@ impl Pending {
     /// After a pull or an edit, accepting it would undo what changed the reference.
     pub(super) fn is_stale(&self) -> bool {
         let modified = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
-        modified(&self.reference) > modified(&self.result)
+        let changed = modified(&self.reference);
+        // One that another clock dated in the future would outdate every result.
+        changed > modified(&self.result) && changed <= Some(SystemTime::now())
     }
 }

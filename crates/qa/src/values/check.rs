@@ -99,7 +99,7 @@ fn print(methods: &[Method], seen: &[&Seen], untried: &[Vec<Untried>], tests: u6
     let watched = count(methods.iter().filter(|method| !method.inputs.is_empty()).count(), "method");
     let (style, verdict) = match untried.iter().map(Vec::len).sum() {
         0_usize => (GREEN, format!("Every class and boundary of {watched} was tried")),
-        left => (RED, format!("{} of {watched} went untried", count(left, "value"))),
+        left => (RED, format!("{} for {watched} went untried", count(left, "value"))),
     };
     page.paragraph(0, style, &format!("{verdict} in {}.", count(tests, "test")));
     let unread: usize = methods.iter().map(|method| method.unread.len()).sum();

@@ -4,12 +4,18 @@ module QATool
   module Reference
     # One value as a reference spells it. The spelling is one that a spreadsheet or an editor gives back unharmed.
     module Cell
-      DIGITS = /(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,4})?/i.freeze
-      NUMBER = %r{\A[-+]?(?:#{DIGITS}|\d+/[1-9]\d*r)\z}.freeze
+      DIGITS = /(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,4})?/i.freeze
+      NUMBER = %r{\A[-+]?(?:#{DIGITS}r?|\d+/[1-9]\d*r)\z}.freeze
+      # A spreadsheet keeps this many digits of a number, but leaves alone one that ends as Ruby's rationals do.
+      KEPT_DIGITS = 15
+      EXACT = "r"
       WORDS = %w[nil true false nan infinity -infinity []].freeze
       # Put before text that would be taken for a formula, a quotation, a number, a date or one of WORDS.
       MARK = "'"
-      MISTAKABLE = %r{\A\s*[-=+@'"]|\A[\s$(.]*\d[\d\s.,:/%)-]*\z}.freeze
+      OPENING = /\A[-=+@'"]/.freeze
+      FIGURES = %r{\A[\d\s\p{Sc}.,:/%()-]*\z}.freeze
+      MONTHS = %w[january february march april may june july august september sept october november december].freeze
+      DATE_WORD = /#{[*MONTHS, *MONTHS.map { |month| month[0, 3] }].join("|")}|[ap]m|(?<=\d)t(?=\d)/i.freeze
       ESCAPES = { "\\" => "\\\\", "\t" => "\\t", "\n" => "\\n", "\r" => "\\r" }.freeze
       UNESCAPES = ESCAPES.invert.freeze
       # Control characters, a byte order mark, and the space that an editor would trim.
@@ -20,9 +26,10 @@ module QATool
         def write(value)
           case value
           when nil then "nil"
-          when true, false, Integer, Float then value.to_s
-          when Rational then value.denominator == 1 ? value.numerator.to_s : "#{value}r"
-          else defined?(::BigDecimal) && value.is_a?(::BigDecimal) ? value.to_s("F") : text(value.to_s)
+          when true, false, Float then value.to_s
+          when Integer then exact(value.to_s)
+          when Rational then value.denominator == 1 ? write(value.numerator) : "#{value}#{EXACT}"
+          else decimal?(value) ? exact(value.to_s("F")) : text(value.to_s)
           end
         end
 
@@ -37,7 +44,7 @@ module QATool
         end
 
         def number(digits)
-          Rational(digits.chomp("r").sub(/\.(?!\d)/, "").sub(/(?<!\d)\./, "0."))
+          Rational(digits.chomp(EXACT).sub(/\.(?!\d)/, "").sub(/(?<!\d)\./, "0."))
         end
 
         # Valid UTF-8, with any byte that is not spelled out.
@@ -54,10 +61,23 @@ module QATool
 
         private
 
+        def decimal?(value)
+          defined?(::BigDecimal) && value.is_a?(::BigDecimal)
+        end
+
+        def exact(number)
+          number.chomp(".0").delete("^0-9").sub(/\A0+/, "").size > KEPT_DIGITS ? number + EXACT : number
+        end
+
         def text(string)
           cell = scrub(bytes(string).gsub(FRAGILE) { |fragile| ESCAPES[fragile] || hex(fragile) })
-          bare = cell.strip
-          MISTAKABLE =~ cell || NUMBER =~ bare || WORDS.include?(bare.downcase) ? MARK + cell : cell
+          mistakable?(cell.strip) ? MARK + cell : cell
+        end
+
+        def mistakable?(text)
+          return true if OPENING =~ text || NUMBER =~ text || WORDS.include?(text.downcase)
+
+          /\d/ =~ text && FIGURES =~ text.gsub(DATE_WORD, "")
         end
 
         def hex(bytes)

@@ -14,7 +14,7 @@ module QATool
         @expected = expected
         @actual = actual
         @delta = delta
-        @looks_into_text = is_text && delta.positive?
+        @is_text = is_text
       end
 
       # Each is a lambda that gives its words, since few of them are shown.
@@ -46,26 +46,33 @@ module QATool
 
         old = Cell.meaning(expected)
         new = Cell.meaning(actual)
-        return near?(old, new) || rounded?(old, actual) if [old, new].all? { |meaning| meaning.is_a?(Rational) }
-
-        old == new || (@looks_into_text && old.is_a?(String) && similar_text?(old, new))
+        old == new || near?(old, new) || (new.is_a?(Rational) && rounded?(old, actual))
       end
 
       def near?(old, new)
-        (new - old).abs <= @delta
+        apart = @delta.positive? && distance(old, new)
+        apart && apart.abs <= @delta
       end
 
-      # A spreadsheet keeps 15 digits of a float.
+      # Whether `old` is what a spreadsheet keeps of a float.
       def rounded?(old, actual)
-        actual.include?(".") && actual.to_f.finite? && old == Cell.number(format("%.15g", actual.to_f))
+        return false unless actual.include?(".") && !actual.end_with?(Cell::EXACT) && actual.to_f.finite?
+
+        old == Cell.number(format("%.#{Cell::KEPT_DIGITS}g", actual.to_f))
       end
 
-      # Splitting leaves the numbers at the odd places.
-      def similar_text?(old, new)
-        olds, news = [old, new].map { |text| text.split(NUMBER_IN_TEXT, -1) }
-        olds.size == news.size && olds.zip(news).each_with_index.all? do |(before, after), index|
-          index.odd? ? near?(Cell.number(before), Cell.number(after)) : before == after
+      # How far two meanings are apart: for texts, their furthest numbers. Nil if they differ in more than numbers.
+      def distance(old, new)
+        return new - old if old.is_a?(Rational) && new.is_a?(Rational)
+        return unless @is_text && old.is_a?(String) && new.is_a?(String)
+
+        # Splitting leaves the numbers at the odd places.
+        (old_words, olds), (new_words, news) = [old, new].map do |text|
+          text.split(NUMBER_IN_TEXT, -1).partition.with_index { |_, index| index.even? }
         end
+        return unless old_words == new_words
+
+        olds.zip(news).map { |before, after| Cell.number(after) - Cell.number(before) }.max_by(&:abs)
       end
 
       def place(row, column)
@@ -76,8 +83,8 @@ module QATool
       end
 
       def change(expected, actual)
-        old, new = [expected, actual].map { |cell| cell && Cell.meaning(cell) }
-        amount = " (#{amount(new - old)})" if old.is_a?(Rational) && new.is_a?(Rational)
+        apart = distance(*[expected, actual].map { |cell| cell && Cell.meaning(cell) })
+        amount = " (#{amount(apart)})" if apart&.nonzero?
         # Long texts are shown from just before they part.
         alike = expected && actual ? expected.each_char.zip(actual.each_char).take_while { |a, b| a == b }.size : 0
         from = alike > WIDEST - 20 ? alike - 20 : 0
