@@ -33,6 +33,11 @@ impl Alignment {
         (1..).zip(&self.0).filter(|(_, (_, same))| !same).map(|(line, _)| line)
     }
 
+    /// Each line that both versions have, by its number in this one and in the other.
+    pub(crate) fn kept(&self) -> impl Iterator<Item = (u32, u32)> {
+        (1..).zip(&self.0).filter(|(_, (_, same))| *same).map(|(line, (there, _))| (line, there.end as u32))
+    }
+
     /// Where the lines are in the other version, or those that they replaced.
     pub(crate) fn follow(&self, span: &Span) -> Option<Span> {
         let lines = self.0.iter().take(*span.end() as usize).skip(span.start().saturating_sub(1) as usize);

@@ -80,11 +80,11 @@ impl Atlas {
                         // Asked about a `def`, one means the method.
                         (_, Some(method)) if site.witnesses.is_empty() => file.callers(&method),
                         (Some(span), _) => file.runners(&span),
-                        (None, _) => file.stretches(|route| route.loaded.is_some()),
+                        (None, _) => file.loaders(),
                     }
                 }
                 None if line.is_some() => Stretches::new(),
-                None => file.stretches(|route| !route.lines.is_empty()),
+                None => file.visitors(),
             };
             covering.outside_tests |= stretches.iter().any(|stretch| sheet.map.tests_of(*stretch).is_empty());
             covering

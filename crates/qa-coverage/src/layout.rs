@@ -9,8 +9,8 @@ const PROSE_EXTENSIONS: [&str; 5] = ["md", "markdown", "rdoc", "adoc", "rst"];
 const PROSE_NAMES: [&str; 7] =
     ["LICENSE", "LICENCE", "MIT-LICENSE", "COPYING", "README", "CHANGELOG", "NOTICE"];
 const REPORT_EXTENSIONS: [&str; 9] = ["info", "lcov", "xml", "json", "jsonl", "html", "svg", "txt", "out"];
-/// What lies in these is there for the code or the tests, whatever its name.
-const INPUT_FOLDERS: [&str; 8] = ["lib", "app", "spec", "test", "config", "db", "data", "fixtures"];
+/// Anywhere else but at the top, prose may be a template, and a report may be data.
+const BYSTANDERS_FOLDERS: [&str; 6] = ["doc", "docs", "guides", "changelog", ".github", "reports"];
 
 pub(crate) fn is_ruby(path: &str) -> bool {
     path.ends_with(".rb")
@@ -29,7 +29,7 @@ pub(crate) fn is_named_as_test(path: &str) -> bool {
     let name = name(path).strip_suffix(".rb").unwrap_or_default();
     let has_prefix = ["test_", "test-", "spec_"].iter().any(|prefix| name.starts_with(prefix));
     let has_suffix = ["_spec", "_test", "-test"].iter().any(|suffix| name.ends_with(suffix));
-    !is_source(path) && (has_suffix || has_prefix && !name.ends_with("helper"))
+    !is_source(path) && (has_suffix || has_prefix && !name.contains("helper"))
 }
 
 /// Prose, or a report that a tool has left. It matters only if the code names it.
@@ -37,7 +37,8 @@ pub(crate) fn is_bystander(path: &str, is_new: bool) -> bool {
     let (stem, extension) = name(path).rsplit_once('.').unwrap_or((name(path), ""));
     let is_prose = PROSE_EXTENSIONS.contains(&extension) || PROSE_NAMES.contains(&stem);
     let is_report = is_new && REPORT_EXTENSIONS.contains(&extension);
-    (is_prose || is_report) && !is_ruby(path) && !path.split('/').any(|part| INPUT_FOLDERS.contains(&part))
+    let is_aside = path.split_once('/').is_none_or(|(folder, _)| BYSTANDERS_FOLDERS.contains(&folder));
+    (is_prose || is_report) && !is_ruby(path) && is_aside
 }
 
 pub(crate) fn name(path: &str) -> &str {
@@ -70,12 +71,19 @@ pub fn sources(project: &Path) -> Vec<String> {
     files
 }
 
-/// Leaves out what git ignores.
 pub(crate) fn ruby_files(project: &Path, folder: &str) -> Vec<String> {
-    let entries = ignore::Walk::new(project.join(folder)).flatten();
+    files(project, folder).into_iter().filter(|path| is_ruby(path)).collect()
+}
+
+/// Leaves out what is hidden, what git ignores, and what runs leave behind.
+pub(crate) fn files(project: &Path, folder: &str) -> Vec<String> {
+    let mut walk = ignore::WalkBuilder::new(project.join(folder));
+    let entries = walk.filter_entry(|entry| entry.file_name() != "node_modules").build().flatten();
     let paths =
         entries.filter_map(|entry| Some(entry.path().strip_prefix(project).ok()?.to_str()?.to_owned()));
-    paths.filter(|path| is_ruby(path) && project.join(path).is_file()).collect()
+    paths
+        .filter(|path| !qa_coderef::is_leftover(Path::new(path), false) && project.join(path).is_file())
+        .collect()
 }
 
 pub fn read_source(project: &Path, path: &str) -> Option<String> {

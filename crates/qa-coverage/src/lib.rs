@@ -6,6 +6,7 @@
 mod alignment;
 mod atlas;
 mod impact;
+mod inputs;
 mod layout;
 mod map;
 mod recording;

@@ -6,7 +6,8 @@ use qa_tapj::{TestId, TestKey};
 use serde::{Deserialize, Serialize};
 
 use crate::Span;
-use crate::syntax::Scope;
+use crate::inputs::Inputs;
+use crate::syntax::{Scope, ScopeKind};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Map {
@@ -19,6 +20,7 @@ pub struct Map {
     pub(crate) uncounted: BTreeSet<String>,
     /// Sources that were there, and never loaded.
     pub(crate) dormant: BTreeSet<String>,
+    pub(crate) inputs: Inputs,
     /// The methods and classes that Ruby and the gems define, which new code may override or reopen.
     pub(crate) foreign_names: BTreeSet<String>,
 }
@@ -33,7 +35,7 @@ pub struct MappedTest {
     pub(crate) home: String,
     /// It may have stopped short of lines that it is meant to run.
     pub(crate) failed: bool,
-    /// It waited for another process, whose lines were not seen.
+    /// Another process ran beside it, whose lines were not seen.
     pub(crate) spawned: bool,
 }
 
@@ -88,6 +90,19 @@ impl MappedFile {
     /// The same for a method or block, whose first line also runs when it is defined.
     pub(crate) fn callers(&self, span: &Span) -> Stretches {
         self.stretches(|route| route.enters(span))
+    }
+
+    /// The stretches that ran any line at all.
+    pub(crate) fn visitors(&self) -> Stretches {
+        self.stretches(|route| !route.lines.is_empty())
+    }
+
+    pub(crate) fn loaders(&self) -> Stretches {
+        self.stretches(|route| route.loaded.is_some())
+    }
+
+    pub(crate) fn methods_named(&self, name: &str) -> impl Iterator<Item = &Scope> {
+        self.scopes.iter().filter(move |scope| matches!(&scope.kind, ScopeKind::Method(own) if own == name))
     }
 
     pub(crate) fn stretches(&self, took: impl Fn(&Route) -> bool) -> Stretches {

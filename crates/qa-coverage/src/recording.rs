@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use qa_tapj::probe::{Covered, During, Hits, Probe};
 use qa_tapj::{Event, Kind, Test, TestKey};
 
+use crate::inputs::Inputs;
 use crate::layout::{self, read_source};
 use crate::map::{Map, MappedFile, MappedTest, Route, Stretch};
 use crate::report::{FileReport, Report};
@@ -130,9 +131,7 @@ impl Recording {
                 .extend(read_source(&self.project, &path).map(|source| FileReport::unloaded(path, &source)));
         }
         report.files.sort_by(|left, right| left.path.cmp(&right.path));
-        let is_dormant =
-            |path: &String| !self.map.files.contains_key(path) && !self.map.uncounted.contains(path);
-        self.map.dormant = layout::sources(&self.project).into_iter().filter(is_dormant).collect();
+        self.map.survey(&self.project, self.start);
         Some((report, self.map))
     }
 
@@ -163,6 +162,18 @@ impl Recording {
             tests.iter().for_each(|test| self.map.tests[*test as usize].spawned |= spawned);
             self.map.stretches.push(Stretch { process: *process, tests });
         }
+    }
+}
+
+impl Map {
+    /// Notes the files of which the run has told nothing.
+    fn survey(&mut self, project: &Path, start: SystemTime) {
+        let mut unseen = layout::files(project, "");
+        unseen.retain(|path| !self.files.contains_key(path) && !self.uncounted.contains(path));
+        self.dormant = unseen.extract_if(.., |path| layout::is_source(path)).collect();
+        unseen.retain(|path| !layout::is_named_as_test(path) && !layout::is_bystander(path, true));
+        let uncounted = self.uncounted.iter().filter(|path| !self.files.contains_key(*path)).cloned();
+        self.inputs = Inputs::take(project, unseen.into_iter().chain(uncounted), start);
     }
 }
 

@@ -72,7 +72,7 @@ impl Selection {
         let (running, basis) = (reasons.len(), &self.basis);
         let files = count(self.changed_files, "file");
         let mut lines = vec![match (running, left_out) {
-            _ if self.changed_files == 0 => format!("no tests are affected: nothing has changed{basis}"),
+            (0, _) if self.changed_files == 0 => format!("no tests are affected: nothing has changed{basis}"),
             (0, _) => format!("no tests are affected by {files} changed{basis}"),
             (_, 0) => format!("running all {}, for {files} changed{basis}:", count(running, "test")),
             _ => format!(

@@ -10,7 +10,7 @@ use crate::alignment::Alignment;
 use crate::layout::mentions;
 use crate::map::{MappedFile, Stretches};
 use crate::syntax::{Method, Site, Syntax};
-use crate::{Selection, Span};
+use crate::{Selection, Span, overlap};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Force {
@@ -33,7 +33,8 @@ struct Line<'a> {
     site: Site<'a>,
     /// From its version to the map's.
     alignment: &'a Alignment,
-    other_version: &'a Syntax<'a>,
+    is_new: bool,
+    other_methods: &'a [Method<'a>],
 }
 
 impl<'a> Edit<'a> {
@@ -53,49 +54,39 @@ impl<'a> Edit<'a> {
                 false => inquiry.widen(why),
             };
         }
-        for (text, syntax, other_text, other_version) in
-            [(now, &new, before, &old), (before, &old, now, &new)]
+        let [added, removed] = new.differences(&old);
+        for (text, version, other, lines, is_new) in
+            [(now, &new, &old, added, true), (before, &old, &new, removed, false)]
         {
-            let alignment = Alignment::of(text, &self.file.source);
+            let (alignment, other_methods) = (&Alignment::of(text, &self.file.source), &other.methods());
             let mut seen = HashSet::new();
-            for number in Alignment::of(text, other_text).changed() {
-                let Some(site) = syntax.site(number).filter(|_| inquiry.everything.is_none()) else {
-                    continue;
-                };
-                selection.is_stirred = true;
-                if self.force == Force::Change {
-                    inquiry.names.extend(
-                        site.method.as_ref().map(|method| method.name).or(site.constant).map(str::to_owned),
-                    );
+            for number in lines {
+                if inquiry.everything.is_some() || selection.everything.is_some() {
+                    return;
                 }
-                if let Some(test) = site
-                    .test
-                    .clone()
-                    .filter(|_| self.is_test && std::ptr::eq(syntax, &new) && self.force == Force::Change)
-                {
-                    selection.spans.entry(self.path.to_owned()).or_default().push(test);
-                }
+                let Some(site) = version.site(number) else { continue };
                 let line =
-                    Line { number, text: syntax.line(number), site, alignment: &alignment, other_version };
+                    Line { number, text: version.line(number), site, alignment, is_new, other_methods };
+                if self.force == Force::Change {
+                    self.note(&line, inquiry, selection);
+                }
                 self.examine_line(&line, &mut seen, inquiry, selection);
             }
         }
     }
 
-    /// A test file that the map lacks can reach other files' tests only by what it does as it is loaded.
-    pub(super) fn examine_strays(&self, path: &str, before: &str, now: &str, inquiry: &mut Inquiry<'_>) {
-        for (text, other) in [(now, before), (before, now)] {
-            let syntax = Syntax::parse(text);
-            let mut sites = Alignment::of(text, other)
-                .changed()
-                .filter_map(|line| Some((line, syntax.site(line)?)))
-                .collect::<Vec<_>>();
-            sites.dedup_by_key(|(_, site)| (site.is_homely, site.class, site.constant));
-            if let Some((line, _)) = sites.iter().find(|(_, site)| {
-                !site.is_homely && readers(path, site, inquiry).is_none_or(|files| !files.is_empty())
-            }) {
-                inquiry.widen(format!("{path}:{line} runs at load time, so any test may depend on it"));
-            }
+    fn note(
+        &self,
+        Line { site, is_new, .. }: &Line<'_>,
+        inquiry: &mut Inquiry<'a>,
+        selection: &mut Selection,
+    ) {
+        selection.is_stirred = true;
+        inquiry.stirred.insert(self.path);
+        let name = site.method.as_ref().map(|method| method.name).or(site.constant);
+        inquiry.names.extend(name.map(str::to_owned));
+        if let Some(test) = site.test.clone().filter(|_| self.is_test && *is_new) {
+            selection.spans.entry(self.path.to_owned()).or_default().push(test);
         }
     }
 
@@ -107,18 +98,15 @@ impl<'a> Edit<'a> {
         selection: &mut Selection,
     ) {
         let Line { site, alignment, .. } = line;
-        let twins = site
-            .method
-            .as_ref()
-            .map(|method| line.other_version.methods_named(method.name))
-            .unwrap_or_default();
-        let twin = site
-            .method
-            .as_ref()
-            .and_then(|method| twins.iter().find(|twin| twin.signature == method.signature));
+        let namesake = site.method.as_ref().and_then(|method| line.namesake(method));
+        let twin =
+            namesake.filter(|twin| site.method.as_ref().is_some_and(|own| own.parameters == twin.parameters));
         let is_whole = site.method.as_ref().zip(twin).is_some_and(|(method, twin)| shadows(method, twin));
         let witnesses =
             site.witnesses.iter().filter(|_| !is_whole && (twin.is_some() || site.method.is_none()));
+        // A test's neighbours have nothing to say about it.
+        let test = site.test.as_ref().filter(|_| self.is_test);
+        let witnesses = witnesses.filter(|span| test.is_none_or(|test| overlap(test, span)));
         let witness = witnesses.filter_map(|span| alignment.follow(span)).find(|span| self.file.counts(span));
         match (witness, &site.method) {
             (Some(span), _) if !seen.insert(span.clone()) => {}
@@ -126,31 +114,20 @@ impl<'a> Edit<'a> {
             (None, Some(method)) if !seen.insert(0..=*method.span.start()) => {}
             (None, Some(method)) => {
                 let span = alignment.follow(&method.span).filter(|span| self.file.counts(span));
-                if let Some(span) = span.clone().filter(|_| !twins.is_empty() || self.had(method)) {
+                if let Some(span) =
+                    span.clone().filter(|_| self.file.methods_named(method.name).next().is_some())
+                {
                     self.ran(self.file.callers(&span), span, line, inquiry, selection);
                 }
                 let is_seen =
                     method.is_countable && span.is_some() && twin.is_some_and(|twin| twin.is_countable);
-                let is_own_test = self.is_test && site.test.is_some();
-                if !is_seen && !is_own_test {
-                    self.redefined(
-                        method,
-                        twins.is_empty() || !method.is_countable,
-                        line,
-                        inquiry,
-                        selection,
-                    );
+                if !is_seen && test.is_none() {
+                    let is_unseen = !method.is_countable || namesake.is_none();
+                    self.redefined(method, is_unseen, line, inquiry, selection);
                 }
             }
             (None, None) => self.loaded(line, inquiry, selection),
         }
-    }
-
-    fn had(&self, method: &Method<'_>) -> bool {
-        self.file
-            .scopes
-            .iter()
-            .any(|scope| matches!(&scope.kind, crate::syntax::ScopeKind::Method(name) if name == method.name))
     }
 
     fn ran(
@@ -165,7 +142,9 @@ impl<'a> Edit<'a> {
             self.loaded(line, inquiry, selection);
         }
         if self.force == Force::Change {
-            inquiry.origins.push((self.path, span, runners));
+            let (spans, all_runners) = inquiry.origins.entry(self.path).or_default();
+            spans.push(span);
+            all_runners.extend(runners);
         }
     }
 
@@ -189,8 +168,8 @@ impl<'a> Edit<'a> {
         let map = &inquiry.sheet.map;
         if is_unseen {
             for file in map.files.values() {
-                let namesakes = file.scopes.iter().filter(|scope| matches!(&scope.kind, crate::syntax::ScopeKind::Method(name) if name == method.name));
-                inquiry.choose(&namesakes.flat_map(|scope| file.callers(&scope.span)).collect(), &reason);
+                let callers = file.methods_named(method.name).flat_map(|scope| file.callers(&scope.span));
+                inquiry.choose(&callers.collect(), &reason);
             }
         }
         if self.is_test || is_unseen && is_named_on_load {
@@ -202,7 +181,7 @@ impl<'a> Edit<'a> {
                     .widen(format!("{} {place} may override a method that Ruby or a gem calls", method.name));
             }
             // Code may find its methods by reflection.
-            inquiry.choose(&self.file.stretches(|route| !route.lines.is_empty()), &reason);
+            inquiry.choose(&self.file.visitors(), &reason);
             line.site.class.map(|class| inquiry.choose(&inquiry.mentioning(class), &reason));
         }
     }
@@ -222,16 +201,19 @@ impl<'a> Edit<'a> {
                 }
                 None => self.choose_file(self.reason("may depend on", line), inquiry, selection),
             }
-        } else if let Some(readers) = readers(self.path, site, inquiry).filter(|_| self.is_test) {
+        } else if let Some(readers) =
+            self.is_test.then(|| inquiry.readers(self.path, site, line.is_new)).flatten()
+        {
             selection.files.extend(readers.into_iter().map(|file| (file, why.as_str().into())));
             self.choose_file(why, inquiry, selection);
         } else {
-            inquiry.widen(format!("{why}, so any test may depend on it"));
+            // The tests of other maps are loaded into the same process.
+            selection.widen(format!("{why}, so any test may depend on it"));
         }
     }
 
     fn choose_file(&self, why: String, inquiry: &mut Inquiry<'_>, selection: &mut Selection) {
-        inquiry.choose(&self.file.stretches(|route| !route.lines.is_empty()), &why);
+        inquiry.choose(&self.file.visitors(), &why);
         selection.files.entry(self.path.to_owned()).or_insert(why.into());
     }
 
@@ -245,23 +227,15 @@ impl<'a> Edit<'a> {
     }
 }
 
+impl Line<'_> {
+    /// The same class's method of that name, in the other version.
+    fn namesake(&self, method: &Method<'_>) -> Option<&Method<'_>> {
+        self.other_methods.iter().find(|other| other.name == method.name && other.owner == method.owner)
+    }
+}
+
 /// An assignment makes a name a local variable in the rest of the method, even if it never runs.
 fn shadows(method: &Method<'_>, twin: &Method<'_>) -> bool {
     let mut differing = method.locals.symmetric_difference(&twin.locals);
     differing.any(|name| method.identifiers.contains(name) && twin.identifiers.contains(name))
-}
-
-/// The other test files that name what a test file sets up here. None if it may reach further than that.
-fn readers(path: &str, site: &Site<'_>, inquiry: &Inquiry<'_>) -> Option<Vec<String>> {
-    let method =
-        site.method.as_ref().map(|method| method.name).filter(|_| !site.is_homely && site.class.is_none());
-    let names: Vec<&str> = [site.class, site.constant, method].into_iter().flatten().collect();
-    let map = &inquiry.sheet.map;
-    if !site.is_homely && (names.is_empty() || names.iter().any(|name| map.foreign_names.contains(*name))) {
-        return None;
-    }
-    let files = map.files.iter().filter(|(other, file)| {
-        *other != path && names.iter().any(|name| mentions(&file.source, name).next().is_some())
-    });
-    files.map(|(other, _)| inquiry.homes.contains(other.as_str()).then(|| other.clone())).collect()
 }

@@ -9,32 +9,42 @@ use crate::atlas::Sheet;
 use crate::layout::{self, mentions, parallel_tests, read_source};
 use crate::map::{MappedFile, Stretches};
 use crate::selection::Reason;
-use crate::syntax::Syntax;
+use crate::syntax::{ScopeKind, Syntax};
 use crate::{Selection, Span};
 
 pub(super) struct Inquiry<'a> {
-    project: &'a Path,
+    pub(super) project: &'a Path,
     pub(super) sheet: &'a Sheet,
     pub(super) homes: &'a HashSet<&'a str>,
+    pub(super) edited: &'a HashSet<&'a str>,
     chosen: BTreeMap<u32, Reason>,
     /// Why all of the map's tests run.
     pub(super) everything: Option<Reason>,
     /// The methods and classes that have changed.
     pub(super) names: BTreeSet<String>,
     /// Changed code that tests ran, and whose results they may have left for others.
-    pub(super) origins: Vec<(&'a str, Span, Stretches)>,
+    pub(super) origins: BTreeMap<&'a str, (Vec<Span>, Stretches)>,
+    /// The files whose code has changed.
+    pub(super) stirred: BTreeSet<&'a str>,
 }
 
 impl<'a> Inquiry<'a> {
-    pub(super) fn new(project: &'a Path, sheet: &'a Sheet, homes: &'a HashSet<&'a str>) -> Self {
+    pub(super) fn new(
+        project: &'a Path,
+        sheet: &'a Sheet,
+        homes: &'a HashSet<&'a str>,
+        edited: &'a HashSet<&'a str>,
+    ) -> Self {
         Self {
             project,
             sheet,
             homes,
+            edited,
             chosen: BTreeMap::new(),
             everything: None,
             names: BTreeSet::new(),
-            origins: Vec::new(),
+            origins: BTreeMap::new(),
+            stirred: BTreeSet::new(),
         }
     }
 
@@ -63,7 +73,7 @@ impl<'a> Inquiry<'a> {
         edited: &Edited<'_>,
         selection: &mut Selection,
     ) {
-        let mut runners = file.stretches(|route| !route.lines.is_empty());
+        let mut runners = file.visitors();
         runners.retain(|stretch| !self.sheet.map.tests_of(*stretch).is_empty());
         self.choose(&runners, &format!("ran code in {path}"));
         if edited.is_test {
@@ -78,7 +88,7 @@ impl<'a> Inquiry<'a> {
         if runners.is_empty() {
             self.widen(format!("{path} runs only as it is loaded, so any test may depend on it"));
         }
-        self.origins.push((path, 1..=u32::MAX, runners));
+        self.origins.insert(path, (vec![1..=u32::MAX], runners));
     }
 
     fn examine_unmapped(
@@ -92,14 +102,7 @@ impl<'a> Inquiry<'a> {
             selection
                 .files
                 .insert((*path).to_owned(), format!("in {path}, which is new or has changed").into());
-            let file = MappedFile {
-                source: String::new(),
-                counted: Vec::new(),
-                routes: Vec::new(),
-                scopes: Vec::new(),
-            };
-            let edit = Edit { path: "", file: &file, is_test: true, force: Force::Change };
-            return edit.examine_strays(path, before.as_deref().unwrap_or_default(), now, self);
+            return self.examine_stray(path, before.as_deref().unwrap_or_default(), now, selection);
         }
         for test in parallel_tests(self.project, path) {
             selection.files.entry(test).or_insert_with(|| format!("on the path parallel to {path}").into());
@@ -107,9 +110,11 @@ impl<'a> Inquiry<'a> {
         let is_named =
             |word: &str| map.files.values().any(|file| mentions(&file.source, word).next().is_some());
         // A new file that only defines new names, and that nothing requires by a glob, waits to be called.
+        // Under app/, though, Rails and gems find a policy, a serializer or a helper by its name alone.
         let is_idle = || {
             let is_new = |name: &&str| !is_named(name) && !map.foreign_names.contains(*name);
-            Syntax::parse(now).definitions().is_some_and(|names| names.iter().all(is_new))
+            !path.starts_with("app/")
+                && Syntax::parse(now).definitions().is_some_and(|names| names.iter().all(is_new))
                 && !map.files.values().any(|file| requires_by_glob(&file.source))
         };
         if map.uncounted.contains(*path) || !layout::is_source(path) {
@@ -119,11 +124,51 @@ impl<'a> Inquiry<'a> {
         }
     }
 
+    /// A test file that the map lacks can reach other files' tests only by what it does as it is loaded.
+    fn examine_stray(&mut self, path: &str, before: &str, now: &str, selection: &mut Selection) {
+        let (new, old) = (Syntax::parse(now), Syntax::parse(before));
+        let [added, removed] = new.differences(&old);
+        let mut seen = HashSet::new();
+        for (version, lines, is_new) in [(&new, added, true), (&old, removed, false)] {
+            for (line, site) in lines.into_iter().filter_map(|line| Some((line, version.site(line)?))) {
+                let method = site.method.as_ref().map(|method| method.name).filter(|_| !site.is_homely);
+                let kind = (is_new, site.is_homely, site.class, site.constant, site.feature, method);
+                if site.test.is_some() || !seen.insert(kind) {
+                    continue;
+                }
+                let why = format!("{path}:{line} runs at load time");
+                match self.readers(path, &site, is_new) {
+                    Some(files) => {
+                        selection.files.extend(files.into_iter().map(|file| (file, why.as_str().into())))
+                    }
+                    None => return self.widen(format!("{why}, so any test may depend on it")),
+                }
+            }
+        }
+    }
+
+    /// A mistake can keep a file from loading, even if no test runs its line.
+    fn load_changed_files(&mut self) {
+        for path in std::mem::take(&mut self.stirred) {
+            let file = &self.sheet.map.files[path];
+            if !self.sheet.tests(&file.visitors()).iter().any(|test| self.chosen.contains_key(test)) {
+                let loader = self.sheet.tests(&file.loaders()).pop_first();
+                self.chosen.extend(loader.map(|test| (test, format!("loads {path}").into())));
+            }
+        }
+    }
+
     /// Adds the tests of which the map knows too little, and hands over all that were chosen.
     pub(super) fn conclude(mut self, edits: &[Edited<'_>], selection: &mut Selection) {
         let map = &self.sheet.map;
-        let mut unsettled: HashSet<&str> = edits.iter().map(|edit| edit.path).collect();
+        let mut unsettled = self.edited.clone();
+        if let Some(path) = map.inputs.changed(self.project, |path| !self.edited.contains(path)) {
+            self.widen(format!(
+                "{path} has changed since the coverage map was made. Run with --coverage to renew it"
+            ));
+        }
         self.follow_kept_results();
+        self.load_changed_files();
         for (path, file) in &map.files {
             // What changed before the changes that were asked about may have sent tests another way.
             let base = match edits.iter().find(|edit| edit.path == path) {
@@ -174,20 +219,22 @@ impl<'a> Inquiry<'a> {
         for file in self.sheet.map.files.values() {
             for (line, text) in mentions(&file.source, word) {
                 let scope = file.scopes.iter().find(|scope| scope.span.contains(&line));
-                match scope.filter(|scope| scope.kind != crate::syntax::ScopeKind::File) {
-                    Some(scope)
-                        if line == *scope.span.start()
-                            && line < *scope.span.end()
-                            && text.contains("def ")
-                            && !text.contains('=') => {}
+                match scope.filter(|scope| scope.kind != ScopeKind::File) {
+                    Some(scope) if line == *scope.span.start() && only_defines(text, word) => {}
+                    Some(scope) if !scope.is_countable => stretches.extend(file.loaders()),
                     Some(_) if file.counts(&(line..=line)) => stretches.extend(file.callers(&(line..=line))),
                     Some(scope) => stretches.extend(file.callers(&scope.span)),
-                    None => stretches.extend(file.stretches(|route| route.loaded.is_some())),
+                    None => stretches.extend(file.loaders()),
                 }
             }
         }
         stretches
     }
+}
+
+fn only_defines(text: &str, name: &str) -> bool {
+    let defined = text.split_once("def ").map(|(_, rest)| rest.trim_start().trim_start_matches("self."));
+    defined.is_some_and(|defined| defined.starts_with(name)) && text.matches(name).count() == 1
 }
 
 /// A suite's `support` folder is left out, since its files count as helpers.

@@ -3,12 +3,12 @@
 //! From the change, this climbs through the callers that the same tests ran, going by names. Where it meets
 //! code that keeps a result, the later tests of those processes may have used it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::inquiry::Inquiry;
 use crate::layout::is_among_tests;
 use crate::map::{Map, MappedFile, Stretches};
-use crate::syntax::{Keeper, Scope, ScopeKind};
+use crate::syntax::{Keeper, Keeping, Scope, ScopeKind};
 use crate::{Span, overlap};
 
 /// Code that has one of these may call anything.
@@ -34,38 +34,48 @@ struct Approach<'a> {
 impl Inquiry<'_> {
     pub(super) fn follow_kept_results(&mut self) {
         let map = &self.sheet.map;
-        for (path, span, runners) in std::mem::take(&mut self.origins) {
+        for (path, (spans, runners)) in std::mem::take(&mut self.origins) {
             if self.everything.is_some() || runners.is_empty() {
                 continue;
             }
+            let is_changed =
+                |place: &str, span: &Span| place == path && spans.iter().any(|own| overlap(own, span));
             let entered = entered(map, &runners);
-            let approach = Approach::climb(&entered, path, &span);
-            for Entered { path: place, file, scope, by } in &entered {
+            let approach = Approach::climb(&entered, is_changed);
+            for entered @ Entered { path: place, scope, .. } in &entered {
                 let is_reached = |keeper: &&Keeper| {
-                    *place == path && overlap(&keeper.span, &span)
-                        || approach.is_taken_by(&keeper.calls, true)
+                    is_changed(place, &keeper.span) || approach.is_taken_by(&keeper.calls, true)
                 };
                 let keepers = scope
                     .keepers
                     .iter()
                     .filter(is_reached)
-                    .map(|keeper| (*keeper.span.start(), keeper.is_guarded));
-                let loading = scope.kind == ScopeKind::File
-                    && (*place == path || approach.is_taken_by(&scope.calls, false));
-                for (line, is_guarded) in keepers.chain(loading.then_some((1, false))) {
-                    let mut users = if is_guarded {
-                        file.callers(&scope.span)
-                    } else {
-                        (0..map.stretches.len() as u32).collect()
-                    };
-                    keep_later(map, &mut users, by);
-                    self.choose(
-                        &users,
-                        &format!("may use a result of the changed code that {place}:{line} keeps"),
-                    );
+                    .map(|keeper| (*keeper.span.start(), keeper.keeping));
+                let loading = scope.kind == ScopeKind::File && approach.is_taken_by(&scope.calls, false);
+                for (line, keeping) in keepers.chain(loading.then_some((1, Keeping::Hidden))) {
+                    let reason = format!("may use a result of the changed code that {place}:{line} keeps");
+                    self.choose(&entered.users(keeping, map), &reason);
                 }
             }
         }
+    }
+}
+
+impl Entered<'_> {
+    /// The stretches that may have used what the scope kept.
+    fn users(&self, keeping: Keeping, map: &Map) -> Stretches {
+        let mut makers = self.by.clone();
+        if keeping == Keeping::InObject {
+            let builders = self.file.methods_named("initialize").map(|scope| self.file.callers(&scope.span));
+            let builders: Vec<Stretches> = builders.collect();
+            makers.retain(|maker| !builders.is_empty() && !builders.iter().any(|own| own.contains(maker)));
+        }
+        let mut users = match keeping {
+            Keeping::Guarded if self.scope.is_countable => self.file.callers(&self.scope.span),
+            _ => (0..map.stretches.len() as u32).collect(),
+        };
+        keep_later(map, &mut users, &makers);
+        users
     }
 }
 
@@ -76,7 +86,11 @@ fn entered<'a>(map: &'a Map, runners: &Stretches) -> Vec<Entered<'a>> {
             (route, stretches.iter().copied().filter(|stretch| runners.contains(stretch)).collect::<Vec<_>>())
         });
         let taken: Vec<_> = taken.filter(|(_, stretches)| !stretches.is_empty()).collect();
-        for scope in file.scopes.iter().filter(|_| !taken.is_empty()) {
+        for scope in &file.scopes {
+            if !scope.is_countable {
+                entered.push(Entered { path, file, scope, by: runners.clone() });
+                continue;
+            }
             let routes = taken.iter().filter(|(route, _)| match scope.kind {
                 ScopeKind::File => route.loaded.is_some(),
                 _ => route.enters(&scope.span),
@@ -97,10 +111,10 @@ fn keep_later(map: &Map, stretches: &mut Stretches, earlier: &Stretches) {
 }
 
 impl<'a> Approach<'a> {
-    fn climb(entered: &[Entered<'a>], path: &str, span: &Span) -> Self {
+    fn climb(entered: &[Entered<'a>], is_changed: impl Fn(&str, &Span) -> bool) -> Self {
         let mut approach = Self::default();
         let (mut waiting, mut others): (Vec<&Entered<'_>>, Vec<&Entered<'_>>) =
-            entered.iter().partition(|entered| entered.path == path && overlap(&entered.scope.span, span));
+            entered.iter().partition(|entered| is_changed(entered.path, &entered.scope.span));
         while let Some(callee) = waiting.pop() {
             let name = match &callee.scope.kind {
                 ScopeKind::Method(name) if name == "initialize" => "new",
@@ -112,7 +126,8 @@ impl<'a> Approach<'a> {
             };
             let calls_it = |caller: &Entered<'_>| caller.scope.calls.contains(name);
             // Tests and their hooks are called by the framework alone.
-            approach.is_open |= !entered.iter().any(calls_it) && !is_among_tests(callee.path);
+            approach.is_open |=
+                callee.scope.is_countable && !entered.iter().any(calls_it) && !is_among_tests(callee.path);
             approach.names.insert(name);
             let is_caller = |caller: &mut &Entered<'_>| approach.is_taken_by(&caller.scope.calls, false);
             waiting.extend(others.extract_if(.., is_caller).collect::<Vec<_>>());
@@ -121,7 +136,7 @@ impl<'a> Approach<'a> {
     }
 
     /// A block that is yielded to belongs to a caller, so it counts only where the result is kept.
-    fn is_taken_by(&self, calls: &std::collections::BTreeSet<String>, with_yield: bool) -> bool {
+    fn is_taken_by(&self, calls: &BTreeSet<String>, with_yield: bool) -> bool {
         calls.iter().map(String::as_str).any(|call| {
             self.is_open
                 || self.names.contains(call)

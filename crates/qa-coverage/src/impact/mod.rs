@@ -3,6 +3,7 @@
 mod edit;
 mod inquiry;
 mod kept;
+mod leaks;
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
@@ -48,9 +49,18 @@ pub fn select(project: &Path, atlas: &Atlas, changes: &[Change], since: Option<&
         files.iter().filter_map(|path| read_source(project, path)).collect::<Vec<_>>()
     });
 
+    // Git has said nothing of these.
+    let is_outside = |path: &str| Path::new(path).is_absolute();
+    if let Some(path) = atlas.sheets.first().and_then(|sheet| sheet.map.inputs.changed(project, is_outside)) {
+        selection
+            .widen(format!("{path}, which the suite loads, has changed since the coverage map was made"));
+        return selection;
+    }
+
     let mut edits = Vec::new();
     for Change { path, earlier } in changes {
-        let is_test = homes.contains(path.as_str()) || layout::is_named_as_test(path);
+        let is_loaded = atlas.sheets.iter().any(|sheet| sheet.map.files.contains_key(path));
+        let is_test = homes.contains(path.as_str()) || layout::is_named_as_test(path) && !is_loaded;
         let doubt = if layout::is_bystander(path, matches!(earlier, Earlier::Absent)) {
             code.iter().any(|source| names_file(source, path)).then_some("is not Ruby, and the code names it")
         } else if !layout::is_ruby(path) {
@@ -74,8 +84,9 @@ pub fn select(project: &Path, atlas: &Atlas, changes: &[Change], since: Option<&
     if atlas.is_empty() {
         edits.iter().for_each(|edit| guess(project, edit, &mut selection));
     }
+    let edited: HashSet<&str> = edits.iter().map(|edit| edit.path).collect();
     let mut inquiries: Vec<_> =
-        atlas.sheets.iter().map(|sheet| Inquiry::new(project, sheet, &homes)).collect();
+        atlas.sheets.iter().map(|sheet| Inquiry::new(project, sheet, &homes, &edited)).collect();
     inquiries.iter_mut().for_each(|inquiry| inquiry.examine(&edits, &mut selection));
     if selection.is_stirred {
         inquiries.into_iter().for_each(|inquiry| inquiry.conclude(&edits, &mut selection));

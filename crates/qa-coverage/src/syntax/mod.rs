@@ -1,9 +1,10 @@
 //! As much of Ruby's structure as it takes to tell what a line belongs to.
 
+mod difference;
 mod scope;
 mod site;
 
-pub(crate) use scope::{Keeper, Scope, ScopeKind};
+pub(crate) use scope::{Keeper, Keeping, Scope, ScopeKind};
 pub(crate) use site::{Method, Site};
 use tree_sitter::{Node, Parser, Tree};
 
@@ -81,7 +82,16 @@ impl<'a> Syntax<'a> {
     }
 
     fn is_require(&self, node: Node<'_>) -> bool {
-        node.kind() == "call" && self.field(node, "method").starts_with("require")
+        node.kind() == "call"
+            && node.child_by_field_name("receiver").is_none()
+            && matches!(self.field(node, "method"), "require" | "require_relative" | "require_dependency")
+    }
+
+    /// The name of the file that a `require` loads, with no folder or extension. Empty if it is worked out.
+    fn feature(&self, require: Node<'_>) -> &'a str {
+        let strings = descendants(require).filter(|node| node.kind() == "string_content");
+        let path = strings.min_by_key(Node::start_byte).map_or("", |string| self.text(string));
+        crate::layout::name(path).trim_end_matches(".rb")
     }
 
     fn is_test(&self, node: Node<'_>) -> bool {
@@ -102,6 +112,11 @@ impl<'a> Syntax<'a> {
 
 fn span(node: Node<'_>) -> Span {
     node.start_position().row as u32 + 1..=node.end_position().row as u32 + 1
+}
+
+/// Ruby counts no call of a method that is empty or endless.
+fn is_countable(method: Node<'_>) -> bool {
+    method.child_by_field_name("body").is_some_and(|body| body.kind() == "body_statement")
 }
 
 fn children(node: Node<'_>) -> Vec<Node<'_>> {

@@ -5,11 +5,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use tree_sitter::Node;
 
-use super::{BLOCKS, METHODS, Syntax, children, descendants, span};
+use super::{BLOCKS, METHODS, Syntax, children, descendants, is_countable, span};
 use crate::Span;
 
-const CONDITIONALS: [&str; 7] =
-    ["if", "unless", "elsif", "if_modifier", "unless_modifier", "conditional", "binary"];
 const VARIABLES: [&str; 3] = ["instance_variable", "class_variable", "global_variable"];
 /// What they are given outlives the call, and is used later with no trace in this scope.
 const DEFINERS: [&str; 9] = [
@@ -30,6 +28,8 @@ pub(crate) struct Scope {
     pub(crate) kind: ScopeKind,
     pub(crate) span: Span,
     pub(crate) calls: BTreeSet<String>,
+    /// Whether the counts show who enters it.
+    pub(crate) is_countable: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) keepers: Vec<Keeper>,
 }
@@ -48,8 +48,17 @@ pub(crate) enum ScopeKind {
 pub(crate) struct Keeper {
     pub(crate) span: Span,
     pub(crate) calls: BTreeSet<String>,
-    /// Whoever uses the result enters the scope, as with `||=`. Otherwise its users leave no trace.
-    pub(crate) is_guarded: bool,
+    pub(crate) keeping: Keeping,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Keeping {
+    /// Whoever uses the result enters the scope, as with `||=`.
+    Guarded,
+    /// Its users leave no trace.
+    Hidden,
+    /// It is in an object, which matters if the object is older than the test.
+    InObject,
 }
 
 impl Syntax<'_> {
@@ -77,24 +86,24 @@ impl Syntax<'_> {
                 waiting.extend(children(node).into_iter().map(|child| (child, is_static)));
             }
         }
-        scopes.push(Scope { kind: ScopeKind::File, span: span(root), calls, keepers: Vec::new() });
+        scopes.push(Scope {
+            kind: ScopeKind::File,
+            span: span(root),
+            calls,
+            is_countable: true,
+            keepers: Vec::new(),
+        });
         scopes
     }
 
     /// `is_static` says that its instance variables last as long as the process.
     fn scope(&self, node: Node<'_>, is_static: bool) -> Scope {
         let name = self.field(node, "name");
-        let keeper =
-            |part: Node<'_>, is_guarded| Keeper { span: span(part), calls: self.calls(part), is_guarded };
-        let conditions = descendants(node).filter(|inner| CONDITIONALS.contains(&inner.kind()));
-        let conditions = conditions.filter_map(|inner| {
-            let is_logical = matches!(self.field(inner, "operator"), "||" | "or");
-            inner.child_by_field_name(if is_logical { "left" } else { "condition" })
-        });
-        let conditions: Vec<&str> = conditions.map(|condition| self.text(condition)).collect();
+        let keeper = |part: Node<'_>, keeping| Keeper { span: span(part), calls: self.calls(part), keeping };
+        let conditions: Vec<&str> = descendants(node).filter_map(|inner| self.condition(inner)).collect();
 
-        let (mut keepers, mut is_guarded, mut is_hidden) =
-            (Vec::new(), false, self.is_wrapped_in_memo(node, name));
+        let (mut keepers, mut whole) = (Vec::new(), Vec::new());
+        whole.extend(self.is_wrapped_in_memo(node, name).then_some(Keeping::Hidden));
         for inner in descendants(node) {
             if let Some(store) = self.store(inner) {
                 let is_lasting = match store.kind() {
@@ -108,27 +117,42 @@ impl Syntax<'_> {
                 if is_local && !name.is_empty() {
                     continue;
                 } else if self.field(inner, "operator") == "||=" {
-                    keepers.push(keeper(inner, true));
+                    keepers.push(keeper(inner, Keeping::Guarded));
                 } else if name != "initialize"
                     && conditions.iter().any(|text| text.contains(self.text(store)))
                 {
-                    is_guarded = true;
-                } else {
-                    is_hidden |= is_lasting;
+                    whole.push(Keeping::Guarded);
+                } else if is_lasting {
+                    whole.push(Keeping::Hidden);
+                } else if name != "initialize" && store.kind() == "instance_variable" {
+                    whole.push(Keeping::InObject);
                 }
             } else if let Some(callee) = self.callee(inner).filter(|_| inner.kind() == "call") {
                 let words = format!("{} {callee}", self.field(inner, "receiver")).to_lowercase();
                 let has_block = inner.child_by_field_name("block").is_some();
                 if DEFINERS.contains(&callee) || has_block && words == "hash new" {
-                    keepers.push(keeper(inner, false));
+                    keepers.push(keeper(inner, Keeping::Hidden));
                 } else if has_block && CACHE_WORDS.iter().any(|word| words.contains(word)) {
-                    keepers.push(keeper(inner, true));
+                    keepers.push(keeper(inner, Keeping::Guarded));
                 }
             }
         }
-        keepers.extend((is_hidden || is_guarded).then(|| keeper(node, !is_hidden)));
+        let ways = [Keeping::Guarded, Keeping::Hidden, Keeping::InObject].into_iter();
+        keepers.extend(ways.filter(|way| whole.contains(way)).map(|way| keeper(node, way)));
         let kind = if name.is_empty() { ScopeKind::Block } else { ScopeKind::Method(name.to_owned()) };
-        Scope { kind, span: span(node), calls: self.calls(node), keepers }
+        let is_countable = name.is_empty() || is_countable(node);
+        Scope { kind, span: span(node), calls: self.calls(node), is_countable, keepers }
+    }
+
+    /// What the node asks, before it runs the rest of itself or not.
+    fn condition(&self, node: Node<'_>) -> Option<&str> {
+        let part = match node.kind() {
+            "binary" if matches!(self.field(node, "operator"), "||" | "or" | "&&" | "and") => "left",
+            "call" if self.field(node, "method") == "fetch" => "receiver",
+            "case" => "value",
+            _ => "condition",
+        };
+        node.child_by_field_name(part).map(|condition| self.text(condition))
     }
 
     /// As by `memoize :name` or `Hash.new { … }`, where a caller who gets the kept result runs none of its lines.

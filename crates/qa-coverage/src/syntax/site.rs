@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tree_sitter::Node;
 
-use super::{CLASSES, METHODS, Syntax, descendants, span};
+use super::{CLASSES, METHODS, Syntax, descendants, is_countable, span};
 use crate::Span;
 
 /// Their children are statements.
@@ -24,16 +24,18 @@ pub(crate) struct Site<'a> {
     /// The innermost class or module, and the constant that the statement sets.
     pub(crate) class: Option<&'a str>,
     pub(crate) constant: Option<&'a str>,
-    /// In a test file, it is a `require`, a magic comment, or part of a class or group of tests.
+    /// It is in a `require` of this.
+    pub(crate) feature: Option<&'a str>,
+    /// In a test file, it is a magic comment, or part of a class or group of tests.
     pub(crate) is_homely: bool,
 }
 
 pub(crate) struct Method<'a> {
     pub(crate) name: &'a str,
-    /// Its class, its receiver and its parameters.
-    pub(crate) signature: [&'a str; 3],
+    /// The names of the classes around it, and its receiver.
+    pub(crate) owner: Vec<&'a str>,
+    pub(crate) parameters: &'a str,
     pub(crate) span: Span,
-    /// Ruby counts no call of a method that is empty or endless.
     pub(crate) is_countable: bool,
     pub(crate) identifiers: BTreeSet<&'a str>,
     pub(crate) locals: BTreeSet<&'a str>,
@@ -68,9 +70,9 @@ impl<'a> Syntax<'a> {
         Some(self.site_of(root.descendant_for_byte_range(first, end).unwrap_or(root), line))
     }
 
-    pub(crate) fn methods_named(&self, name: &str) -> Vec<Method<'a>> {
-        let is_it = |node: &Node<'_>| METHODS.contains(&node.kind()) && self.field(*node, "name") == name;
-        descendants(self.tree.root_node()).filter(is_it).map(|node| self.method(node)).collect()
+    pub(crate) fn methods(&self) -> Vec<Method<'a>> {
+        let methods = descendants(self.tree.root_node()).filter(|node| METHODS.contains(&node.kind()));
+        methods.map(|node| self.method(node)).collect()
     }
 
     fn site_of(&self, cover: Node<'_>, line: u32) -> Site<'a> {
@@ -108,14 +110,13 @@ impl<'a> Syntax<'a> {
             test: around.iter().find(|node| self.is_test(**node)).map(|test| span(*test)),
             class: class.and_then(|class| self.defined_constant(around[class])),
             constant: inner.iter().rev().find_map(|node| self.defined_constant(*node)),
-            is_homely: around.iter().take(class.map_or(usize::MAX, |class| class + 1)).any(is_group)
-                || around.iter().any(|node| self.is_require(*node)),
+            is_homely: around.iter().take(class.map_or(usize::MAX, |class| class + 1)).any(is_group),
+            feature: around.iter().find(|node| self.is_require(**node)).map(|node| self.feature(*node)),
         }
     }
 
     fn method(&self, node: Node<'_>) -> Method<'a> {
-        let class =
-            std::iter::successors(node.parent(), Node::parent).find(|node| CLASSES.contains(&node.kind()));
+        let classes = std::iter::successors(node.parent(), Node::parent).filter(|node| is_class_body(*node));
         let is_identifier = |node: &Node<'_>| node.kind() == "identifier";
         let assigned = descendants(node).filter_map(|node| match node.kind() {
             "assignment" | "operator_assignment" | "for" => {
@@ -127,15 +128,13 @@ impl<'a> Syntax<'a> {
         let assigned = assigned.filter(|left| !matches!(left.kind(), "call" | "element_reference"));
         Method {
             name: self.field(node, "name"),
-            signature: [
-                class.map_or("", |class| self.field(class, "name")),
-                self.field(node, "object"),
-                self.field(node, "parameters"),
-            ],
+            owner: classes
+                .map(|class| self.field(class, "name"))
+                .chain([self.field(node, "object")])
+                .collect(),
+            parameters: self.field(node, "parameters"),
             span: span(node),
-            is_countable: node
-                .child_by_field_name("body")
-                .is_some_and(|body| body.kind() == "body_statement"),
+            is_countable: is_countable(node),
             identifiers: descendants(node).filter(is_identifier).map(|node| self.text(node)).collect(),
             locals: assigned
                 .flat_map(descendants)

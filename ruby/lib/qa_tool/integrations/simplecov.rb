@@ -29,6 +29,11 @@ module QATool
           @baseline = counts
         end
 
+        # Ruby sets the counts to zero in a fork.
+        def forked
+          @baseline = counts if @baseline && ::SimpleCov.running
+        end
+
         def save
           return unless @baseline && ::SimpleCov.running
 
@@ -77,6 +82,7 @@ module QATool
       end
 
       Lifecycle.on(:loaded) { |loader| start(loader.settings[:folder]) }
+      Lifecycle.on(:forked) { forked }
       Lifecycle.on(:departing) { save }
       Lifecycle.on(:concluding) { conclude }
     end

@@ -2,7 +2,7 @@
 
 require "coverage"
 require_relative "journal"
-%w[counts sharing].each { |name| require_relative "coverage/#{name}" }
+%w[counts foreign_names sharing subprocesses].each { |name| require_relative "coverage/#{name}" }
 
 module QATool
   module Probes
@@ -35,8 +35,10 @@ module QATool
           @boot = settings.flag?(:first) ? :shared : :reboot
           @counts = Counts.new
           @after_hooks = false
-          @children = children_seconds
-          uncounted($LOADED_FEATURES.grep(%r{\A/}))
+          @features = 0
+          # Bootsnap's compiled files have no counts, and it cannot tell that they are wanted.
+          ENV["DISABLE_BOOTSNAP_COMPILE_CACHE"] = "1"
+          Subprocesses.start
           Sharing.start
           Worker.prepend(Units)
           Recorder.prepend(Groups)
@@ -52,9 +54,10 @@ module QATool
         def close(during)
           return unless Sharing.possible?
 
-          files = @counts.added(Sharing.peek)
-          before = @children
-          spawned = (@children = children_seconds) > before
+          result = Sharing.peek
+          check_features(result)
+          files = @counts.added(result)
+          spawned = Subprocesses.any?
           return if files.empty? && !spawned && !during.is_a?(Integer)
 
           @journal.record(:ran, during.is_a?(Integer) ? { test: during } : during, spawned, files)
@@ -69,7 +72,9 @@ module QATool
 
         # These files may run, and no count will show it.
         def uncounted(paths)
-          @journal.record(:uncounted, own(paths))
+          paths = paths.select { |path| path.start_with?("/") && !path.start_with?(Project::TOOL) }
+          paths = paths.reject { |path| Project.installed?(path) }.map { |path| Project.relative(path) }
+          @journal.record(:uncounted, paths) unless paths.empty?
         end
 
         def abandon
@@ -86,7 +91,7 @@ module QATool
             report_foreign_names
           end
           Lifecycle.on(:forking) { close(:shared) }
-          Lifecycle.on(:forked) { @children = children_seconds }
+          Lifecycle.on(:forked) { forked }
           Lifecycle.on(:test_starting) { start_test }
           Lifecycle.on(:test_finished) { |index| close(index) }
           Lifecycle.on(:worker_stopping) { |worker| report_foreign_names if worker.number == 1 }
@@ -99,10 +104,19 @@ module QATool
           @after_hooks = false
         end
 
-        # It grows when a child process is waited for.
-        def children_seconds
-          times = Core::TIMES.call
-          times.cutime + times.cstime
+        # Ruby sets the counts to zero in a fork.
+        def forked
+          @counts.added(Sharing.peek) if Sharing.possible?
+          Subprocesses.any?
+        end
+
+        # Some files are loaded before counting starts, from compiled code, or from outside the project.
+        def check_features(result)
+          return if @features == $LOADED_FEATURES.size
+
+          features = $LOADED_FEATURES.drop(@features)
+          @features = $LOADED_FEATURES.size
+          uncounted(features.reject { |path| result.key?(path) && Project.own?(path) })
         end
 
         # A file that is loaded again gets new counts, and the code that it had before is no longer counted.
@@ -111,7 +125,7 @@ module QATool
 
           TracePoint.new(:script_compiled) do |point|
             path = point.instruction_sequence.path unless point.eval_script
-            uncounted([path]) if path && @counts.forget(path)
+            uncounted([Project.absolute(path)]) if path && @counts.forget(path)
           end.enable
         end
 
@@ -119,14 +133,8 @@ module QATool
           paths.select { |path| Project.own?(path) }.map { |path| Project.relative(path) }
         end
 
-        # A new method by one of these names may override what Ruby or a gem calls.
         def report_foreign_names
-          names = {}
-          lists = %i[instance_methods private_instance_methods].map { |name| Module.instance_method(name) }
-          ObjectSpace.each_object(Module) do |type|
-            lists.each { |list| list.bind(type).call(false).each { |name| names[name] = true } }
-          end
-          @journal.record(:foreign_names, names.keys + Object.constants)
+          @journal.record(:foreign_names, ForeignNames.find)
         end
 
         # Where the suite has SimpleCov, its filters and `track_files` say which files are reported.

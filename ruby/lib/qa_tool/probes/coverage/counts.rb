@@ -43,8 +43,9 @@ module QATool
           while (index += 1) < counts.size
             next unless (count = counts[index])
 
-            gain = count - (last[index] || 0)
-            gains.push(index + 1, gain > 0 ? gain : count) unless gain == 0 # rubocop:disable Style/NumericPredicate
+            before = last[index] || 0
+            # A count falls only when the file is loaded again.
+            gains.push(index + 1, count > before ? count - before : count) unless count == before || count.zero?
           end
           gains
         end

@@ -111,7 +111,7 @@ module QATool
           # Branches and methods are counted only if they were asked for from the start.
           def restart(options)
             Coverage.clearing do
-              Coverage.uncounted(RESULT.call.keys)
+              Coverage.uncounted(RESULT.call.keys.map { |path| Project.absolute(path) })
               START.call(@measured = options)
             end
           end
