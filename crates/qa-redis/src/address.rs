@@ -1,0 +1,106 @@
+//! Where a build is: its server, and its name there.
+
+use std::fmt;
+use std::str::FromStr;
+
+use redis::{ConnectionInfo, IntoConnectionInfo};
+
+use crate::Error;
+
+const MAX_ID_BYTES: usize = 200;
+
+/// It is shown without its user and password.
+#[derive(Clone)]
+pub struct Address(pub(crate) ConnectionInfo);
+
+impl FromStr for Address {
+    type Err = Error;
+
+    /// The message never repeats `url`, any part of which may be a misplaced password.
+    fn from_str(url: &str) -> Result<Self, Error> {
+        let wrong = |problem: &str| {
+            Error::Usage(format!(
+                "--queue {problem}. It takes redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for \
+                 TLS. In a password, write / ? # and % as %2F %3F %23 and %25."
+            ))
+        };
+        let url = url.trim();
+        let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
+        if after_scheme.split_once(['/', '?', '#']).is_some_and(|(_, after_host)| after_host.contains('@')) {
+            return Err(wrong("has an @ after its host"));
+        }
+        if url.ends_with("#insecure") {
+            return Err(Error::Usage(
+                "--queue always checks the server's certificate. SSL_CERT_FILE can name one to trust.".into(),
+            ));
+        }
+        url.into_connection_info().map(Self).map_err(|_| wrong("is not the address of a Redis server"))
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.addr().fmt(formatter)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BuildId(String);
+
+impl BuildId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn key(&self, name: &str) -> String {
+        format!("qa:{{{}}}:{name}", self.0)
+    }
+}
+
+impl FromStr for BuildId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim() {
+            "" => Err("it is empty. Is the variable that should hold it set?".to_owned()),
+            id if id.len() > MAX_ID_BYTES => Err(format!("it is longer than {MAX_ID_BYTES} bytes")),
+            id if id.contains(char::is_control) => Err("it has a control character".to_owned()),
+            id => Ok(Self(id.to_owned())),
+        }
+    }
+}
+
+impl fmt::Display for BuildId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(url: &str) -> String {
+        url.parse::<Address>().map_or_else(|error| error.to_string(), |address| address.to_string())
+    }
+
+    #[test]
+    fn an_address_is_read_as_people_paste_it() {
+        for url in ["redis://cache", " REDIS://cache:6379/0\r\n", "rediss://me:p%2Fw@cache/", "redis://:p@w@cache"] {
+            assert_eq!(shown(url), "cache:6379");
+        }
+    }
+
+    #[test]
+    fn no_password_is_shown_however_it_is_typed() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let mut noise = || -> String {
+                (0..random.usize(..3)).filter_map(|_| random.choice("/?#@:%[] 7\\".chars())).collect()
+            };
+            let url = format!("redis://user:{}4242{}sesame{}@cache:6379", noise(), noise(), noise());
+            let shown = shown(&url);
+            assert!(!shown.contains("4242") && !shown.contains("sesame"), "{url} is shown as {shown}");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+-- Seats a node, and first founds the build if the node has brought it: its charter, then its units.
+
+local function found(founding)
+  redis.call("DEL", BUILD, UNITS, LOG, LEASES, FOUNDER)
+  build = {
+    uid = founding.uid, lease = request.lease, most_failures = founding.most_failures,
+    started = now - request.age, wound = now, clock = 0, renewed = 0, deserted = now,
+    rounds = #founding.rounds, round = 0, fresh = 0, waiting = 0, unsettled = 0,
+    seats = 0, nodes = 0, failures = 0, is_red = false, status = 0,
+  }
+  redis.call("HSET", BUILD, "terms", request.terms, "charter", ARGV[2])
+  for index, round in ipairs(founding.rounds) do
+    redis.call("HSET", BUILD, "round-" .. (index - 1), cjson.encode(round))
+  end
+  -- With these neither key is ever empty, so one that is missing was lost.
+  redis.call("XGROUP", "CREATE", UNITS, "none", "0", "MKSTREAM")
+  redis.call("ZADD", LEASES, "+inf", "none")
+  for index = 3, #ARGV do
+    redis.call("XADD", UNITS, id_of(index - 3), "unit", ARGV[index])
+  end
+  if not is_done() then
+    begin_round()
+  end
+end
+
+local function seat()
+  build.seats = build.seats + 1
+  local name = "node " .. build.seats .. " (" .. request.host .. ")"
+  local node = { number = build.seats, name = name, epoch = 0, sequence = 0 }
+  renew(request.token, node)
+  local offset = now - request.age - build.started
+  log({ kind = "joined", node = node.number, name = name, workers = request.workers, offset = offset })
+  save(node_field(request.token), cjson.encode(node))
+  return node
+end
+
+local function seated(node)
+  return cjson.encode({ kind = "seated", name = node.name, standing = standing() })
+end
+
+if not build and request.founding then
+  found(request.founding)
+  return seated(seat())
+elseif not build then
+  -- A plan can be large, so only one node sends its own. If that one dies, another's turn comes.
+  redis.call("SET", FOUNDER, request.token, "NX", "PX", request.lease)
+  return cjson.encode({ kind = redis.call("GET", FOUNDER) == request.token and "vacant" or "pending" })
+end
+
+local damaged = damage()
+if damaged then
+  return damaged
+end
+pass_time()
+
+local terms, node = redis.call("HGET", BUILD, "terms"), fetch(node_field(request.token))
+if terms ~= request.terms then
+  log({ kind = "refused", host = request.host, terms = request.terms, was_over = is_over() })
+  save()
+  return cjson.encode({ kind = "refused", terms = terms, standing = standing() })
+elseif node then
+  save()
+  return seated(node)
+elseif is_done() or is_halted() then
+  save()
+  return cjson.encode({ kind = "late", standing = standing() })
+end
+return seated(seat())

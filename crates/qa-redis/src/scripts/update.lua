@@ -1,0 +1,61 @@
+-- Renews a node's lease, takes what it has done, and gives it units. Its report is the second argument.
+
+local function accept(update, node)
+  if #ARGV[2] > 0 then
+    log({ kind = "reported", node = node.number }, ARGV[2])
+  end
+  build.failures, build.is_red = build.failures + update.failures, build.is_red or update.is_red
+  for _, progress in ipairs(update.progress) do
+    redis.call("HSET", BUILD, progress_field(progress[1]), progress[2])
+  end
+  for _, number in ipairs(update.settled) do
+    settle(number)
+  end
+  if update.wanted > 0 and update.round == build.round and not is_done() and not is_halted() then
+    return take(request.token, update.wanted)
+  end
+end
+
+local function depart(departure, node)
+  local units = unseat(request.token, node)
+  for _, unit in ipairs(units) do
+    set_waiting(unit)
+  end
+  if build.status == 0 then
+    build.status = departure.status
+  end
+  log({ kind = "left", node = node.number, units = #units, departure = departure })
+end
+
+local damaged = damage()
+if damaged then
+  return damaged
+end
+pass_time()
+
+local node, update = fetch(node_field(request.token)), request.update
+if not node or request.sequence > node.sequence + 1 then
+  return forgotten()
+end
+
+-- A call whose answer was lost comes again, and must change nothing the second time.
+if request.sequence > node.sequence then
+  node.sequence, node.is_accepted, node.tickets = request.sequence, false, nil
+  if not node.is_live and not is_over() then
+    log({ kind = "returned", node = node.number })
+  end
+  if not is_over() then
+    renew(request.token, node)
+    -- This is the fence: what a node did under a lease that it has lost counts for nothing.
+    node.is_accepted = update ~= nil and update.epoch == node.epoch
+  end
+  if node.is_accepted then
+    local tickets = accept(update, node)
+    node.tickets = tickets and #tickets > 0 and tickets or nil
+  end
+  if node.is_live and update and update.departure then
+    depart(update.departure, node)
+  end
+end
+save(node_field(request.token), cjson.encode(node))
+return cjson.encode({ is_accepted = node.is_accepted, epoch = node.epoch, tickets = node.tickets, standing = standing() })

@@ -1,0 +1,170 @@
+//! A connection to a build's Redis that outlives a short loss of it.
+
+use std::time::{Duration, Instant};
+
+use redis::{Client, Connection, ErrorKind, FromRedisValue, RedisError, RedisResult, Script};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Address, BuildId, Error, MOST_LOSSES};
+
+/// A server that was never reached is more likely mistyped than restarting.
+const FIRST_PATIENCE: Duration = Duration::from_secs(5);
+const LEAST_PATIENCE: Duration = Duration::from_secs(15);
+const LEAST_TIMEOUT: Duration = Duration::from_secs(2);
+/// A slow network still moves this many bytes in a second.
+const BYTES_A_SECOND: usize = 1 << 20;
+/// How long keys outlive their last use.
+const EXPIRY: Duration = Duration::from_secs(24 * 60 * 60);
+const KEYS: [&str; 5] = ["build", "units", "log", "leases", "founder"];
+
+/// Each call gives `None` while Redis is away, for the caller to try again, and an error once that has
+/// lasted too long.
+pub struct Server {
+    address: Address,
+    build: BuildId,
+    connection: Option<Connection>,
+    timeout: Duration,
+    patience: Duration,
+    /// Since when it has not answered, and why.
+    outage: Option<(Instant, String)>,
+}
+
+/// A script of `scripts/`, after what they all share.
+macro_rules! script {
+    ($name:literal) => {
+        std::sync::LazyLock::new(|| {
+            redis::Script::new(concat!(
+                include_str!("scripts/build.lua"),
+                include_str!("scripts/units.lua"),
+                include_str!("scripts/leases.lua"),
+                include_str!(concat!("scripts/", $name, ".lua"))
+            ))
+        })
+    };
+}
+pub(crate) use script;
+
+impl Server {
+    pub fn new(address: Address, build: BuildId) -> Self {
+        let (timeout, patience) = (FIRST_PATIENCE, FIRST_PATIENCE);
+        Self { address, build, connection: None, timeout, patience, outage: None }
+    }
+
+    /// From now on a loss of Redis is ridden out for twice `lease`.
+    pub fn adopt(&mut self, lease: Duration) {
+        self.patience = (lease * 2).max(LEAST_PATIENCE);
+        self.timeout = (lease / 4).max(LEAST_TIMEOUT);
+    }
+
+    /// What to tell the user while Redis is away.
+    pub fn trouble(&self) -> Option<String> {
+        let (address, seconds) = (&self.address, self.patience.as_secs());
+        let (_, cause) = self.outage.as_ref()?;
+        Some(format!("Redis at {address} does not answer ({cause}). qa keeps trying for {seconds} s."))
+    }
+
+    /// Leaves word for the nodes that have yet to start.
+    pub fn add_wishes(&mut self, wishes: &[&str]) -> Result<Option<()>, Error> {
+        let key = self.build.key("wishes");
+        let mut both = redis::pipe();
+        both.atomic().sadd(&key, wishes).cmd("EXPIRE").arg(&key).arg(EXPIRY.as_secs());
+        self.attempt(0, |connection| both.exec(connection))
+    }
+
+    pub fn wishes(&mut self) -> Result<Option<Vec<String>>, Error> {
+        let key = self.build.key("wishes");
+        self.attempt(0, |connection| redis::cmd("SMEMBERS").arg(key).query(connection))
+    }
+
+    /// What the build was founded with for all to read. It can be large.
+    pub fn charter(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        let key = self.build.key("build");
+        match self.attempt(0, |connection| redis::cmd("HGET").arg(key).arg("charter").query(connection))? {
+            Some(None) => Err(self.lost("no longer has it")),
+            charter => Ok(charter.flatten()),
+        }
+    }
+
+    pub(crate) fn call<T: FromRedisValue>(
+        &mut self,
+        script: &Script,
+        mut request: Value,
+        attachments: &[&[u8]],
+    ) -> Result<Option<T>, Error> {
+        request["expiry"] = (EXPIRY.as_millis() as u64).into();
+        request["most_losses"] = MOST_LOSSES.into();
+        let mut invocation = script.prepare_invoke();
+        invocation.key(&KEYS.map(|name| self.build.key(name))).arg(request.to_string()).arg(attachments);
+        let bytes = attachments.iter().map(|attachment| attachment.len()).sum();
+        self.attempt(bytes, |connection| invocation.invoke(connection))
+    }
+
+    pub(crate) fn parse<T: DeserializeOwned>(&self, json: &str) -> Result<T, Error> {
+        serde_json::from_str(json).map_err(|error| self.unfit(format!("it gave a strange answer: {error}")))
+    }
+
+    fn attempt<T>(
+        &mut self,
+        bytes: usize,
+        act: impl FnOnce(&mut Connection) -> RedisResult<T>,
+    ) -> Result<Option<T>, Error> {
+        let timeout = self.timeout + Duration::from_secs((bytes / BYTES_A_SECOND) as u64);
+        let error = match self.connect(timeout).and_then(act) {
+            Ok(answer) => {
+                self.outage = None;
+                return Ok(Some(answer));
+            }
+            Err(error) => error,
+        };
+        // An answer that comes after all must not be taken for the next one's.
+        self.connection = None;
+        let cause = self.excuse(&error)?;
+        // Counted from the first failure, so that time in which this process was frozen is not Redis's.
+        let since = self.outage.get_or_insert_with(|| (Instant::now(), cause.clone())).0;
+        if since.elapsed() < self.patience {
+            return Ok(None);
+        }
+        Err(Error::Unreachable { address: self.address.to_string(), seconds: self.patience.as_secs(), cause })
+    }
+
+    fn connect(&mut self, timeout: Duration) -> RedisResult<&mut Connection> {
+        let connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => Client::open(self.address.0.clone())?.get_connection_with_timeout(self.timeout)?,
+        };
+        connection.set_read_timeout(Some(timeout))?;
+        connection.set_write_timeout(Some(timeout))?;
+        Ok(self.connection.insert(connection))
+    }
+
+    /// The words for an error that may pass. Any other is returned as one.
+    fn excuse(&self, error: &RedisError) -> Result<String, Error> {
+        let (address, text) = (&self.address, error.to_string());
+        let refused = |advice: &str| Err(Error::Usage(format!("Redis at {address} {advice}")));
+        match (error.kind(), error.code()) {
+            (_, Some("QALOST")) => Err(self.lost(error.detail().unwrap_or_default())),
+            (_, Some("NOAUTH")) => refused("wants a password. Give it as redis://:PASSWORD@HOST."),
+            (ErrorKind::AuthenticationFailed, _) | (_, Some("WRONGPASS")) => {
+                refused("did not accept the user and password in --queue.")
+            }
+            (_, Some("LOADING" | "BUSY" | "READONLY" | "MASTERDOWN" | "TRYAGAIN" | "OOM" | "MISCONF")) => Ok(text),
+            (ErrorKind::Io, _) if text.contains("certificate") => refused(&format!(
+                "has a certificate that is not trusted ({text}). SSL_CERT_FILE can name the authority to trust."
+            )),
+            _ if error.is_timeout() => Ok("timed out".to_owned()),
+            // The parser reports a connection that ends in the middle of an answer.
+            (ErrorKind::Io | ErrorKind::Parse, _) => Ok(text),
+            _ if text.contains("max number of clients") => Ok(text),
+            _ => Err(self.unfit(text)),
+        }
+    }
+
+    fn lost(&self, how: &str) -> Error {
+        Error::Lost { build: self.build.to_string(), address: self.address.to_string(), how: how.to_owned() }
+    }
+
+    pub(crate) fn unfit(&self, cause: String) -> Error {
+        Error::Unfit { address: self.address.to_string(), cause }
+    }
+}
