@@ -79,6 +79,14 @@ impl Snapshot {
         &self.coderef
     }
 
+    /// What two machines must agree on: the commit, and the content of each source file that differs from it.
+    /// Unlike the coderef, it leaves out files of no known kind, which the tests may have written.
+    pub fn sources(&self) -> BTreeMap<String, String> {
+        let sources = self.survey.changes.iter().filter(|(_, change)| change.role != Role::Other);
+        let files = sources.map(|(path, change)| (path.display().to_string(), change.content.clone()));
+        files.chain(self.survey.commit.iter().map(|commit| ("the git commit".to_owned(), commit.clone()))).collect()
+    }
+
     /// Whether the code under test changed since [`take`](Self::take). Call it once, after the suite's last
     /// process has ended, and also after an interrupted run: it remembers what the run left behind.
     pub fn changed_since(&self) -> bool {

@@ -20,7 +20,7 @@ pub struct Application {
     /// What its times count from.
     pub started: Instant,
     pub lease: Duration,
-    /// All nodes of a build have the same.
+    /// A JSON object of texts. All nodes of a build have the same.
     pub terms: String,
 }
 

@@ -38,6 +38,13 @@ pub struct Update {
     pub departure: Option<Departure>,
 }
 
+impl Update {
+    pub fn is_empty(&self) -> bool {
+        let has_news = !self.report.is_empty() || self.is_red || !self.settled.is_empty() || !self.progress.is_empty();
+        !has_news && self.wanted == 0 && self.departure.is_none()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Departure {
     /// The exit status that its own suite chose.
@@ -151,12 +158,14 @@ impl Line {
             request["update"] = json!(update);
         }
         let report = update.map_or(&[][..], |update| &update.report);
-        let mut has_told = false;
-        while !has_told || is_wanted() {
+        let mut failures = 0;
+        while failures == 0 || is_wanted() {
             if let Some(reply) = self.server.call::<String>(&UPDATE, request.clone(), &[report])? {
                 return self.server.parse(&reply).map(Some);
             }
-            if !std::mem::replace(&mut has_told, true) {
+            failures += 1;
+            // A single one may be no more than a connection that was closed.
+            if failures == 2 {
                 let _ = self.outbox.send(Answer::Delayed(self.server.trouble().unwrap_or_default()));
             }
             thread::sleep(PAUSE);

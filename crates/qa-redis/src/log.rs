@@ -29,7 +29,7 @@ pub enum Entry {
     Left { node: u32, units: u32, departure: Departure },
     /// One node too many was lost while it held this unit.
     Condemned { round: u32, ticket: Ticket },
-    Refused { host: String, terms: String, was_over: bool },
+    Refused { host: String, differences: String },
 }
 
 pub struct Page {
@@ -37,8 +37,6 @@ pub struct Page {
     /// Nothing follows these entries yet, so `standing` is what they add up to.
     pub is_last: bool,
     pub standing: Standing,
-    /// The milliseconds since the founder started.
-    pub age: u64,
 }
 
 #[derive(Default)]
@@ -46,12 +44,6 @@ pub struct Log {
     uid: Option<String>,
     /// The last entry that was read.
     cursor: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Head {
-    standing: Standing,
-    age: u64,
 }
 
 type Raw = Option<(String, Vec<(String, (String, String, String, Vec<u8>))>)>;
@@ -65,9 +57,9 @@ impl Log {
             (request["uid"], request["cursor"]) = (json!(uid), json!(cursor));
         }
         let Some((head, raw)) = server.call::<Raw>(&READ, request, &[])?.flatten() else { return Ok(None) };
-        let Head { standing, age } = server.parse(&head)?;
+        let standing: Standing = server.parse(&head)?;
         self.uid = Some(standing.uid.clone());
-        let mut page = Page { entries: Vec::new(), is_last: raw.len() < ENTRIES_IN_A_PAGE, standing, age };
+        let mut page = Page { entries: Vec::new(), is_last: raw.len() < ENTRIES_IN_A_PAGE, standing };
         for (id, (_, entry, _, attachment)) in raw {
             page.entries.push(match server.parse(&entry)? {
                 Entry::Reported { node, .. } => Entry::Reported { node, report: attachment },

@@ -16,7 +16,8 @@ pub struct Standing {
     /// It is done or halted, and its nodes have gone. Nothing changes it any more.
     pub is_over: bool,
     pub is_red: bool,
-    pub failures: u64,
+    /// A node was refused when it was over, so its id probably stands for another build now.
+    pub is_reused: bool,
     /// The first failing exit status that a node's own suite chose, else 0.
     pub status: i32,
     /// The nodes whose lease runs.

@@ -108,6 +108,11 @@ impl Boot {
         }
     }
 
+    /// As opposed to a helper that comes before them all.
+    pub(crate) fn is_test_file(&self, file: &str) -> bool {
+        self.files.iter().flatten().any(|listed| listed == file) || self.deadly.contains(file)
+    }
+
     pub(crate) fn activity(&self) -> String {
         self.loading
             .as_ref()
@@ -148,7 +153,7 @@ fn boot(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>), Error> {
     let mut boot = Boot::default();
     let (mut deaths, mut fruitless) = (Vec::new(), 0);
     loop {
-        let mut loader = process::launch(session, WorkerId(1), session.config.seed)?;
+        let mut loader = process::launch(session, WorkerId(1), session.seed)?;
         let ending = follow(&mut boot, &mut loader, session)?;
         if let Ending::Loaded = ending {
             boot.failures.append(&mut deaths);

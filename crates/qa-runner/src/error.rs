@@ -10,6 +10,9 @@ pub enum Error {
     /// Ruby or the framework is missing or broken.
     #[error("{0}")]
     Installation(String),
+    /// The queue of a build on many machines is out of reach, or lost.
+    #[error("{0}")]
+    Queue(String),
     #[error("could not {doing}: {source}")]
     System { doing: &'static str, source: io::Error },
 }

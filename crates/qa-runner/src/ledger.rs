@@ -26,6 +26,8 @@ pub(crate) struct Ledger<'a> {
     pub(crate) tally: Tally,
     pub(crate) quarantine: Quarantine,
     pub(crate) vetting: Vetting,
+    /// On a node, the events that wait for the build to take them.
+    pub(crate) withheld: Option<Vec<Event>>,
     origin: u64,
     retries: u32,
     /// The failed attempts of tests that await a retry, by round and test.
@@ -104,6 +106,7 @@ impl<'a> Ledger<'a> {
             tally: Tally::default(),
             quarantine: Quarantine::default(),
             vetting: Vetting::default(),
+            withheld: None,
             origin: monotonic_microseconds(),
             retries: config.retries,
             retrying: HashMap::new(),
@@ -121,7 +124,14 @@ impl<'a> Ledger<'a> {
         if let Event::ProcessStarted(process) = &event {
             self.seeds.insert(process.id, process.seed);
         }
-        self.unheard |= self.sink.record(&event).is_err();
+        match &mut self.withheld {
+            Some(withheld) if !matches!(event, Event::SuiteStarted(_)) => withheld.push(event),
+            _ => self.release(&event),
+        }
+    }
+
+    pub(crate) fn release(&mut self, event: &Event) {
+        self.unheard |= self.sink.record(event).is_err();
     }
 
     pub(crate) fn tick(&mut self) {
@@ -175,6 +185,22 @@ impl<'a> Ledger<'a> {
     pub(crate) fn attempt_before_own_retry(&mut self, test: usize, report: Report) {
         let result = self.result(test, report);
         self.retrying.insert((result.round, test), result);
+    }
+
+    pub(crate) fn awaiting_retry(&self, test: usize) -> Option<&Test> {
+        self.retrying.get(&(self.round, test))
+    }
+
+    /// Goes on from the failed attempts that another node made.
+    pub(crate) fn resume(&mut self, test: usize, so_far: Test) {
+        self.retried.insert((so_far.round, test), so_far.attempts().count() as u32);
+        self.retrying.insert((so_far.round, test), so_far);
+    }
+
+    /// Another node will make them.
+    pub(crate) fn forget_retries(&mut self) {
+        self.retrying.clear();
+        self.retried.clear();
     }
 
     fn result(&mut self, test: usize, mut report: Report) -> Test {

@@ -7,6 +7,7 @@ mod affected;
 mod boot;
 mod catalog;
 mod changes;
+mod cluster;
 mod conclude;
 mod conditions;
 mod config;
@@ -39,6 +40,7 @@ mod vetting;
 mod warmup;
 
 pub use changes::Changes;
+pub use cluster::{Collection, Membership, collect, run_node};
 pub use conditions::Conditions;
 pub use config::{Config, Framework, Preload, Squash};
 pub use discovery::detect_framework;

@@ -21,7 +21,7 @@ pub(crate) fn report(boot: &mut Boot, ledger: &mut Ledger<'_>) {
             0 | 1 => culprit.clone(),
             _ => format!("{culprit}, which {others} test files need"),
         };
-        if boot.files.iter().flatten().any(|listed| *listed == file) || boot.deadly.contains(&file) {
+        if boot.is_test_file(&file) {
             ledger.tally.unloaded.push(file.clone());
         }
         ledger.load_error(&file, &culprit, label, Report::error(failure.failure, failure.output));

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use qa_tapj::WorkerId;
 
+use crate::cluster::Node;
 use crate::plan::Unit;
 
 pub(crate) trait Queue {
@@ -17,6 +18,11 @@ pub(crate) trait Queue {
     fn needs(&self, worker: WorkerId, coming: usize, running: &[&Unit]) -> bool;
 
     fn is_empty(&self) -> bool;
+
+    /// If other machines share the queue, this one's part in that.
+    fn node(&self) -> Option<Node> {
+        None
+    }
 }
 
 #[derive(Default)]

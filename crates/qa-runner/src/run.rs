@@ -4,6 +4,7 @@ use qa_tapj::{Ending, Event, Final, NoteKind, Sink, Suite};
 use serde_json::json;
 
 use crate::boot::{self, Boot};
+use crate::cluster::{Applicant, Node, Prospect};
 use crate::discovery::Globs;
 use crate::dispatch::{self, Work};
 use crate::process::monotonic_microseconds;
@@ -18,31 +19,46 @@ pub(crate) const NO_TESTS: i32 = 4;
 
 /// Runs the suite, and returns the exit status. A sink that returns an error stops the run, as SIGPIPE would.
 pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
+    conduct(config, None, sink)
+}
+
+/// An `applicant` makes the run a node of a build.
+pub(crate) fn conduct(config: &Config, applicant: Option<Applicant>, sink: &mut dyn Sink) -> Result<u8, Error> {
     let serial = Globs::generous(&config.serial, &config.project)?;
     let mut session = Session::open(config, sink)?;
+    session.seed = session.seed.or(applicant.as_ref().map(Applicant::seed));
     let (mut boot, loader, selected) = boot::discover(&mut session)?;
     let remarks = scrutinize(&selected, &boot, &mut session);
-    let Schedule { work, planned, notes } = schedule(&selected, &serial, &boot, &session);
+    let Schedule { mut work, planned, notes } = schedule(&selected, &serial, &boot, &session);
+    let mut node = None;
+    if let Some(applicant) = applicant {
+        let suite = describe(&boot, &work, planned, &session);
+        let prospect = Prospect { suite, selected: &selected, serial: &serial, boot: &boot, work: &mut work };
+        node = applicant.join(prospect, &mut session)?;
+    }
+    let has_work = planned > 0 && !node.as_ref().is_some_and(Node::is_late);
     let loader = match loader {
-        Some(loader) if planned > 0 => boot::prepare(&mut boot, loader, work.mode.jobs, &mut session)?,
+        Some(loader) if has_work => boot::prepare(&mut boot, loader, work.mode.jobs, &mut session)?,
         unneeded => unneeded,
     };
-    let suite = describe(&boot, &work, planned, &session);
+    let mut suite = describe(&boot, &work, planned, &session);
+    suite.planned.take_if(|_| node.is_some());
     let seed = suite.seed;
     session.ledger.emit(Event::SuiteStarted(Box::new(suite)));
     session.ledger.show(std::mem::take(&mut boot.output));
     notes.into_iter().chain(remarks).for_each(|(kind, text)| session.ledger.note(kind, text));
     load_errors::report(&mut boot, &mut session.ledger);
 
+    let mut must_stop = || node.as_ref().is_some_and(Node::must_stop);
     let (loader, failed_fast) = match loader {
-        Some(loader) => dispatch::dispatch(work, Some(loader), &boot, &mut session, &mut || false)?,
+        Some(loader) => dispatch::dispatch(work, Some(loader), &boot, &mut session, &mut must_stop)?,
         None => (None, false),
     };
-    let ledger = &mut session.ledger;
-    ledger.settle_unretried();
-    for (kind, text) in [ledger.vetting.conclusions(config), ledger.quarantine.conclusions()].concat() {
-        ledger.note(kind, text);
+    if let Some(node) = node {
+        return Ok(node.leave(loader, planned, &boot, &mut session));
     }
+    session.ledger.settle_unretried();
+    draw_conclusions(&mut session);
     let mut status = status(planned, &boot, &session);
     match loader {
         // An exit hook that judges the run, as SimpleCov's does, would fail it for having run nothing.
@@ -52,6 +68,13 @@ pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
     }
     session.probes.finish(&mut session.ledger);
     Ok(finish(planned, status, failed_fast, seed, &mut session))
+}
+
+pub(crate) fn draw_conclusions(session: &mut Session<'_>) {
+    let ledger = &mut session.ledger;
+    for (kind, text) in [ledger.vetting.conclusions(session.config), ledger.quarantine.conclusions()].concat() {
+        ledger.note(kind, text);
+    }
 }
 
 /// Tells the ledger which tests are in quarantine and which are vetted. Returns what to tell the user.
@@ -106,7 +129,7 @@ fn not_run(planned: u64, session: &Session<'_>) -> u64 {
 }
 
 /// Green means that every selected test ran, and none failed.
-fn status(planned: u64, boot: &Boot, session: &Session<'_>) -> i32 {
+pub(crate) fn status(planned: u64, boot: &Boot, session: &Session<'_>) -> i32 {
     let tally = &session.ledger.tally;
     let flaky = session.config.fail_on_flaky && tally.flaky > 0;
     match session.interruption {

@@ -25,24 +25,12 @@ pub(crate) struct Schedule {
 }
 
 pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session: &Session<'_>) -> Schedule {
-    let (config, catalog) = (session.config, &session.ledger.catalog);
+    let config = session.config;
     if let Some(trials) = &config.script {
         return follow_script(trials, selected, boot, session);
     }
-    let item = |&test: &usize| {
-        let listing = catalog.get(test).listing;
-        let serial = serial.matches(&listing.home) || serial.matches(&listing.file);
-        Item {
-            test,
-            file: &listing.home,
-            serial,
-            knot: listing.knot,
-            seconds: config.durations.get(catalog.key(test)).copied(),
-        }
-    };
-    let items: Vec<Item<'_>> = selected.iter().map(item).collect();
-    let vetted: Vec<Item<'_>> =
-        selected.iter().filter(|test| session.ledger.vetting.covers(**test)).map(item).collect();
+    let vetted: Vec<usize> = selected.iter().copied().filter(|test| session.ledger.vetting.covers(*test)).collect();
+    let (items, vetted) = (items(selected, serial, session), items(&vetted, serial, session));
     let (runs, extra) =
         (config.runs.get(), if vetted.is_empty() { 0 } else { vetting::extra_rounds(config) });
     let planned = items.len() as u64 * u64::from(runs) + vetted.len() as u64 * u64::from(extra);
@@ -63,8 +51,7 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
         notes.push((NoteKind::Warning, text));
     }
     let vetted = plan::plan(&vetted, mode.squash, mode.jobs);
-    // A seed that the user chose holds for every attempt.
-    let reseeded = Rc::new(config.seed.map_or_else(|| session.ledger.quarantine.tests(), |_| HashSet::new()));
+    let reseeded = reseeded(session);
     let rounds = (0..runs + extra).map(move |round| -> Box<dyn Queue> {
         let units = if round < runs { &units } else { &vetted };
         let queue = LocalQueue::new(units.iter().map(|unit| Unit { round, ..unit.clone() }));
@@ -72,6 +59,27 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
     });
     let fail_fast = config.fail_fast.then_some(1).or(boot.survey.fail_fast);
     Schedule { work: Work { rounds: Box::new(rounds), mode, fail_fast, lends_terminal }, planned, notes }
+}
+
+pub(crate) fn items<'a>(tests: &[usize], serial: &Globs, session: &'a Session<'_>) -> Vec<Item<'a>> {
+    let (config, catalog) = (session.config, &session.ledger.catalog);
+    let item = |&test: &usize| {
+        let listing = catalog.get(test).listing;
+        let serial = serial.matches(&listing.home) || serial.matches(&listing.file);
+        Item {
+            test,
+            file: &listing.home,
+            serial,
+            knot: listing.knot,
+            seconds: config.durations.get(catalog.key(test)).copied(),
+        }
+    };
+    tests.iter().map(item).collect()
+}
+
+/// The tests whose retries get new seeds. A seed that the user chose holds for every attempt.
+pub(crate) fn reseeded(session: &Session<'_>) -> Rc<HashSet<usize>> {
+    Rc::new(session.config.seed.map_or_else(|| session.ledger.quarantine.tests(), |_| HashSet::new()))
 }
 
 fn follow_script(trials: &[Trial], selected: &[usize], boot: &Boot, session: &Session<'_>) -> Schedule {

@@ -20,6 +20,8 @@ const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(4);
 pub(crate) struct Session<'a> {
     pub(crate) config: &'a Config,
     pub(crate) targets: Targets,
+    /// What the suite boots with. If there is none, its framework draws one.
+    pub(crate) seed: Option<u64>,
     pub(crate) ledger: Ledger<'a>,
     pub(crate) numbering: Numbering,
     pub(crate) compiler: Compiler,
@@ -51,6 +53,7 @@ impl<'a> Session<'a> {
         Ok(Self {
             config,
             targets,
+            seed: config.seed,
             ledger: Ledger::new(config, sink),
             numbering: Numbering::new(config, scratch.path()).map_err(unwritable())?,
             probes: Probes::start(config, scratch.path()).map_err(unwritable())?,

@@ -1,8 +1,10 @@
 //! What probes saw inside the test processes.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Status, TestId, TestKey, WorkerId};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Probe {
     Sampled(Sample),
     /// It comes once it has ended, so after those within it.
@@ -11,14 +13,14 @@ pub enum Probe {
 }
 
 /// Time that was spent in one place.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     pub activity: Activity,
     pub spent: Spent,
     pub microseconds: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Activity {
     Boot,
     Load {
@@ -32,7 +34,7 @@ pub enum Activity {
     },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Spent {
     /// The main thread was on a CPU with this stack, outermost first.
     Running(Vec<String>),
@@ -42,7 +44,7 @@ pub enum Spent {
 }
 
 /// A stretch of time on one row. Two slices of a row lie apart, or one within the other.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Slice {
     pub lane: Lane,
     /// 0 is the main thread. Other threads take the first row that is free.
@@ -57,7 +59,7 @@ pub struct Slice {
     pub test: Option<(TestId, Status)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Lane {
     /// A process that boots the suite, numbered from 1.
     Loader(u32),
@@ -66,7 +68,7 @@ pub enum Lane {
 }
 
 /// What is known of the lines that ran. Paths are relative to the project.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Covered {
     /// A stretch of one process's life is over. `spawned` says that it waited for another process.
     Ran { process: u32, during: During, spawned: bool, files: Vec<Hits> },
@@ -80,7 +82,7 @@ pub enum Covered {
     Abandoned,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum During {
     /// Loading, suite hooks and exit hooks.
     Shared,
@@ -92,7 +94,7 @@ pub enum During {
     Test { key: TestKey, home: String },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hits {
     pub file: String,
     /// The lines that count, if the file has just been loaded.

@@ -71,6 +71,8 @@ pub enum Ending {
     Interrupted,
     /// The suite could not go on, as when a hook that must run before every test fails.
     Aborted,
+    /// This run is one node of a build, and another made that red.
+    FailedElsewhere,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -67,7 +67,7 @@ local function standing()
     is_halted = is_halted(),
     is_over = is_over(),
     is_red = build.is_red or build.failures > 0,
-    failures = build.failures,
+    is_reused = build.is_reused,
     status = build.status,
     nodes = build.nodes,
     deserted_milliseconds = build.nodes == 0 and math.max(now - build.deserted, 0) or 0,

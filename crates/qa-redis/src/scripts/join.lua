@@ -6,7 +6,7 @@ local function found(founding)
     uid = founding.uid, lease = request.lease, most_failures = founding.most_failures,
     started = now - request.age, wound = now, clock = 0, renewed = 0, deserted = now,
     rounds = #founding.rounds, round = 0, fresh = 0, waiting = 0, unsettled = 0,
-    seats = 0, nodes = 0, failures = 0, is_red = false, status = 0,
+    seats = 0, nodes = 0, failures = 0, is_red = false, is_reused = false, status = 0,
   }
   redis.call("HSET", BUILD, "terms", request.terms, "charter", ARGV[2])
   for index, round in ipairs(founding.rounds) do
@@ -34,6 +34,17 @@ local function seat()
   return node
 end
 
+local function differences(terms)
+  local own, names = cjson.decode(request.terms), {}
+  for name, value in pairs(cjson.decode(terms)) do
+    if own[name] ~= value then
+      table.insert(names, name)
+    end
+  end
+  table.sort(names)
+  return table.concat(names, ", ")
+end
+
 local function seated(node)
   return cjson.encode({ kind = "seated", name = node.name, standing = standing() })
 end
@@ -55,7 +66,8 @@ pass_time()
 
 local terms, node = redis.call("HGET", BUILD, "terms"), fetch(node_field(request.token))
 if terms ~= request.terms then
-  log({ kind = "refused", host = request.host, terms = request.terms, was_over = is_over() })
+  log({ kind = "refused", host = request.host, differences = differences(terms) })
+  build.is_reused = is_over()
   save()
   return cjson.encode({ kind = "refused", terms = terms, standing = standing() })
 elseif node then

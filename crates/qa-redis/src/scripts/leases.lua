@@ -15,7 +15,7 @@ end
 -- Returns the units that the node held.
 local function unseat(token, node)
   redis.call("ZREM", LEASES, token)
-  node.is_live, node.epoch = false, node.epoch + 1
+  node.is_live, node.epoch, node.tickets = false, node.epoch + 1, nil
   build.nodes, build.deserted = build.nodes - 1, now
   return is_done() and {} or pending(token, ALL)
 end

@@ -14,4 +14,4 @@ pass_time()
 save()
 
 local entries = redis.call("XRANGE", LOG, request.cursor and "(" .. request.cursor or "-", "+", "COUNT", request.count)
-return { cjson.encode({ standing = standing(), age = math.max(now - build.started, 0) }), entries }
+return { cjson.encode(standing()), entries }

@@ -4,6 +4,7 @@ mod deaths;
 mod fork_cost;
 mod hearing;
 mod results;
+mod sharing;
 mod staffing;
 mod stopping;
 mod worker;
@@ -91,12 +92,12 @@ impl Dispatcher<'_, '_> {
                 self.end_now(workers);
                 return Ok(());
             }
+            self.trade(&mut workers);
             self.staff(&mut workers)?;
-            if workers.is_empty() && !self.begin_next_round() {
-                return Ok(());
-            }
-            if !workers.is_empty() {
+            if !workers.is_empty() || self.stands_by() {
                 self.listen(&mut workers);
+            } else if !self.begin_next_round() {
+                return Ok(());
             }
         }
     }

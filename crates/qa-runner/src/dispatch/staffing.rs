@@ -104,6 +104,7 @@ impl Dispatcher<'_, '_> {
         worker.peer.restart_clock();
         match unit {
             Some(unit) if !(unit.retry && is_used) => self.assign(worker, unit),
+            None if willing && self.queue.node().is_some_and(|node| node.is_asking()) => {}
             unit => {
                 if let Some(retry) = unit {
                     self.queue.put_back(retry);
@@ -139,7 +140,9 @@ impl Dispatcher<'_, '_> {
 
     /// Of the workers that booted by themselves, the first to run out of work stays to conclude the run.
     fn see_off(&mut self, index: usize, workers: &mut Vec<Worker>) {
-        let is_over = self.stop.is_some() || (self.queue.is_empty() && self.is_last_round());
+        // A node cannot know which of its workers is the last.
+        let is_drained = self.queue.is_empty() || (self.queue.node().is_some() && self.processes > 0);
+        let is_over = self.stop.is_some() || (is_drained && self.is_last_round());
         if is_over && self.loader.is_none() {
             let worker = workers.remove(index);
             self.claims.retain(|_, holder| *holder != worker.number);
@@ -161,7 +164,7 @@ impl Dispatcher<'_, '_> {
     }
 }
 
-fn running(workers: &[Worker]) -> Vec<&Unit> {
+pub(super) fn running(workers: &[Worker]) -> Vec<&Unit> {
     let jobs = workers.iter().filter_map(|worker| match &worker.phase {
         Phase::Busy(job) => Some(&job.unit),
         _ => None,

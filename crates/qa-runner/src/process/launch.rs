@@ -38,6 +38,8 @@ pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u
         .args(session.compiler.arguments())
         .current_dir(&config.project);
     ruby.envs(session.numbering.environment(number, config.jobs.get())).envs(tuning.iter().copied());
+    // A test that prints its environment must not show a password, nor one that runs qa join the build.
+    ruby.env_remove("QA_QUEUE").env_remove("QA_BUILD");
     if !config.debug {
         // Out of the terminal's group, so that Ctrl-C reaches qa alone.
         ruby.stdin(Stdio::null()).process_group(0);

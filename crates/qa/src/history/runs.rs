@@ -117,6 +117,7 @@ impl Row {
                 Ending::Complete => "complete",
                 Ending::FailedFast => "failed_fast",
                 Ending::Interrupted => "interrupted",
+                Ending::FailedElsewhere => "failed_elsewhere",
                 Ending::Aborted => "aborted",
             },
             exit_code: (!cut).then_some(end.exit_code),
