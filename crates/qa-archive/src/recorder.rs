@@ -7,7 +7,7 @@ use std::{io, mem, thread};
 
 use qa_tapj::{Event, Sink};
 
-use crate::write::Recording;
+use crate::write::{self, Recording};
 use crate::{Archive, Error, Problem};
 
 /// How long one try waits for a lock. The events are kept, and tried again.
@@ -35,8 +35,13 @@ impl Recorder {
     pub fn new(folder: &Path, prepare: fn(&Path) -> io::Result<()>) -> Self {
         let (batches, inbox) = mpsc::channel();
         let (report, ended) = mpsc::channel();
-        let writer =
-            Writer { folder: folder.to_owned(), archive: None, recording: None, pending: Vec::new() };
+        let writer = Writer {
+            folder: folder.to_owned(),
+            archive: None,
+            recording: None,
+            is_known: false,
+            pending: Vec::new(),
+        };
         // If no thread can be had, `report` is dropped, which shows as an error at the first flush.
         let _ = thread::Builder::new()
             .name("archive".into())
@@ -98,6 +103,8 @@ struct Writer {
     folder: PathBuf,
     archive: Option<Archive>,
     recording: Option<Recording>,
+    /// The archive has all of this run already.
+    is_known: bool,
     pending: Vec<Event>,
 }
 
@@ -127,6 +134,9 @@ impl Writer {
     }
 
     fn write(&mut self, prepare: fn(&Path) -> io::Result<()>) -> Result<(), Error> {
+        if self.is_known {
+            self.pending.clear();
+        }
         let Some(first) = self.pending.first() else { return Ok(()) };
         let archive = match &self.archive {
             Some(archive) => archive,
@@ -135,14 +145,18 @@ impl Writer {
                 self.archive.insert(Archive::create_within(&self.folder, LOCK_WAIT)?)
             }
         };
-        self.recording = Some(archive.write(|connection| {
+        self.recording = archive.write(|connection| {
             let recording = match (self.recording, first) {
                 (Some(recording), _) => recording,
+                (None, Event::SuiteStarted(suite)) if !write::make_room(connection, suite)? => {
+                    return Ok(None);
+                }
                 (None, Event::SuiteStarted(suite)) => Recording::begin(connection, suite)?,
                 (None, _) => return Err(Problem::NoSuite),
             };
-            recording.append(connection, &self.pending)
-        })?);
+            recording.append(connection, &self.pending).map(Some)
+        })?;
+        self.is_known = self.recording.is_none();
         self.pending.clear();
         Ok(())
     }

@@ -39,6 +39,19 @@ impl Archive {
     }
 }
 
+/// A build can be collected again. That replaces a record which may lack results, and no other.
+/// Returns whether the run is to be recorded.
+pub(crate) fn make_room(connection: &Connection, suite: &Suite) -> Result<bool> {
+    let known = connection
+        .prepare_cached("SELECT id, ending IN ('complete', 'failed_fast') FROM runs WHERE uid = ?")?
+        .query_row([suite.run.as_str()], |row| <(u32, bool)>::try_from(row))
+        .optional()?;
+    match known {
+        Some((number, false)) => prune::delete(connection, RunNumber(number)).map(|()| true),
+        known => Ok(known.is_none()),
+    }
+}
+
 pub(crate) fn is_finished(events: &[Event]) -> bool {
     matches!(events.last(), Some(Event::SuiteFinished(_)))
 }

@@ -84,7 +84,9 @@ impl Snapshot {
     pub fn sources(&self) -> BTreeMap<String, String> {
         let sources = self.survey.changes.iter().filter(|(_, change)| change.role != Role::Other);
         let files = sources.map(|(path, change)| (path.display().to_string(), change.content.clone()));
-        files.chain(self.survey.commit.iter().map(|commit| ("the git commit".to_owned(), commit.clone()))).collect()
+        files
+            .chain(self.survey.commit.iter().map(|commit| ("the git commit".to_owned(), commit.clone())))
+            .collect()
     }
 
     /// Whether the code under test changed since [`take`](Self::take). Call it once, after the suite's last

@@ -11,7 +11,10 @@ const MAX_ID_BYTES: usize = 200;
 
 /// It is shown without its user and password.
 #[derive(Clone)]
-pub struct Address(pub(crate) ConnectionInfo);
+pub struct Address {
+    pub(crate) info: ConnectionInfo,
+    typed_password: Option<String>,
+}
 
 impl FromStr for Address {
     type Err = Error;
@@ -34,13 +37,23 @@ impl FromStr for Address {
                 "--queue always checks the server's certificate. SSL_CERT_FILE can name one to trust.".into(),
             ));
         }
-        url.into_connection_info().map(Self).map_err(|_| wrong("is not the address of a Redis server"))
+        let info = url.into_connection_info().map_err(|_| wrong("is not the address of a Redis server"))?;
+        let typed_password =
+            after_scheme.rsplit_once('@').and_then(|(user, _)| Some(user.split_once(':')?.1.to_owned()));
+        Ok(Self { info, typed_password })
+    }
+}
+
+impl Address {
+    /// To hide wherever a test prints it: as it is, and as the address has it.
+    pub fn passwords(&self) -> impl Iterator<Item = &str> {
+        self.info.redis_settings().password().into_iter().chain(self.typed_password.as_deref())
     }
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.addr().fmt(formatter)
+        self.info.addr().fmt(formatter)
     }
 }
 
@@ -86,7 +99,9 @@ mod tests {
 
     #[test]
     fn an_address_is_read_as_people_paste_it() {
-        for url in ["redis://cache", " REDIS://cache:6379/0\r\n", "rediss://me:p%2Fw@cache/", "redis://:p@w@cache"] {
+        for url in
+            ["redis://cache", " REDIS://cache:6379/0\r\n", "rediss://me:p%2Fw@cache/", "redis://:p@w@cache"]
+        {
             assert_eq!(shown(url), "cache:6379");
         }
     }

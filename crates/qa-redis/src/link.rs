@@ -40,7 +40,8 @@ pub struct Update {
 
 impl Update {
     pub fn is_empty(&self) -> bool {
-        let has_news = !self.report.is_empty() || self.is_red || !self.settled.is_empty() || !self.progress.is_empty();
+        let has_news =
+            !self.report.is_empty() || self.is_red || !self.settled.is_empty() || !self.progress.is_empty();
         !has_news && self.wanted == 0 && self.departure.is_none()
     }
 }
@@ -64,9 +65,17 @@ pub struct Ticket {
 }
 
 pub enum Answer {
-    Updated { is_accepted: bool, tickets: Vec<Ticket>, epoch: u32, standing: Standing },
+    Updated {
+        is_accepted: bool,
+        tickets: Vec<Ticket>,
+        epoch: u32,
+        standing: Standing,
+    },
     /// From a heartbeat.
-    Heard { epoch: u32, standing: Standing },
+    Heard {
+        epoch: u32,
+        standing: Standing,
+    },
     /// Redis is away. The update is kept.
     Delayed(String),
     /// The last answer.

@@ -17,19 +17,39 @@ const ENTRIES_IN_A_PAGE: usize = 200;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Entry {
     /// `offset` is the milliseconds from the founder's start to this node's.
-    Joined { node: u32, name: String, workers: u32, offset: i64 },
+    Joined {
+        node: u32,
+        name: String,
+        workers: u32,
+        offset: i64,
+    },
     Reported {
         node: u32,
         #[serde(skip)]
         report: Vec<u8>,
     },
     /// Its lease ran out while it held so many units.
-    Evicted { node: u32, units: u32 },
-    Returned { node: u32 },
-    Left { node: u32, units: u32, departure: Departure },
+    Evicted {
+        node: u32,
+        units: u32,
+    },
+    Returned {
+        node: u32,
+    },
+    Left {
+        node: u32,
+        units: u32,
+        departure: Departure,
+    },
     /// One node too many was lost while it held this unit.
-    Condemned { round: u32, ticket: Ticket },
-    Refused { host: String, differences: String },
+    Condemned {
+        round: u32,
+        ticket: Ticket,
+    },
+    Refused {
+        host: String,
+        differences: String,
+    },
 }
 
 pub struct Page {

@@ -131,7 +131,7 @@ impl Server {
     fn connect(&mut self, timeout: Duration) -> RedisResult<&mut Connection> {
         let connection = match self.connection.take() {
             Some(connection) => connection,
-            None => Client::open(self.address.0.clone())?.get_connection_with_timeout(self.timeout)?,
+            None => Client::open(self.address.info.clone())?.get_connection_with_timeout(self.timeout)?,
         };
         connection.set_read_timeout(Some(timeout))?;
         connection.set_write_timeout(Some(timeout))?;
@@ -148,7 +148,9 @@ impl Server {
             (ErrorKind::AuthenticationFailed, _) | (_, Some("WRONGPASS")) => {
                 refused("did not accept the user and password in --queue.")
             }
-            (_, Some("LOADING" | "BUSY" | "READONLY" | "MASTERDOWN" | "TRYAGAIN" | "OOM" | "MISCONF")) => Ok(text),
+            (_, Some("LOADING" | "BUSY" | "READONLY" | "MASTERDOWN" | "TRYAGAIN" | "OOM" | "MISCONF")) => {
+                Ok(text)
+            }
             (ErrorKind::Io, _) if text.contains("certificate") => refused(&format!(
                 "has a certificate that is not trusted ({text}). SSL_CERT_FILE can name the authority to trust."
             )),

@@ -98,7 +98,9 @@ pub fn caveat(end: &Final) -> Option<String> {
     Some(match end.ending {
         Ending::Interrupted => cut_short("The run was interrupted"),
         Ending::Aborted => cut_short("The suite could not go on"),
-        Ending::FailedElsewhere => "The build failed on another node. `qa collect` shows all of it.".to_owned(),
+        Ending::FailedElsewhere => {
+            "The build failed on another node. `qa collect` shows all of it.".to_owned()
+        }
         Ending::FailedFast => cut_short("Stopped early by --fail-fast"),
         Ending::Complete if end.not_run > 0 => cut_short("The run is incomplete"),
         Ending::Complete if status == 0 || end.counts.failures() > 0 => return None,

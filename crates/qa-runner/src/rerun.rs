@@ -67,7 +67,8 @@ impl Rerun {
         let seed = seed.into_iter().flat_map(|seed| ["--seed".to_owned(), seed.to_string()]);
         let dashes = (!self.arguments.is_empty()).then(|| "--".to_owned());
         let arguments = dashes.into_iter().chain(self.arguments.iter().cloned());
-        let words: Vec<String> = self.invocation.iter().cloned().chain(seed).chain(targets).chain(arguments).collect();
+        let words: Vec<String> =
+            self.invocation.iter().cloned().chain(seed).chain(targets).chain(arguments).collect();
         shlex::try_join(words.iter().map(String::as_str)).ok()
     }
 }

@@ -23,7 +23,11 @@ pub fn run(config: &Config, sink: &mut dyn Sink) -> Result<u8, Error> {
 }
 
 /// An `applicant` makes the run a node of a build.
-pub(crate) fn conduct(config: &Config, applicant: Option<Applicant>, sink: &mut dyn Sink) -> Result<u8, Error> {
+pub(crate) fn conduct(
+    config: &Config,
+    applicant: Option<Applicant>,
+    sink: &mut dyn Sink,
+) -> Result<u8, Error> {
     let serial = Globs::generous(&config.serial, &config.project)?;
     let mut session = Session::open(config, sink)?;
     session.seed = session.seed.or(applicant.as_ref().map(Applicant::seed));
@@ -72,7 +76,8 @@ pub(crate) fn conduct(config: &Config, applicant: Option<Applicant>, sink: &mut 
 
 pub(crate) fn draw_conclusions(session: &mut Session<'_>) {
     let ledger = &mut session.ledger;
-    for (kind, text) in [ledger.vetting.conclusions(session.config), ledger.quarantine.conclusions()].concat() {
+    for (kind, text) in [ledger.vetting.conclusions(session.config), ledger.quarantine.conclusions()].concat()
+    {
         ledger.note(kind, text);
     }
 }

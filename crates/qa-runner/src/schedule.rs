@@ -29,7 +29,8 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
     if let Some(trials) = &config.script {
         return follow_script(trials, selected, boot, session);
     }
-    let vetted: Vec<usize> = selected.iter().copied().filter(|test| session.ledger.vetting.covers(*test)).collect();
+    let vetted: Vec<usize> =
+        selected.iter().copied().filter(|test| session.ledger.vetting.covers(*test)).collect();
     let (items, vetted) = (items(selected, serial, session), items(&vetted, serial, session));
     let (runs, extra) =
         (config.runs.get(), if vetted.is_empty() { 0 } else { vetting::extra_rounds(config) });

@@ -20,6 +20,11 @@ impl Secrets {
         Self(values)
     }
 
+    /// These, and those of another service.
+    pub fn and<'a>(&'a self, others: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::new(self.0.iter().map(String::as_str).chain(others))
+    }
+
     pub fn scrub(&self, event: &mut Event) {
         match event {
             Event::Noted(note) => self.hide(&mut note.text),

@@ -116,8 +116,11 @@ impl Charter {
         let vetted: Vec<usize> =
             prospect.selected.iter().copied().filter(|test| ledger.vetting.covers(*test)).collect();
         let (mut units, mut rounds) = (Vec::new(), Vec::new());
-        for (tests, times) in [(prospect.selected, config.runs.get()), (&vetted, vetting::extra_rounds(config))] {
-            let mut planned = plan::plan(&schedule::items(tests, prospect.serial, session), work.mode.squash, workers);
+        for (tests, times) in
+            [(prospect.selected, config.runs.get()), (&vetted, vetting::extra_rounds(config))]
+        {
+            let mut planned =
+                plan::plan(&schedule::items(tests, prospect.serial, session), work.mode.squash, workers);
             planned.sort_by_key(|unit| !unit.serial);
             let serial = planned.iter().filter(|unit| unit.serial).count();
             let round = Round { first: units.len(), count: planned.len(), serial };

@@ -8,10 +8,10 @@ mod terms;
 
 use std::time::Duration;
 
-pub use self::collect::{Collection, collect};
-pub use self::node::{Membership, run_node};
 pub(crate) use self::charter::Prospect;
+pub use self::collect::{Collection, collect};
 pub(crate) use self::node::{Applicant, Node};
+pub use self::node::{Membership, run_node};
 use crate::{Error, ProbeSettings};
 
 /// The exit status when the queue is lost.
@@ -20,8 +20,8 @@ const UNABLE: i32 = 70;
 const PAUSE: Duration = Duration::from_millis(100);
 
 /// The probes that a collector can wish for, by their names in Redis.
-fn wishes(probes: &mut ProbeSettings) -> [(&'static str, &mut bool); 2] {
-    [("samples", &mut probes.samples), ("trace", &mut probes.trace)]
+fn wishes(probes: &mut ProbeSettings) -> [(&'static str, &mut bool); 3] {
+    [("samples", &mut probes.samples), ("trace", &mut probes.trace), ("coverage", &mut probes.coverage)]
 }
 
 fn count(number: impl Into<u64>, noun: &str) -> String {

@@ -16,6 +16,7 @@ use crate::ProbeSettings;
 struct Cover {
     is_sampled: bool,
     is_traced: bool,
+    is_covered: bool,
     probes: Vec<Probe>,
     /// The test that each worker began last, and whether it is over.
     latest: BTreeMap<WorkerId, (String, bool)>,
@@ -28,7 +29,12 @@ pub(super) struct Parcel {
 }
 
 pub(super) fn pack(events: &[Event], probes: &ProbeSettings) -> Vec<u8> {
-    let mut cover = Cover { is_sampled: probes.samples, is_traced: probes.trace, ..Cover::default() };
+    let mut cover = Cover {
+        is_sampled: probes.samples,
+        is_traced: probes.trace,
+        is_covered: probes.coverage,
+        ..Cover::default()
+    };
     for event in events {
         match event {
             Event::Probed(probe) => cover.probes.push(probe.clone()),
@@ -46,14 +52,20 @@ pub(super) fn pack(events: &[Event], probes: &ProbeSettings) -> Vec<u8> {
 pub(super) fn unpack(bytes: &[u8]) -> io::Result<Parcel> {
     let (mut text, mut first_line) = (inflate(bytes), String::new());
     text.read_line(&mut first_line)?;
-    let Cover { is_sampled, is_traced, probes, latest } = serde_json::from_str(&first_line)?;
+    let Cover { is_sampled, is_traced, is_covered, probes, latest } = serde_json::from_str(&first_line)?;
     let starts = |wanted: bool| {
         let tests = latest.iter().filter(move |(_, (_, is_over))| *is_over == wanted);
         tests.map(|(&worker, (name, _))| Event::TestStarted(Running { worker, name: name.clone() }))
     };
     let (_, results) = from_tapj(text)?;
-    let events = starts(true).chain(results).chain(starts(false)).chain(probes.into_iter().map(Event::Probed));
-    let probes = ProbeSettings { samples: is_sampled, trace: is_traced, ..ProbeSettings::default() };
+    let events =
+        starts(true).chain(results).chain(starts(false)).chain(probes.into_iter().map(Event::Probed));
+    let probes = ProbeSettings {
+        samples: is_sampled,
+        trace: is_traced,
+        coverage: is_covered,
+        ..ProbeSettings::default()
+    };
     Ok(Parcel { events: events.collect(), probes })
 }
 

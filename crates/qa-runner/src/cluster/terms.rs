@@ -21,7 +21,8 @@ impl Terms {
         let Prospect { suite, boot, work, .. } = prospect;
         let tests = charter.tests.iter().map(|test| format!("{} {}", test.key, test.rounds));
         let unloaded = boot.failures.iter().map(|failure| failure.file.as_deref().unwrap_or("the set-up"));
-        let quarantine = config.quarantine.iter().map(|entry| format!("{} {:?}", entry.key, entry.fingerprints));
+        let quarantine =
+            config.quarantine.iter().map(|entry| format!("{} {:?}", entry.key, entry.fingerprints));
         let terms = [
             ("version of qa", env!("CARGO_PKG_VERSION").to_owned()),
             ("framework", config.framework.name().to_owned()),
@@ -63,7 +64,8 @@ impl Terms {
         };
         let explain = |name| match (name, theirs) {
             (CODE, Some(theirs)) => {
-                let names = unlike(&ours.sources, &theirs.sources).chain(unlike(&theirs.sources, &ours.sources));
+                let names =
+                    unlike(&ours.sources, &theirs.sources).chain(unlike(&theirs.sources, &ours.sources));
                 format!("its code differs in: {}", brief(names.cloned()))
             }
             (TESTS, Some(theirs)) => {
@@ -75,7 +77,9 @@ impl Terms {
                 let (here, there) = (count(ours.tests.len() as u64, "test"), theirs.tests.len());
                 format!("its test list differs: it has {here}, and the build has {there}{}", sides.concat())
             }
-            _ => format!("its {name} differs: {} here, {} in the build", shown(self, name), shown(build, name)),
+            _ => {
+                format!("its {name} differs: {} here, {} in the build", shown(self, name), shown(build, name))
+            }
         };
         self.differing(build).map(explain).collect()
     }

@@ -27,6 +27,8 @@ impl Dispatcher<'_, '_> {
     }
 
     fn open_numbers(&self) -> impl Iterator<Item = WorkerId> {
-        (1..=self.work.mode.jobs).map(WorkerId).filter(|number| self.stop.is_none() && !self.closed.contains(number))
+        (1..=self.work.mode.jobs)
+            .map(WorkerId)
+            .filter(|number| self.stop.is_none() && !self.closed.contains(number))
     }
 }

@@ -44,6 +44,9 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Run(Box<Run>),
+    /// Show a build that runs on many machines, save its reports, and archive it as one run
+    #[command(after_help = run::COLLECT_EXAMPLES)]
+    Collect(Box<run::CollectFlags>),
     #[command(flatten)]
     History(history::Command),
     Values(values::Values),
@@ -107,6 +110,11 @@ fn interpret() -> Outcome {
     let project = env::current_dir()
         .map_err(|error| Failure::unable(format!("cannot find the working folder: {error}")))?;
     words.refuse_tests_as_archive()?;
+    if let Some((command, matches)) =
+        grammar.find_subcommand("collect").zip(matches.subcommand_matches("collect"))
+    {
+        run::CollectFlags::refuse_those_of_nodes(command, matches)?;
+    }
     let typed_run = match typed.command {
         Command::Run(run) => Some(run.into_request()),
         _ => None,
@@ -130,6 +138,7 @@ fn interpret() -> Outcome {
             let invocation = run::invocation(request.framework, typed.chdir, typed_run.as_ref());
             run::execute(request, project, archive, invocation)
         }
+        Command::Collect(collect) => collect.execute(project, archive),
         Command::History(command) => command.execute(&archive.ok_or_else(|| {
             Failure::usage(
                 "this command needs an archive, but it is turned off. Name one with --archive=DIR.",
@@ -170,7 +179,8 @@ fn inner_run(grammar: &clap::Command, words: Vec<String>, project: &Path) -> Res
 }
 
 fn grammar() -> clap::Command {
-    let mut grammar = with_boolean_values(Cli::command());
+    let mut grammar = with_boolean_values(Cli::command())
+        .mut_subcommand("collect", |collect| collect.mut_args(run::CollectFlags::present));
     grammar.build();
     grammar
 }

@@ -33,7 +33,9 @@ pub(super) fn gather(
     let mut in_file = read_file(widest)?;
     let mut flags = Vec::new();
     for (name, flag) in grammar.find_subcommand(subcommand).into_iter().flat_map(settable) {
-        let applies = flag.is_global_set() || RUNS.contains(&subcommand);
+        let applies = flag.is_global_set()
+            || RUNS.contains(&subcommand)
+            || (subcommand == "collect" && !flag.is_hide_set());
         if !applies || typed.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine) {
             continue;
         }

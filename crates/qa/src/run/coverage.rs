@@ -9,6 +9,7 @@ use qa_tapj::{Ending, Event};
 use serde::Serialize;
 
 use super::output_file::{OutputFile, unwritable};
+use super::outputs::Role;
 use crate::exit::{self, Failure};
 use crate::history;
 
@@ -29,6 +30,7 @@ pub(super) struct Coverage {
     recording: Recording,
     lcov: Option<(PathBuf, OutputFile)>,
     archive: Option<PathBuf>,
+    is_collected: bool,
     is_printed: bool,
     stdout_is_taken: bool,
     /// Nothing narrows the run.
@@ -42,7 +44,12 @@ impl CoverageFlags {
         self.coverage || self.save_lcov.is_some()
     }
 
-    pub(super) fn open(&self, config: &Config, archive: Option<&Path>) -> Result<Option<Coverage>, Failure> {
+    pub(super) fn open(
+        &self,
+        config: &Config,
+        archive: Option<&Path>,
+        role: Role<'_>,
+    ) -> Result<Option<Coverage>, Failure> {
         if !self.is_wanted() {
             return Ok(None);
         }
@@ -52,7 +59,9 @@ impl CoverageFlags {
         Ok(Some(Coverage {
             recording: Recording::new(&config.project, config.framework.name()),
             lcov: lcov.transpose()?,
-            archive: archive.map(Path::to_owned),
+            // A node that dies takes counts with it, and a map with gaps would let --changed skip tests.
+            archive: archive.filter(|_| matches!(role, Role::Whole)).map(Path::to_owned),
+            is_collected: matches!(role, Role::Collector(_)),
             is_printed: self.coverage,
             stdout_is_taken: config.stdout_is_taken,
             is_whole: lists.iter().all(|list| list.is_empty())
@@ -75,6 +84,9 @@ impl Coverage {
     pub(super) fn finish(self) -> Result<(), Failure> {
         let Some(is_complete) = self.is_complete else { return Ok(()) };
         let Some((report, map)) = self.recording.finish() else {
+            if self.is_collected {
+                return Err(Failure::unable("not every node measured coverage. Give them all --coverage."));
+            }
             return Err(Failure::unable(
                 "cannot measure coverage: the suite starts Ruby's Coverage before qa can, or in a mode that counts no \
                  lines (oneshot_lines, Coverage.setup). Turn that off for this run.",

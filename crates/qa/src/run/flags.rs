@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::affected::AffectedFlags;
 use super::coverage::CoverageFlags;
 use super::probe_flags::ProbeFlags;
+use super::queue::QueueFlags;
 use super::scrutiny::ScrutinyFlags;
 use super::shard::ShardFlags;
 
@@ -148,6 +149,9 @@ pub(crate) struct Flags {
     #[command(flatten)]
     #[serde(flatten)]
     pub(super) shard: ShardFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(super) queue: QueueFlags,
 
     /// Names this kind of run; only runs with one label are compared
     #[arg(long, value_name = "TEXT", help_heading = "History")]
@@ -227,7 +231,7 @@ impl From<Preload> for qa_runner::Preload {
     }
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<f64, &'static str> {
     const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
     let number = text.strip_suffix('s').unwrap_or(text).trim().parse().ok();
     let is_sane = |number: &f64| Duration::try_from_secs_f64(*number).is_ok_and(|time| time <= YEAR);

@@ -2,6 +2,7 @@
 
 mod affected;
 mod coderef;
+mod collect;
 mod config;
 mod coverage;
 mod flags;
@@ -10,17 +11,19 @@ mod observed;
 mod output_file;
 mod outputs;
 mod probe_flags;
+mod queue;
 mod scrutiny;
 mod shard;
 
 use std::path::PathBuf;
 
+pub(crate) use collect::{COLLECT_EXAMPLES, CollectFlags};
 pub(crate) use config::invocation;
 pub(crate) use flags::{Flags, MINITEST_EXAMPLES, RSPEC_EXAMPLES, RSpecFlags, TEST_UNIT_EXAMPLES};
 pub(crate) use observed::observe;
 use qa_runner::Framework;
 
-use self::outputs::Outputs;
+use self::outputs::{Outputs, Role};
 use crate::exit::{Exit, Failure, Outcome};
 use crate::history;
 
@@ -42,9 +45,18 @@ pub(crate) fn execute(
     if request.flags.list {
         return list::execute(&config, request.flags.format);
     }
-    let mut outputs = Outputs::open(&request, &config, archive.as_deref())?;
+    let queue = request.flags.queue.resolve()?;
+    queue.iter().try_for_each(|_| queue::refuse_conflicts(&config))?;
+    let role = queue.as_ref().map_or(Role::Whole, |(address, _)| Role::Node(address));
+    let mut outputs = Outputs::open(&request, &config, archive.as_deref(), role)?;
     config.durations = archive.as_deref().map(history::durations).unwrap_or_default();
-    let status = qa_runner::run(&config, &mut outputs);
+    let status = match queue {
+        Some((address, build)) => {
+            let membership = outputs.membership(address, build, &request.flags);
+            qa_runner::run_node(&config, membership, &mut outputs)
+        }
+        None => qa_runner::run(&config, &mut outputs),
+    };
     let saved = outputs.close();
     let status = Exit(status?);
     saved.map(|()| status)

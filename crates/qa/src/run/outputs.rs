@@ -1,6 +1,7 @@
 //! Feeds a run's events to everything that the user asked for, and adds what only the command knows.
 
 mod artifact;
+mod role;
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -18,6 +19,7 @@ use serde_json::{Map, Value, json};
 
 pub(super) use self::artifact::Artifact;
 use self::artifact::{SharedProfile, read_palette};
+pub(super) use self::role::Role;
 use super::Request;
 use super::coderef::Coderef;
 use super::coverage::Coverage;
@@ -40,38 +42,50 @@ pub(super) struct Outputs {
     coderef: Coderef,
     settings: Map<String, Value>,
     audit: Option<Audit>,
-    /// Those of the store, if one is in use.
+    /// Those of the store and the queue, if one is in use.
     secrets: Option<Secrets>,
     reader_left: bool,
     failure: Option<Failure>,
 }
 
 impl Outputs {
-    pub(super) fn open(request: &Request, config: &Config, archive: Option<&Path>) -> Result<Self, Failure> {
+    pub(super) fn open(
+        request: &Request,
+        config: &Config,
+        archive: Option<&Path>,
+        role: Role<'_>,
+    ) -> Result<Self, Failure> {
         let flags = &request.flags;
-        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        // The collector has the build's own description, and archives what its nodes therefore do not.
+        let describes = !matches!(role, Role::Collector(_));
+        let recorded = archive.filter(|_| !matches!(role, Role::Node(_)));
+        let given = |text: &Option<String>| text.clone().filter(|text| describes && !text.trim().is_empty());
         let terminal = TerminalOptions {
             quiet: flags.quiet,
             show_output: flags.show_output,
             live: flags.capture_standard_fds && !flags.debug,
             results_to_stderr: config.stdout_is_taken,
         };
-        let audit = audit(flags, config)?;
+        let audit = audit(flags, config, role)?;
         let artifacts = artifacts(flags, audit.as_ref().map(Audit::folder));
         let palette = artifacts.iter().find(|(artifact, _)| *artifact == Artifact::Palette);
         let palette = palette.map(|(_, path)| read_palette(path)).transpose()?.unwrap_or_default();
         let mut outputs = Self {
             saved: Vec::new(),
             profile: Rc::new(RefCell::new(Profile::new(palette))),
-            archive: archive.map(history::recorder),
-            coverage: flags.coverage.open(config, archive)?,
+            archive: recorded.map(history::recorder),
+            coverage: flags.coverage.open(config, archive, role)?,
             printed: Vec::new(),
             terminal,
             label: given(&flags.suite_label),
             coderef: Coderef::Given(given(&flags.suite_coderef)),
-            settings: [json!(flags), json!(request.rspec)].into_iter().flat_map(in_force).collect(),
-            secrets: (audit.is_some() || s3::address().is_some())
-                .then(|| Access::from_environment().secrets()),
+            settings: [json!(flags), json!(request.rspec)]
+                .into_iter()
+                .filter(|_| describes)
+                .flat_map(in_force)
+                .collect(),
+            secrets: (audit.is_some() || s3::address().is_some() || role.passwords().next().is_some())
+                .then(|| Access::from_environment().secrets().and(role.passwords())),
             audit,
             reader_left: false,
             failure: None,
@@ -87,12 +101,12 @@ impl Outputs {
         outputs.printed.push(Box::new(Terminal::new(terminal)));
 
         let saves_tapj = artifacts.iter().any(|(artifact, _)| *artifact == Artifact::Tapj);
-        let is_kept = archive.is_some() || saves_tapj || flags.format == Format::Tapj;
-        if is_kept && matches!(outputs.coderef, Coderef::Given(None)) {
+        let is_kept = recorded.is_some() || saves_tapj || flags.format == Format::Tapj;
+        if is_kept && describes && matches!(outputs.coderef, Coderef::Given(None)) {
             let written =
                 outputs.saved.iter().map(|(path, _)| path.clone()).chain(archive.map(Path::to_owned));
             let written = written.chain(flags.coverage.save_lcov.clone());
-            let folder = archive.map(|_| Path::new(home::HOME));
+            let folder = recorded.map(|_| Path::new(home::HOME));
             outputs.coderef = Coderef::take(&config.project, written.collect(), folder);
         }
         Ok(outputs)
@@ -135,8 +149,8 @@ impl Outputs {
         }
         let coderef = self.coderef.name();
         suite.settings = mem::take(&mut self.settings).into_iter().chain(suite.settings).collect();
-        suite.label = self.label.take();
-        suite.coderef = coderef.as_ref().ok().cloned().flatten();
+        suite.label = self.label.take().or(suite.label);
+        suite.coderef = coderef.as_ref().ok().cloned().flatten().or(suite.coderef);
         self.broadcast(&Event::SuiteStarted(Box::new(suite)))?;
         coderef
             .map(drop)
@@ -196,12 +210,13 @@ impl Sink for Outputs {
     }
 }
 
-/// The shards of a build all have one command line, and must not overwrite each other's files.
-fn audit(flags: &Flags, config: &Config) -> Result<Option<Audit>, Failure> {
+/// The shards or nodes of a build all have one command line, and must not overwrite each other's files.
+fn audit(flags: &Flags, config: &Config, role: Role<'_>) -> Result<Option<Audit>, Failure> {
     let Some(place) = &flags.probes.audit_dir else { return Ok(None) };
     let shard = config.shard.as_ref().map(|shard| format!("shard-{}-of-{}", shard.index, shard.total));
+    let node = matches!(role, Role::Node(_)).then(|| format!("node-{:08x}", fastrand::u32(..)));
     s3::parse("--audit-dir", place)?
-        .map(|address| Audit::begin(address.join(&shard.unwrap_or_default())))
+        .map(|address| Audit::begin(address.join(&shard.or(node).unwrap_or_default())))
         .transpose()
 }
 

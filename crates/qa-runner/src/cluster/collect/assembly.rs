@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 
 use qa_redis::{Entry, Standing, Ticket};
+use qa_tapj::probe::{Covered, Probe};
 use qa_tapj::{Ending, Event, Final, Kind, Note, NoteKind, ProcessId, Suite, Test, TestKey};
 
 use super::nodes::Nodes;
@@ -49,7 +50,12 @@ impl<'a> Assembly<'a> {
     pub(super) fn new(charter: &'a Charter, suite: Suite, wanted: ProbeSettings) -> Self {
         Self {
             charter,
-            positions: charter.tests.iter().enumerate().map(|(position, test)| (&test.key, position)).collect(),
+            positions: charter
+                .tests
+                .iter()
+                .enumerate()
+                .map(|(position, test)| (&test.key, position))
+                .collect(),
             finished: HashSet::new(),
             failed: BTreeSet::new(),
             errors_seen: HashSet::new(),
@@ -124,6 +130,9 @@ impl<'a> Assembly<'a> {
     }
 
     fn stand_in_for_probes(&mut self, test: &Test, taken: &ProbeSettings) {
+        if self.wanted.coverage && !taken.coverage {
+            self.events.push(Event::Probed(Probe::Covered(Covered::Abandoned)));
+        }
         let sample = (self.wanted.samples && !taken.samples).then(|| stand_ins::sample(test));
         let slices = stand_ins::slices(test).filter(|_| self.wanted.trace && !taken.trace);
         let before = self.events.len();
@@ -160,7 +169,8 @@ impl<'a> Assembly<'a> {
     }
 
     fn add_error(&mut self, error: Test) {
-        let class = error.last.exception.as_ref().map(|exception| exception.class.clone()).unwrap_or_default();
+        let class =
+            error.last.exception.as_ref().map(|exception| exception.class.clone()).unwrap_or_default();
         // A loop that timed out is caught at a different line each time.
         let line = error.line.filter(|_| class != "QA::Timeout");
         if self.errors_seen.insert((error.key.clone(), class, line)) {
@@ -189,7 +199,8 @@ impl<'a> Assembly<'a> {
                 (Ending::Aborted, UNABLE)
             }
             Outcome::Ended(standing) => {
-                let is_red = standing.is_red || self.end.counts.failures() > 0 || not_run > 0 || self.has_surplus;
+                let is_red =
+                    standing.is_red || self.end.counts.failures() > 0 || not_run > 0 || self.has_surplus;
                 let status = match standing.status {
                     0 if is_red => FAILED,
                     0 if planned == 0 && !self.has_departure => NO_TESTS,
@@ -206,7 +217,8 @@ impl<'a> Assembly<'a> {
         let failed = self.failed.iter().map(|position| &self.charter.tests[*position]);
         let failed: Vec<_> = failed.map(|test| (test.home.as_str(), test.id.to_string())).collect();
         let outside_tests = self.end.counts.total - self.finished.len() as u64;
-        let rerun = self.charter.rerun.command(failed, &self.unloaded, outside_tests, self.seed.1.or(self.seed.0));
+        let rerun =
+            self.charter.rerun.command(failed, &self.unloaded, outside_tests, self.seed.1.or(self.seed.0));
         let exit_code = u8::try_from(status).unwrap_or(u8::MAX);
         let end = Final { not_run, ending, exit_code, rerun, ..self.end.clone() };
         self.events.push(Event::SuiteFinished(Box::new(end)));
@@ -217,14 +229,22 @@ impl<'a> Assembly<'a> {
         if missing == 0 {
             return;
         }
-        let lacks = |position: usize, rounds| (0..rounds).any(|round| !self.finished.contains(&(round, position)));
-        let tests: Vec<_> =
-            self.charter.tests.iter().enumerate().filter(|(position, test)| lacks(*position, test.rounds)).collect();
+        let lacks =
+            |position: usize, rounds| (0..rounds).any(|round| !self.finished.contains(&(round, position)));
+        let tests: Vec<_> = self
+            .charter
+            .tests
+            .iter()
+            .enumerate()
+            .filter(|(position, test)| lacks(*position, test.rounds))
+            .collect();
         let mut text = format!("{reason}the result of {} is missing:", count(tests.len() as u64, "test"));
         for (_, test) in tests.iter().take(MOST_LISTED) {
             text += &format!("\n  {}  {}", test.id, Test::join_name(&test.groups, &test.label));
         }
-        text.extend((tests.len() > MOST_LISTED).then(|| format!("\n  and {} more", tests.len() - MOST_LISTED)));
+        text.extend(
+            (tests.len() > MOST_LISTED).then(|| format!("\n  and {} more", tests.len() - MOST_LISTED)),
+        );
         self.warn(text);
     }
 }

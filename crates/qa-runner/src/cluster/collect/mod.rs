@@ -70,7 +70,8 @@ impl Collector<'_> {
     fn await_build(&mut self) -> Result<Option<(Page, Vec<u8>)>, Error> {
         let Collection { build, address, wait, probes, .. } = self.collection;
         let mut probes = probes.clone();
-        let wished: Vec<&str> = wishes(&mut probes).iter().filter(|(_, on)| **on).map(|(name, _)| *name).collect();
+        let wished: Vec<&str> =
+            wishes(&mut probes).iter().filter(|(_, on)| **on).map(|(name, _)| *name).collect();
         let reach = |server: &mut Server| match wished.is_empty() {
             true => server.wishes().map(|wishes| wishes.map(drop)),
             false => server.add_wishes(&wished),
@@ -115,7 +116,8 @@ impl Collector<'_> {
             self.emit(assembly);
             // With no node left, a failing hook would only fail the next one too.
             let wait = self.collection.wait.unwrap_or(Duration::from_millis(standing.lease_milliseconds));
-            let is_hopeless = Duration::from_millis(standing.deserted_milliseconds) >= wait || assembly.is_broken();
+            let is_hopeless =
+                Duration::from_millis(standing.deserted_milliseconds) >= wait || assembly.is_broken();
             if is_last && (standing.is_over || (standing.nodes == 0 && is_hopeless)) {
                 return Outcome::Ended(standing);
             }
@@ -158,18 +160,30 @@ impl Collector<'_> {
 }
 
 /// An id that is used again finds the old build, whose verdict says nothing of new code.
-fn refuse_stale(collection: &Collection, suite: &Suite, charter: &Charter, standing: &Standing) -> Result<(), Error> {
+fn refuse_stale(
+    collection: &Collection,
+    suite: &Suite,
+    charter: &Charter,
+    standing: &Standing,
+) -> Result<(), Error> {
     let tested = suite.coderef.as_deref().unwrap_or_default();
     let is_checkout = charter.tests.first().is_some_and(|test| collection.project.join(&test.home).exists());
     let problem = match &collection.coderef {
         Some(coderef) if coderef == tested => return Ok(()),
         Some(coderef) => format!("tests {tested}, not {coderef}"),
-        None if standing.is_reused => "was over when a node with other code, tests or flags came to it".to_owned(),
+        None if standing.is_reused => {
+            "was over when a node with other code, tests or flags came to it".to_owned()
+        }
         None if standing.is_over && is_checkout => {
             // A file that only one side has may be generated, so only one that both have counts.
-            let here = Snapshot::take(&collection.project, &[], None).map(|code| code.sources()).unwrap_or_default();
-            let is_unlike = |name: &String, content: &String| charter.sources.get(name).is_some_and(|theirs| theirs != content);
-            match brief(here.iter().filter(|(name, content)| is_unlike(name, content)).map(|(name, _)| name.clone())) {
+            let here =
+                Snapshot::take(&collection.project, &[], None).map(|code| code.sources()).unwrap_or_default();
+            let is_unlike = |name: &String, content: &String| {
+                charter.sources.get(name).is_some_and(|theirs| theirs != content)
+            };
+            match brief(
+                here.iter().filter(|(name, content)| is_unlike(name, content)).map(|(name, _)| name.clone()),
+            ) {
                 names if names.is_empty() => return Ok(()),
                 names => format!("is over, and its code differs from this checkout's in: {names}"),
             }

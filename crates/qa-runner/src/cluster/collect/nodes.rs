@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use qa_redis::Entry;
-use qa_tapj::probe::{Lane, Probe};
+use qa_tapj::probe::{Covered, Lane, Probe};
 use qa_tapj::{Event, Note, NoteKind, ProcessId, WorkerId};
 
 use crate::cluster::count;
@@ -14,6 +14,7 @@ pub(super) struct Nodes {
     workers: u32,
     processes: HashMap<(u32, ProcessId), ProcessId>,
     loaders: HashMap<(u32, u32), u32>,
+    pids: HashMap<(u32, u32), u32>,
 }
 
 struct Known {
@@ -31,25 +32,33 @@ impl Nodes {
             Entry::Joined { node, name, workers, offset } => {
                 let text = match (self.workers + 1, workers) {
                     (only, 1) => format!("{name} has joined, with worker {only}"),
-                    (first, _) => format!("{name} has joined, with workers {first} to {}", self.workers + workers),
+                    (first, _) => {
+                        format!("{name} has joined, with workers {first} to {}", self.workers + workers)
+                    }
                 };
-                self.known.insert(node, Known { name, workers_before: self.workers, offset: offset as f64 / 1e3 });
+                self.known
+                    .insert(node, Known { name, workers_before: self.workers, offset: offset as f64 / 1e3 });
                 self.workers += workers;
                 (NoteKind::Info, text)
             }
             Entry::Evicted { node, units } => {
                 let (name, units) = (self.name(node), count(units, "unit"));
-                (NoteKind::Warning, format!("{name} is dead or frozen: its lease ran out while it had {units}"))
+                (
+                    NoteKind::Warning,
+                    format!("{name} is dead or frozen: its lease ran out while it had {units}"),
+                )
             }
             Entry::Returned { node } => {
                 (NoteKind::Info, format!("{} is back; its late results are ignored", self.name(node)))
             }
-            Entry::Left { node, units: units @ 1.., .. } => {
-                (NoteKind::Info, format!("{} has left, and handed back {}", self.name(node), count(units, "unit")))
-            }
-            Entry::Refused { host, differences } => {
-                (NoteKind::Warning, format!("a node on {host} was refused, since it differs in: {differences}"))
-            }
+            Entry::Left { node, units: units @ 1.., .. } => (
+                NoteKind::Info,
+                format!("{} has left, and handed back {}", self.name(node), count(units, "unit")),
+            ),
+            Entry::Refused { host, differences } => (
+                NoteKind::Warning,
+                format!("a node on {host} was refused, since it differs in: {differences}"),
+            ),
             Entry::Left { .. } | Entry::Reported { .. } | Entry::Condemned { .. } => return None,
         };
         Some(Note { kind, text })
@@ -60,7 +69,8 @@ impl Nodes {
     }
 
     pub(super) fn translate(&mut self, node: u32, event: &mut Event) {
-        let (before, offset) = self.known.get(&node).map_or((0, 0.0), |known| (known.workers_before, known.offset));
+        let (before, offset) =
+            self.known.get(&node).map_or((0, 0.0), |known| (known.workers_before, known.offset));
         let renumber = |worker: &mut WorkerId| worker.0 += before;
         match event {
             Event::ProcessStarted(process) => {
@@ -90,6 +100,10 @@ impl Nodes {
                         *number = *self.loaders.entry((node, *number)).or_insert(next);
                     }
                 }
+            }
+            Event::Probed(Probe::Covered(Covered::Ran { process, .. })) => {
+                let next = self.pids.len() as u32 + 1;
+                *process = *self.pids.entry((node, *process)).or_insert(next);
             }
             _ => {}
         }

@@ -13,7 +13,13 @@ pub(super) fn condemned(test: &Chartered, round: u32, start: f64) -> Test {
         "{MOST_LOSSES} nodes died or froze one after another while they had this test's unit, so it is not tried \
          again. One of the unit's tests or hooks may take all memory, or kill qa or the machine."
     );
-    let exception = Exception { class: "QA::NodeLost".to_owned(), message, file: file.clone(), line, ..Exception::default() };
+    let exception = Exception {
+        class: "QA::NodeLost".to_owned(),
+        message,
+        file: file.clone(),
+        line,
+        ..Exception::default()
+    };
     Test {
         id: test.id.clone(),
         key: test.key.clone(),

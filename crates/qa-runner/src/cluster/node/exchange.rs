@@ -9,6 +9,7 @@ use qa_redis::{Answer, Departure, Link, Standing, Ticket, Update};
 use qa_tapj::{Counts, Event, Kind, Note, NoteKind, Test};
 
 use super::holdings::Holdings;
+use super::joining::Scrub;
 use crate::cluster::{PAUSE, parcel};
 use crate::ledger::Ledger;
 use crate::plan::Unit;
@@ -40,6 +41,7 @@ pub(super) struct Exchange {
     denied: (u32, usize),
     has_passed_over: bool,
     is_delayed: bool,
+    scrub: Scrub,
     probes: ProbeSettings,
     fail_on_flaky: bool,
 }
@@ -57,6 +59,7 @@ impl Exchange {
         standing: Standing,
         holdings: Holdings,
         snapshot: Option<Snapshot>,
+        scrub: Scrub,
         config: &Config,
     ) -> Self {
         Self {
@@ -76,6 +79,7 @@ impl Exchange {
             denied: (0, 0),
             has_passed_over: false,
             is_delayed: false,
+            scrub,
             probes: config.probes.clone(),
             fail_on_flaky: config.fail_on_flaky,
         }
@@ -135,8 +139,9 @@ impl Exchange {
     }
 
     fn gather(&mut self, ledger: &mut Ledger<'_>) {
-        for event in ledger.withheld.as_mut().map(mem::take).unwrap_or_default() {
+        for mut event in ledger.withheld.as_mut().map(mem::take).unwrap_or_default() {
             if result(&event).is_none_or(|test| self.holdings.tick_off(test)) {
+                (self.scrub)(&mut event);
                 self.unsent.push(event);
             }
         }
@@ -153,7 +158,8 @@ impl Exchange {
             epoch: self.epoch,
             report: if events.is_empty() { Vec::new() } else { parcel::pack(&events, &self.probes) },
             failures: results().filter(|test| test.last.status.is_failure()).count() as u64,
-            is_red: mem::take(&mut self.has_passed_over) || (self.fail_on_flaky && results().any(Test::is_flaky)),
+            is_red: mem::take(&mut self.has_passed_over)
+                || (self.fail_on_flaky && results().any(Test::is_flaky)),
             wanted,
             round: ledger.round,
             departure,
@@ -170,7 +176,8 @@ impl Exchange {
     /// Takes what has come, and waits for the answer to an update until that is `longest` old.
     fn hear(&mut self, longest: Duration, ledger: &mut Ledger<'_>) {
         loop {
-            let time = self.sent.as_ref().map_or(Duration::ZERO, |sent| longest.saturating_sub(sent.at.elapsed()));
+            let time =
+                self.sent.as_ref().map_or(Duration::ZERO, |sent| longest.saturating_sub(sent.at.elapsed()));
             let Some(answer) = self.link.as_ref().and_then(|link| link.receive(time)) else { return };
             match answer {
                 Answer::Updated { standing, .. } if self.sent.as_ref().is_some_and(|sent| sent.is_last) => {
@@ -201,7 +208,8 @@ impl Exchange {
             events.append(&mut self.unsent);
             self.unsent = events;
         }
-        if let Err(error) = tickets.iter().rev().try_for_each(|ticket| self.holdings.receive(ticket, ledger)) {
+        if let Err(error) = tickets.iter().rev().try_for_each(|ticket| self.holdings.receive(ticket, ledger))
+        {
             self.lose(format!("the build's queue has a unit that this node cannot read: {error}"), ledger);
         }
     }

@@ -98,7 +98,8 @@ impl Holdings {
         update.settled.iter().for_each(|ticket| drop(self.held.remove(ticket)));
         self.ticket_of.retain(|_, ticket| self.held.contains_key(ticket));
         for (ticket, held) in &mut self.held {
-            let failed: Vec<&Test> = held.rest.iter().filter_map(|test| ledger.awaiting_retry(*test)).collect();
+            let failed: Vec<&Test> =
+                held.rest.iter().filter_map(|test| ledger.awaiting_retry(*test)).collect();
             let state = (held.rest.len(), failed.iter().map(|test| test.attempts().count()).sum());
             if std::mem::replace(&mut held.told, state) == state {
                 continue;

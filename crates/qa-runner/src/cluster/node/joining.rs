@@ -21,6 +21,8 @@ use crate::queue::Queue;
 use crate::session::Session;
 use crate::{Config, Error, run};
 
+pub(super) type Scrub = Box<dyn Fn(&mut Event)>;
+
 /// Which build to take part in, and what to record of it if this node is the first.
 pub struct Membership {
     pub address: Address,
@@ -32,6 +34,8 @@ pub struct Membership {
     pub settings: Map<String, Value>,
     /// The files that this run writes, which are no part of the code.
     pub outputs: Vec<PathBuf>,
+    /// Hides credentials in an event before it leaves this machine.
+    pub scrub: Scrub,
 }
 
 /// Runs this machine's share of a build, and returns the exit status of the build as far as it can know it.
@@ -79,7 +83,8 @@ impl Applicant {
         self.describe(&mut prospect.suite);
         let charter = Charter::draw_up(&prospect, self.sources(), session);
         let terms = Terms::of(&charter, &prospect, session.config);
-        let age = Duration::from_secs_f64(session.ledger.seconds_at(crate::process::monotonic_microseconds()));
+        let age =
+            Duration::from_secs_f64(session.ledger.seconds_at(crate::process::monotonic_microseconds()));
         let application = Application {
             token: format!("{:016x}", fastrand::u64(..)),
             host,
@@ -103,7 +108,7 @@ impl Applicant {
                 }
             }
         };
-        let Self { membership: Membership { build, .. }, server, snapshot } = self;
+        let Self { membership: Membership { build, scrub, .. }, server, snapshot } = self;
         let link = name.is_some().then(|| Link::open(server, application.token, &standing));
         let link = link.transpose().map_err(Error::system("start a thread"))?;
         let (kind, text) = match &name {
@@ -120,7 +125,7 @@ impl Applicant {
         session.ledger.withheld = Some(Vec::new());
 
         let holdings = Holdings::new(&prospect, session);
-        let exchange = Exchange::new(link, standing, holdings, snapshot, session.config);
+        let exchange = Exchange::new(link, standing, holdings, snapshot, scrub, session.config);
         let node = Node(Rc::new(RefCell::new(exchange)));
         let rounds = if name.is_some() { prospect.work.rounds.len() as u32 } else { 0 };
         let shared = node.clone();
@@ -164,6 +169,10 @@ impl Applicant {
                  --suite-coderef names the code instead."
             }
         };
-        Error::Usage(format!("build {} refused this node:\n  {}\n{advice}", self.membership.build, lines.join("\n  ")))
+        Error::Usage(format!(
+            "build {} refused this node:\n  {}\n{advice}",
+            self.membership.build,
+            lines.join("\n  ")
+        ))
     }
 }

@@ -20,7 +20,13 @@ const LAST_WAIT: Duration = Duration::from_secs(1);
 
 impl Node {
     /// Runs the exit hooks, and hands back what this node holds. `planned` are the results of the whole build.
-    pub(crate) fn leave(self, loader: Option<Peer>, planned: u64, boot: &Boot, session: &mut Session<'_>) -> u8 {
+    pub(crate) fn leave(
+        self,
+        loader: Option<Peer>,
+        planned: u64,
+        boot: &Boot,
+        session: &mut Session<'_>,
+    ) -> u8 {
         let mut exchange = self.0.borrow_mut();
         // Otherwise the retry falls to another node.
         if exchange.standing.is_halted {
