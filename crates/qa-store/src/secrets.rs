@@ -79,10 +79,55 @@ impl Secrets {
     }
 
     fn hide_from(&self, shortest: usize, text: &mut String) {
-        for value in &self.0 {
-            if value.len() >= shortest && text.contains(value) {
+        for value in self.0.iter().filter(|value| value.len() >= shortest) {
+            if text.contains(value) {
                 *text = text.replace(value, HIDDEN);
             }
+            if value.len() > 2 * SHORTEST_IN_NAMES && value.is_ascii() {
+                hide_ends(value, text);
+            }
         }
+    }
+}
+
+/// A long text is shown with its middle or its end left out, and the cut can fall within a secret.
+fn hide_ends(value: &str, text: &mut String) {
+    let (head, tail) = (&value[..SHORTEST_IN_NAMES], &value[value.len() - SHORTEST_IN_NAMES..]);
+    let same = |(ours, theirs): &(u8, u8)| ours == theirs;
+    if text.contains(head) {
+        let mut pieces = text.split(head);
+        let first = pieces.next().unwrap_or_default();
+        let rest = pieces.map(|piece| {
+            &piece[value.bytes().skip(head.len()).zip(piece.bytes()).take_while(same).count()..]
+        });
+        *text = [first].into_iter().chain(rest).collect::<Vec<_>>().join(HIDDEN);
+    }
+    if text.contains(tail) {
+        let mut pieces: Vec<_> = text.split(tail).collect();
+        for piece in pieces.iter_mut().rev().skip(1) {
+            let more = value.bytes().rev().skip(tail.len()).zip(piece.bytes().rev()).take_while(same).count();
+            *piece = &piece[..piece.len() - more];
+        }
+        *text = pieces.join(HIDDEN);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECRET: &str = "0123456789abcdefghijklmnopqrstuvwxyzABCD";
+
+    fn hidden(text: &str) -> String {
+        let mut text = text.to_owned();
+        Secrets::new([SECRET, "password", "qa"].into_iter()).hide(&mut text);
+        text
+    }
+
+    #[test]
+    fn a_secret_is_hidden_even_if_it_was_cut_short() {
+        assert_eq!(hidden(&format!("é{SECRET}é qa password")), "é[hidden]é qa [hidden]");
+        assert_eq!(hidden(&format!("é{}…{}é", &SECRET[..20], &SECRET[22..])), "é[hidden]…[hidden]é");
+        assert_eq!(hidden(&SECRET[..10]), "0123456789");
     }
 }
