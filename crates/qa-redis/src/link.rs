@@ -28,6 +28,8 @@ pub struct Update {
     pub failures: u64,
     /// The build is red, even with no failure.
     pub is_red: bool,
+    /// A failing exit status that one of its processes chose, else 0.
+    pub status: i32,
     pub settled: Vec<u32>,
     /// For each unit that is partly done, what another node would need to finish it.
     pub progress: Vec<(u32, String)>,
@@ -40,9 +42,8 @@ pub struct Update {
 
 impl Update {
     pub fn is_empty(&self) -> bool {
-        let has_news =
-            !self.report.is_empty() || self.is_red || !self.settled.is_empty() || !self.progress.is_empty();
-        !has_news && self.wanted == 0 && self.departure.is_none()
+        let has_work = !self.report.is_empty() || !self.settled.is_empty() || !self.progress.is_empty();
+        !has_work && !self.is_red && self.status == 0 && self.wanted == 0 && self.departure.is_none()
     }
 }
 

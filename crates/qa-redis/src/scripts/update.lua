@@ -1,6 +1,13 @@
 -- Renews a node's lease, takes what it has done, and gives it units. Its report is the second argument.
 
+local function adopt(status)
+  if build.status == 0 then
+    build.status = status
+  end
+end
+
 local function accept(update, node)
+  adopt(update.status)
   if #ARGV[2] > 0 then
     log({ kind = "reported", node = node.number }, ARGV[2])
   end
@@ -21,9 +28,7 @@ local function depart(departure, node)
   for _, unit in ipairs(units) do
     set_waiting(unit)
   end
-  if build.status == 0 then
-    build.status = departure.status
-  end
+  adopt(departure.status)
   log({ kind = "left", node = node.number, units = #units, departure = departure })
 end
 

@@ -174,7 +174,7 @@ fn refuse_stale(
         None if standing.is_reused => {
             "was over when a node with other code, tests or flags came to it".to_owned()
         }
-        None if standing.is_over && is_checkout => {
+        None if is_checkout => {
             // A file that only one side has may be generated, so only one that both have counts.
             let here =
                 Snapshot::take(&collection.project, &[], None).map(|code| code.sources()).unwrap_or_default();
@@ -185,13 +185,13 @@ fn refuse_stale(
                 here.iter().filter(|(name, content)| is_unlike(name, content)).map(|(name, _)| name.clone()),
             ) {
                 names if names.is_empty() => return Ok(()),
-                names => format!("is over, and its code differs from this checkout's in: {names}"),
+                names => format!("tests other code than this checkout's, in: {names}"),
             }
         }
         None => return Ok(()),
     };
     Err(Error::Usage(format!(
-        "build {} {problem}. Give --build an id that is new for each build. To see the old one all the same, \
+        "build {} {problem}. Give --build an id that is new for each build. To see this one all the same, \
          add --suite-coderef {}.",
         collection.build,
         shlex::try_quote(tested).unwrap_or_default()

@@ -160,12 +160,14 @@ impl Exchange {
             failures: results().filter(|test| test.last.status.is_failure()).count() as u64,
             is_red: mem::take(&mut self.has_passed_over)
                 || (self.fail_on_flaky && results().any(Test::is_flaky)),
+            // At once, since this node may not live to the end of the build.
+            status: ledger.tally.hook_status.filter(|_| self.standing.status == 0).unwrap_or(0),
             wanted,
             round: ledger.round,
             departure,
             ..Update::default()
         };
-        self.holdings.account(&mut update, running, ledger);
+        self.holdings.account(&mut update, running, ledger, &self.scrub);
         self.answered = Instant::now();
         if let Some(link) = self.link.as_ref().filter(|_| !update.is_empty()) {
             link.send(update);

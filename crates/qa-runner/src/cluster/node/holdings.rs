@@ -6,6 +6,7 @@ use std::io;
 use qa_redis::{Ticket, Update};
 use qa_tapj::{Event, Suite, Test, TestKey, WorkerId};
 
+use super::joining::Scrub;
 use crate::cluster::charter::{Progress, Prospect, SharedUnit};
 use crate::cluster::parcel;
 use crate::ledger::Ledger;
@@ -93,7 +94,7 @@ impl Holdings {
     }
 
     /// Adds to `update` the units that are finished, and how far the others have come.
-    pub(super) fn account(&mut self, update: &mut Update, running: &[&Unit], ledger: &Ledger<'_>) {
+    pub(super) fn account(&mut self, update: &mut Update, running: &[&Unit], ledger: &Ledger<'_>, scrub: &Scrub) {
         update.settled = self.finished(running);
         update.settled.iter().for_each(|ticket| drop(self.held.remove(ticket)));
         self.ticket_of.retain(|_, ticket| self.held.contains_key(ticket));
@@ -104,8 +105,9 @@ impl Holdings {
             if std::mem::replace(&mut held.told, state) == state {
                 continue;
             }
-            let failed: Vec<Event> =
+            let mut failed: Vec<Event> =
                 failed.into_iter().map(|test| Event::TestFinished(Box::new(test.clone()))).collect();
+            failed.iter_mut().for_each(scrub);
             let progress = Progress {
                 rest: held.rest.iter().map(|test| ledger.catalog.key(*test).clone()).collect(),
                 attempts: (!failed.is_empty()).then(|| parcel::to_tapj(&Suite::default(), &failed)),
