@@ -94,7 +94,13 @@ impl Holdings {
     }
 
     /// Adds to `update` the units that are finished, and how far the others have come.
-    pub(super) fn account(&mut self, update: &mut Update, running: &[&Unit], ledger: &Ledger<'_>, scrub: &Scrub) {
+    pub(super) fn account(
+        &mut self,
+        update: &mut Update,
+        running: &[&Unit],
+        ledger: &Ledger<'_>,
+        scrub: &Scrub,
+    ) {
         update.settled = self.finished(running);
         update.settled.iter().for_each(|ticket| drop(self.held.remove(ticket)));
         self.ticket_of.retain(|_, ticket| self.held.contains_key(ticket));
