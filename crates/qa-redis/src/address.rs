@@ -111,7 +111,10 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
             let mut noise = || -> String {
-                (0..random.usize(..3)).filter_map(|_| random.choice("/?#@:%[] 7\\".chars())).collect()
+                (0..random.usize(..3))
+                    .filter_map(|_| random.choice(*b"/?#@:%[] 7\\"))
+                    .map(char::from)
+                    .collect()
             };
             let url = format!("redis://user:{}4242{}sesame{}@cache:6379", noise(), noise(), noise());
             let shown = shown(&url);

@@ -3,8 +3,8 @@
 use std::time::Duration;
 use std::{fs, thread};
 
-use crate::history::{import, run_count};
 use crate::s3::{Health, S3};
+use crate::s3_history::{import, run_count};
 use crate::support::{QA, wait_until};
 
 #[test]
