@@ -29,7 +29,7 @@ use sha2::{Digest, Sha256};
 
 use memory::{Memory, Written};
 use outputs::Outputs;
-use role::Role;
+pub use role::{Role, is_transient, of as role};
 use survey::Survey;
 
 #[derive(Debug, thiserror::Error)]

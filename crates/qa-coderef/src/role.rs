@@ -3,7 +3,7 @@
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub enum Role {
     /// A change during a run is an edit.
     Code,
     /// A change during a run is an edit, unless every run makes one.
@@ -41,7 +41,7 @@ const REPORT_FOLDERS: [&str; 5] = ["log", "logs", "coverage", "test-results", "t
 
 /// `path` leads from the project, or from the repository for a file outside the project.
 /// It is `None` for what runs and editors are known to leave behind.
-pub(crate) fn of(path: &Path, tracked: bool) -> Option<Role> {
+pub fn of(path: &Path, tracked: bool) -> Option<Role> {
     let name = path.file_name()?.to_string_lossy();
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     let folder = path.parent()?;
@@ -75,7 +75,7 @@ pub(crate) fn of(path: &Path, tracked: bool) -> Option<Role> {
 }
 
 /// Nothing in this folder is worth a look, unless git tracks it.
-pub(crate) fn is_transient(folder: &Path) -> bool {
+pub fn is_transient(folder: &Path) -> bool {
     has_folder(folder, &[".qa", ".git", "node_modules"])
         || folder.ancestors().any(|folder| folder.ends_with("vendor/bundle"))
         || is_before_sources(folder, &TRANSIENT_FOLDERS)

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use qa_tapj::{NoteKind, WorkerId};
+use qa_tapj::NoteKind;
 
 use crate::catalog::Catalog;
-use crate::process::{self, Death, Output, Peer};
+use crate::process::{Death, Output, Peer};
 use crate::protocol::{Command, Message, Raised};
 use crate::session::Session;
+use crate::standby::Keeper;
 use crate::survey::Survey;
-use crate::{Error, Framework, affected, discovery, failure, shard};
+use crate::{Error, Framework, affected, discovery, failed, failure, shard};
 
 /// After this many loaders in a row have died in their first file, the trouble is not those files'.
 const MAX_FRUITLESS_BOOTS: u32 = 3;
@@ -33,6 +34,8 @@ pub(crate) struct Boot {
     pub(crate) output: Output,
     /// Files that killed an earlier loader.
     pub(crate) deadly: HashSet<String>,
+    /// Under `--watch`.
+    pub(crate) keeper: Option<Box<Keeper>>,
     loading: Option<String>,
 }
 
@@ -59,12 +62,29 @@ impl Boot {
         peer.restart_clock();
         match message {
             Message::Booted { files: found } => {
-                // Without a helper that comes before them all, every file would only fail in its own way.
-                let mut files = session.targets.files(found, &session.config.project);
-                files.retain(|file| self.failures.is_empty() && !self.deadly.contains(file));
-                peer.channel.send(Command::new("load").list("files", &files));
+                let files = self.choose_files(found.clone(), session);
+                match &mut self.keeper {
+                    Some(keeper) => keeper.booted(found, &files, session),
+                    None => peer.channel.send(Command::new("load").list("files", &files)),
+                }
                 self.files = Some(files);
             }
+            Message::StoppedAt { file, inputs } => {
+                let files = self.files.as_deref().unwrap_or_default();
+                // From now on the loader is doing the first file's requires.
+                self.loading = files.first().cloned().or(self.loading.take());
+                let is_sound = self.failures.is_empty();
+                let answer =
+                    self.keeper.as_mut().map(|keeper| keeper.answer(file, inputs, is_sound, session));
+                let answer = answer.transpose()?.flatten();
+                peer.channel.send(answer.unwrap_or_else(|| Command::new("load").list("files", files)));
+            }
+            Message::Kept { inputs } => {
+                if let Some(keeper) = &mut self.keeper {
+                    keeper.kept(inputs);
+                }
+            }
+            Message::Unkeepable { reason } => Keeper::explain(reason, session),
             Message::Loading { file } => self.loading = file,
             Message::LoadFailed { file, failure } => {
                 self.failures.push(LoadFailure {
@@ -101,6 +121,24 @@ impl Boot {
         Ok(false)
     }
 
+    /// The test files to load, given those that the framework has `found`.
+    pub(crate) fn choose_files(&self, found: Option<Vec<String>>, session: &Session<'_>) -> Vec<String> {
+        let config = session.config;
+        let mut files = session.targets.files(found, &config.project);
+        // Without a helper that comes before them all, every file would only fail in its own way.
+        files.retain(|file| self.failures.is_empty() && !self.deadly.contains(file));
+        if let Some(failures) = &config.failures {
+            failed::narrow_files(&mut files, failures, config.framework);
+        }
+        // To load every test file would take longer than the few tests that a save affects.
+        if let (Some(affected), Some(_)) = (&config.affected, &config.standby)
+            && files.iter().any(|file| affected.may_include(file))
+        {
+            files.retain(|file| affected.may_include(file));
+        }
+        files
+    }
+
     fn keep(&mut self, output: Output, shown: bool) {
         if shown {
             self.output.stdout += &output.stdout;
@@ -129,7 +167,14 @@ pub(crate) fn discover(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>,
     let unloaded: HashSet<String> = boot.failures.iter().filter_map(|failure| failure.file.clone()).collect();
     let mut selected =
         discovery::select(&ledger.catalog, &session.targets, &unloaded, config, &mut ledger.sources)?;
-    if boot.files.as_ref().is_some_and(Vec::is_empty) && boot.failures.is_empty() {
+    if let Some(failures) = &config.failures {
+        failed::narrow_tests(
+            &mut selected,
+            failures,
+            boot.files.as_deref().unwrap_or_default(),
+            &ledger.catalog,
+        );
+    } else if boot.files.as_ref().is_some_and(Vec::is_empty) && boot.failures.is_empty() {
         let names = match config.framework {
             Framework::RSpec => "*_spec.rb under spec/, or what .rspec says",
             _ => "test_*.rb, test-*.rb, *_test.rb and *-test.rb under test/",
@@ -143,6 +188,12 @@ pub(crate) fn discover(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>,
     affected::narrow(&mut selected, session);
     shard::narrow(&mut selected, &boot, session);
     boot.is_spared = has_tests && selected.is_empty();
+    if config.failures.as_ref().is_some_and(Vec::is_empty) {
+        boot.is_spared = true;
+        session
+            .ledger
+            .note(NoteKind::Info, "nothing failed in the last run, so there is nothing to rerun".to_owned());
+    }
     boot.selected = selected.len();
     Ok((boot, loader, selected))
 }
@@ -153,7 +204,7 @@ fn boot(session: &mut Session<'_>) -> Result<(Boot, Option<Peer>), Error> {
     let mut boot = Boot::default();
     let (mut deaths, mut fruitless) = (Vec::new(), 0);
     loop {
-        let mut loader = process::launch(session, WorkerId(1), session.seed)?;
+        let mut loader = Keeper::launch(&mut boot, session)?;
         let ending = follow(&mut boot, &mut loader, session)?;
         if let Ending::Loaded = ending {
             boot.failures.append(&mut deaths);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use qa_coverage::Selection;
 use qa_tapj::TestKey;
 
-use crate::{Conditions, ProbeSettings, Quarantined, Shard, Trial, Vet};
+use crate::{Conditions, Failed, ProbeSettings, Quarantined, Shard, Standby, Trial, Urgency, Vet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framework {
@@ -73,6 +73,8 @@ pub struct Config {
     pub filter: Option<String>,
     /// If given, only these of the selected tests run.
     pub affected: Option<Arc<Selection>>,
+    /// Only these run, of the selected tests.
+    pub failures: Option<Vec<Failed>>,
     pub shard: Option<Shard>,
     pub load_path: Vec<String>,
     pub requires: Vec<String>,
@@ -109,6 +111,10 @@ pub struct Config {
     pub patience: Duration,
     /// Seconds, from history. They only order the work.
     pub durations: HashMap<TestKey, f64>,
+    /// What starts first, whatever its duration.
+    pub urgency: Option<Urgency>,
+    /// Where boots are kept from one run to the next.
+    pub standby: Option<Standby>,
     /// How a command that reruns failures begins, and the framework's flags with which it ends.
     pub invocation: Vec<String>,
     pub arguments_to_repeat: Vec<String>,
@@ -128,6 +134,7 @@ impl Config {
             exclude: Vec::new(),
             filter: None,
             affected: None,
+            failures: None,
             shard: None,
             load_path: Vec::new(),
             requires: Vec::new(),
@@ -155,6 +162,8 @@ impl Config {
             timeout: None,
             patience: Duration::from_secs(60),
             durations: HashMap::new(),
+            urgency: None,
+            standby: None,
             invocation: vec!["qa".to_owned(), framework.name().to_owned()],
             arguments_to_repeat: Vec::new(),
         }

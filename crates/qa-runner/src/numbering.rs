@@ -64,6 +64,11 @@ impl Numbering {
         ]
     }
 
+    /// No other run in the checkout came before this one.
+    pub(crate) fn is_first(&self) -> bool {
+        self.held[0].number == 1
+    }
+
     /// Takes the other workers' numbers, and adds to the `prepare` command what a loader must know of them.
     pub(crate) fn brief(&mut self, prepare: Command, workers: u32) -> Command {
         if self.take(workers).is_err() {

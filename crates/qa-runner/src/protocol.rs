@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use qa_tapj::{NoteKind, Relation, Status};
 use serde::Deserialize;
 
+use crate::standby::Told;
 use crate::survey::Survey;
 
 /// Those marked † come after a marker on both output streams, and own the output before it.
@@ -19,6 +20,18 @@ pub(crate) enum Message {
     /// The framework is up, and has found `files` if that is its job.
     Booted {
         files: Option<Vec<String>>,
+    },
+    /// A boot that may be kept waits before this file of the project, or else before the test files.
+    StoppedAt {
+        file: Option<String>,
+        inputs: Vec<Told>,
+    },
+    /// It has left a copy of itself there.
+    Kept {
+        inputs: Vec<Told>,
+    },
+    Unkeepable {
+        reason: String,
     },
     /// With no file, loading is over and listing begins.
     Loading {

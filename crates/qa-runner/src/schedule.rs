@@ -14,7 +14,7 @@ use crate::quarantine::Reseeding;
 use crate::queue::{LocalQueue, Queue};
 use crate::script::{self, ScriptQueue, Trial};
 use crate::session::Session;
-use crate::{Config, Squash, vetting};
+use crate::{Config, Squash, urgency, vetting};
 
 pub(crate) struct Schedule {
     pub(crate) work: Work,
@@ -42,7 +42,8 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
         units.iter().filter(|unit| !unit.serial).count() + usize::from(units.iter().any(|unit| unit.serial));
     let (mode, reasons) = Mode::decide(config, &boot.survey, jobs.min(at_once.max(1) as u32));
     let is_as_planned = (mode.jobs, mode.squash) == (jobs, config.squash.unwrap_or(Squash::File));
-    let units = if is_as_planned { units } else { plan::plan(&items, mode.squash, mode.jobs) };
+    let mut units = if is_as_planned { units } else { plan::plan(&items, mode.squash, mode.jobs) };
+    urgency::put_first(&mut units, &mode, catalog, config);
 
     let mut notes: Vec<_> =
         reasons.into_iter().filter(|_| planned > 0).map(|text| (NoteKind::Info, text)).collect();

@@ -11,7 +11,7 @@ use crate::ledger::Ledger;
 use crate::numbering::Numbering;
 use crate::probes::Probes;
 use crate::process::{self, Channel, Compiler, Guardian, Peer, Scratch, Signals};
-use crate::{Config, Error};
+use crate::{Config, Error, Standby};
 
 const TICK: Duration = Duration::from_millis(100);
 /// After a signal, the time that hooks get to clean up before everything is killed.
@@ -49,7 +49,8 @@ impl<'a> Session<'a> {
         let targets = Targets::parse(config)?;
         let signals = Signals::listen().map_err(Error::system("listen for signals"))?;
         let unwritable = || Error::system("write to the temporary folder (TMPDIR names another)");
-        let scratch = Scratch::create().map_err(unwritable())?;
+        let scratch =
+            config.standby.as_ref().map_or_else(Scratch::create, Standby::begin_run).map_err(unwritable())?;
         Ok(Self {
             config,
             targets,

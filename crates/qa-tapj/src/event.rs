@@ -40,6 +40,17 @@ impl Sink for Vec<Event> {
     }
 }
 
+/// Both hear everything, whichever of them fails.
+impl Sink for (&mut dyn Sink, &mut dyn Sink) {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        self.0.record(event).and(self.1.record(event))
+    }
+
+    fn tick(&mut self) -> io::Result<()> {
+        self.0.tick().and(self.1.tick())
+    }
+}
+
 /// What a replay must know about a process, beside the order of its tests.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Process {

@@ -17,6 +17,7 @@ pub struct Writer<W: Write> {
     opening: Opening,
     /// Overwrites the start of the stream, if it can be.
     amend: Option<Amend<W>>,
+    has_result: bool,
 }
 
 type Amend<W> = fn(&mut W, &[u8]) -> io::Result<()>;
@@ -42,7 +43,7 @@ impl<W: Write + Seek> Writer<W> {
 impl<W: Write> Writer<W> {
     pub fn new(output: W) -> Self {
         let opening = Opening::Gathering { suite: None, held: Vec::new() };
-        Self { output: BufWriter::new(output), open_groups: Vec::new(), opening, amend: None }
+        Self { output: BufWriter::new(output), open_groups: Vec::new(), opening, amend: None, has_result: false }
     }
 
     fn line(&mut self, document: &impl Serialize) -> io::Result<()> {
@@ -134,7 +135,11 @@ impl<W: Write> Writer<W> {
                 "extra": {"kind": "process", "process": process},
             })),
             Event::SuiteStarted(_) | Event::TestStarted(_) | Event::Probed(_) => Ok(()),
-            Event::TestFinished(test) => self.test(test),
+            Event::TestFinished(test) => {
+                self.test(test)?;
+                // Someone is waiting for the first result. The others can wait for a tick.
+                if std::mem::replace(&mut self.has_result, true) { Ok(()) } else { self.output.flush() }
+            }
             Event::Noted(note) => {
                 self.line(&json!({"type": "note", "text": note.text, "extra": {"kind": note.kind}}))
             }

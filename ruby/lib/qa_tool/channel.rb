@@ -9,6 +9,11 @@ module QATool
     FLUSHES = [$stdout.method(:flush), $stderr.method(:flush)].freeze
 
     def initialize(path)
+      move_to(path)
+    end
+
+    # A loader that was kept from an earlier run has closed the pipes of that one.
+    def move_to(path)
       @path = path
       @pipes = []
       @gets = pipe("commands", "rb").method(:gets)

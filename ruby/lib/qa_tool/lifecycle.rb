@@ -6,6 +6,8 @@ module QATool
     LISTENERS = {
       booting: [],         # (loader) before any of the project's code
       load_failed: [],     # (exception) before it is reported; a listener may raise a Loader::Refusal instead
+      pausing: [],         # under --watch, in a copy of a booting loader that is to wait for later runs
+      resumed: [],         # first thing in each loader that comes of that copy
       loaded: [],          # (loader, survey) after the test files; the survey is a Hash that goes to qa
       preparing: [],       # (loader, command) once, in the first loader, when it is known that tests will run
       forking: [],         # in a loader or worker, before each fork

@@ -25,12 +25,13 @@ module QATool
       @channel = channel
       @recorder = Recorder.new(channel)
       @settings = channel.receive
+      @watch = nil
     end
 
     def run
       prepare_process
       boot
-      @adapter.load_files(@channel.receive.list(:files))
+      @adapter.load_files((@watch ? @watch.await_files : @channel.receive).list(:files))
       conclude(discover { serve })
     rescue Refusal => e
       @channel.tell_after_output(:refused, message: e.message, usage: e.usage)
@@ -40,6 +41,7 @@ module QATool
     # Runs the block, which loads `file`. Returns whether it did.
     def loading(file)
       @channel.tell(:loading, file: file)
+      @watch&.raise_for_first_file
       yield
       true
     rescue Exception => e
@@ -66,6 +68,12 @@ module QATool
       at_exit { Fork.report_exit_hooks(@channel, $!) if @channel.owned? }
       Fork.note_unseeded
       Warmup.watch_autoloads if @settings.flag?(:warmup)
+      start_watch if @settings.flag?(:journal)
+    end
+
+    def start_watch
+      require_relative "watch"
+      (@watch = Watch).start(self)
     end
 
     # The process is about to be killed, and must not go on to another test meanwhile.

@@ -25,6 +25,14 @@ module QATool
       Module.prepend(Autoloads)
     end
 
+    def self.autoloaded?(feature)
+      path = feature.chomp(".rb")
+      return true if Autoloads::PATHS.key?(path)
+
+      parts = path.split("/")
+      (1...parts.size).any? { |count| Autoloads::PATHS.key?(parts.last(count).join("/")) }
+    end
+
     def self.memo(name, built, &build)
       MEMOS["memo #{name}"] = Memo.new(built, build)
     end
@@ -99,18 +107,10 @@ module QATool
     end
 
     def carries_over?(feature)
-      feature.start_with?("/") && (Project.installed?(feature) || autoloaded?(feature)) &&
+      feature.start_with?("/") && (Project.installed?(feature) || Warmup.autoloaded?(feature)) &&
         Core::MTIME.call(feature) < BOOTED_AT
     rescue SystemCallError
       false
-    end
-
-    def autoloaded?(feature)
-      path = feature.chomp(".rb")
-      return true if Autoloads::PATHS.key?(path)
-
-      parts = path.split("/")
-      (1...parts.size).any? { |count| Autoloads::PATHS.key?(parts.last(count).join("/")) }
     end
 
     # Requiring a gem's file by its full path does not put the gem on the load path.

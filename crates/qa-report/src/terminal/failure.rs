@@ -44,6 +44,14 @@ pub(super) fn again(test: &Test) -> Page {
     page
 }
 
+/// For one more test that failed of a cause which has been shown in full.
+pub(super) fn in_brief(test: &Test) -> Page {
+    let mut page = heading(test);
+    page.line(INDENT, &[(PLAIN, gist(&words::complaint(&test.last), 200).as_str()), (DIM, " (as above)")]);
+    page.gap();
+    page
+}
+
 pub(super) fn only_output(test: &Test) -> Page {
     let mut page = heading(test);
     output(&mut page, &test.last);

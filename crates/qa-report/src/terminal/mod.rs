@@ -1,5 +1,6 @@
 //! The report that people read: quiet about success, generous about failure.
 
+mod causes;
 mod diff;
 mod failure;
 mod message;
@@ -19,6 +20,7 @@ use std::time::Instant;
 
 use qa_tapj::{Event, Final, Note, NoteKind, Sink, Suite, Test};
 
+use self::causes::Causes;
 pub use self::message::highlighted;
 use self::notes::Held;
 use self::page::{BOLD, DIM, PLAIN, Page, SEPARATOR, YELLOW};
@@ -46,6 +48,7 @@ pub struct Terminal {
     pulse: Pulse,
     progress: Progress,
     summary: Summary,
+    causes: Causes,
     held: Held,
     /// How many lines had been printed before the first failure.
     first_failure_at: Option<usize>,
@@ -80,6 +83,7 @@ impl Terminal {
             pulse,
             progress: Progress::new(Instant::now()),
             summary: Summary::default(),
+            causes: Causes::default(),
             held: Held::default(),
             first_failure_at: None,
         }
@@ -113,7 +117,10 @@ impl Terminal {
         let novelty = self.summary.add(test);
         if test.last.status.is_failure() {
             self.first_failure_at.get_or_insert(self.screen.lines_printed());
+            let is_familiar =
+                self.causes.add(test) && test.last.stdout.is_empty() && test.last.stderr.is_empty();
             self.screen.result(&match novelty {
+                Novelty::New if is_familiar => failure::in_brief(test),
                 Novelty::New => failure::in_full(test),
                 Novelty::Repeated => failure::again(test),
             })
@@ -146,10 +153,12 @@ impl Terminal {
         }
         let size = self.screen.size();
         let (mut page, verdict) = (self.summary.remarks(self.options.quiet), self.summary.verdict(end));
-        let lines = self.screen.lines_printed() + page.height() + verdict.height();
+        let causes = self.causes.render();
+        let lines = self.screen.lines_printed() + page.height() + causes.height() + verdict.height();
         if self.first_failure_at.is_some_and(|first| lines - first >= size.rows) {
             page.append(&self.summary.recap(self.screen.stdout.is_terminal.then_some(size.columns)));
         }
+        page.append(&causes);
         page.append(&verdict);
         self.screen.result(&page)
     }

@@ -1,6 +1,7 @@
 //! What differs between operating systems. Only Linux is tested.
 
 use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::time::{ClockId, clock_gettime};
 use nix::unistd::Pid;
 
@@ -8,6 +9,22 @@ use nix::unistd::Pid;
 pub(crate) fn monotonic_microseconds() -> u64 {
     clock_gettime(ClockId::CLOCK_MONOTONIC)
         .map_or(0, |time| std::time::Duration::from(time).as_micros() as u64)
+}
+
+/// Checkpoints outlive their parents, and in a container there may be no init to clear them away.
+pub(crate) fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    let _ = nix::sys::prctl::set_child_subreaper(true);
+}
+
+pub(crate) fn reap_all() {
+    while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|status| status != WaitStatus::StillAlive) {}
+}
+
+/// Of a process that qa did not start, though it may have adopted it.
+pub(crate) fn is_alive(pid: Pid) -> bool {
+    let _ = waitpid(pid, Some(WaitPidFlag::WNOHANG));
+    kill(pid, None).is_ok()
 }
 
 /// Signals a process and those that it started. Any of them may be gone already.

@@ -1,6 +1,7 @@
 //! A loader or worker as qa sees it: a channel, a pid, perhaps a child, and a deadline.
 
 use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -25,11 +26,20 @@ pub(crate) struct Peer {
     pub(crate) channel: Channel,
     /// Unknown for a moment, while the loader forks.
     pid: Option<Pid>,
-    /// Present if qa started it. A fork is reaped by its parent, which tells qa.
-    process: Option<Child>,
+    /// Present for a loader. A worker is reaped by the loader that forked it, which tells qa.
+    process: Option<Launched>,
     /// The fork that is using the channel for now.
     child: Option<Pid>,
     watch: Watch,
+}
+
+enum Launched {
+    Cold(Child),
+    /// Its parent writes its exit code and signal to the file `ending`, and then signals qa.
+    Resumed {
+        parent: Pid,
+        ending: PathBuf,
+    },
 }
 
 enum Watch {
@@ -52,7 +62,13 @@ enum Watch {
 impl Peer {
     pub(super) fn launched(channel: Channel, process: Child) -> Self {
         let pid = Some(Pid::from_raw(process.id() as i32));
-        Self { pid, process: Some(process), ..Self::awaited(channel) }
+        Self { pid, process: Some(Launched::Cold(process)), ..Self::awaited(channel) }
+    }
+
+    /// A loader that a checkpoint has forked.
+    pub(crate) fn resumed(channel: Channel, pid: i32, parent: Pid, ending: PathBuf) -> Self {
+        let process = Some(Launched::Resumed { parent, ending });
+        Self { pid: Some(Pid::from_raw(pid)), process, ..Self::awaited(channel) }
     }
 
     /// A worker that the loader is about to fork.
@@ -148,8 +164,14 @@ impl Peer {
 
     /// The exit code and signal of a process that qa started, once it has ended.
     pub(crate) fn try_reap(&mut self) -> Option<(Option<i32>, Option<i32>)> {
-        let status = self.process.as_mut()?.try_wait().ok()??;
-        Some((status.code(), status.signal()))
+        match self.process.as_mut()? {
+            Launched::Cold(child) => child.try_wait().ok()?.map(|status| (status.code(), status.signal())),
+            Launched::Resumed { parent, ending } => {
+                let is_lost = !os::is_alive(*parent) && !self.pid.is_some_and(os::is_alive);
+                let told = std::fs::read(ending).ok().and_then(|text| serde_json::from_slice(&text).ok());
+                told.or(is_lost.then_some((None, Some(Signal::SIGKILL as i32))))
+            }
+        }
     }
 
     /// Why the process that was at work ended. Call it when its last messages have been read.

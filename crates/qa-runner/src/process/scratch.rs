@@ -7,6 +7,8 @@ use tempfile::TempDir;
 
 use super::{Channel, library};
 
+const INNER: &str = "run";
+
 pub(crate) struct Scratch {
     /// With no symbolic links, as Ruby reports the files that it loaded.
     path: PathBuf,
@@ -22,6 +24,15 @@ impl Scratch {
         let path = folder.path().canonicalize()?;
         // It differs from run to run, so that qa's own tests, run by qa, cannot print it.
         let marker = format!("\u{1}qa-{:016x}\u{2}", fastrand::u64(..));
+        Ok(Self { path, library: library::install()?, _folder: folder, marker, channels: 0 })
+    }
+
+    /// One within it, which has the same path and marker each time.
+    pub(crate) fn inner(&self) -> io::Result<Self> {
+        // A stray process may have written there while the last one was being removed.
+        let _ = std::fs::remove_dir_all(self.path.join(INNER));
+        let folder = tempfile::Builder::new().prefix(INNER).rand_bytes(0).tempdir_in(&self.path)?;
+        let (path, marker) = (folder.path().to_owned(), self.marker.clone());
         Ok(Self { path, library: library::install()?, _folder: folder, marker, channels: 0 })
     }
 

@@ -77,7 +77,7 @@ impl From<qa_archive::Error> for Failure {
 }
 
 /// An archive that does not exist yet reads as an empty one.
-fn open(folder: &Path) -> Result<Archive, Failure> {
+pub(crate) fn open(folder: &Path) -> Result<Archive, Failure> {
     Ok(match Archive::open(folder) {
         Err(qa_archive::Error { problem: Problem::Missing, path }) => Archive::empty(&path)?,
         other => other?,

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::affected::AffectedFlags;
 use super::coverage::CoverageFlags;
+use super::edit_loop::EditLoopFlags;
 use super::probe_flags::ProbeFlags;
 use super::queue::QueueFlags;
 use super::scrutiny::ScrutinyFlags;
@@ -140,6 +141,9 @@ pub(crate) struct Flags {
     #[command(flatten)]
     #[serde(flatten)]
     pub(super) coverage: CoverageFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(super) edit_loop: EditLoopFlags,
     #[command(flatten)]
     #[serde(flatten)]
     pub(super) probes: ProbeFlags,

@@ -174,6 +174,7 @@ module QATool
 
       def run_after_run_hooks_at_exit
         pid = Core::PID.call
+        Lifecycle.on(:resumed) { pid = Core::PID.call }
         at_exit { after_run_hooks.pop.call while Core::PID.call == pid && after_run_hooks.any? }
       end
     end

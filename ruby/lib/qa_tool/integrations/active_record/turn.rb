@@ -21,7 +21,18 @@ module QATool
             @file&.close
             @file = nil
           end
+
+          # A boot that waits for later runs must not hold the lock meanwhile, and each of them needs it again.
+          def pause
+            return unless @file
+
+            @file.close
+            @file = nil
+            Lifecycle.on(:resumed) { take }
+          end
         end
+
+        Lifecycle.on(:pausing) { pause }
       end
     end
   end

@@ -1,0 +1,81 @@
+//! The `require` lines with which a Ruby file begins. Doing those first and then loading the file comes to
+//! the same as loading it, so they can be kept loaded while the rest of the file is being edited.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+const MOST_BYTES: u64 = 16 * 1024;
+
+static REQUIRE: LazyLock<Regex> = LazyLock::new(|| {
+    let name = r#"(?:"([\w./ -]+)"|'([\w./ -]+)')"#;
+    Regex::new(
+        &format!(r"^require(_relative)?(?:\s+{name}|\(\s*{name}\s*\))\s*(?:#.*)?$")
+            .replace(r"\w", "0-9A-Za-z_"),
+    )
+    .expect("a valid pattern")
+});
+
+/// What to give `require` for each of them.
+pub(super) fn requires(file: &Path) -> Vec<String> {
+    let (Ok(opened), Ok(real)) = (File::open(file), file.canonicalize()) else { return Vec::new() };
+    parse(BufReader::new(opened.take(MOST_BYTES)), real.parent().unwrap_or(&real))
+}
+
+fn parse(mut text: impl BufRead, folder: &Path) -> Vec<String> {
+    let (mut features, mut line) = (Vec::new(), String::new());
+    while text.read_line(&mut line).is_ok() && line.ends_with('\n') {
+        let code = line.trim_start_matches('\u{feff}').trim();
+        match REQUIRE.captures(code) {
+            Some(parts) => {
+                let name: String = parts.iter().skip(2).flatten().map(|name| name.as_str()).collect();
+                features.push(if parts.get(1).is_some() { beside(folder, &name) } else { name });
+            }
+            None if code.is_empty() || code.starts_with('#') => {}
+            None => break,
+        }
+        line.clear();
+    }
+    features
+}
+
+/// The same text from every folder, so that test files at any depth share a helper.
+fn beside(folder: &Path, name: &str) -> String {
+    let mut path = folder.to_owned();
+    for part in Path::new(name) {
+        if part == ".." {
+            path.pop();
+        } else if part != "." {
+            path.push(part);
+        }
+    }
+    path.to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(text: &str) -> Vec<String> {
+        parse(text.as_bytes(), Path::new("/shop/test/unit"))
+    }
+
+    #[test]
+    fn reads_plain_requires_up_to_the_first_other_code() {
+        let text = "\u{feff}# coding: utf-8\r\n\r\nrequire 'a/b' # why\r\nrequire_relative(\"../helper\")\r\n\
+                    ENV['A'] = 'b'\r\nrequire 'late'\r\n";
+        assert_eq!(parsed(text), ["a/b", "/shop/test/helper"]);
+    }
+
+    #[test]
+    fn stops_at_whatever_may_mean_something_else() {
+        for line in
+            ["require 'a' if b\n", "require \"#{a}\"\n", "require 'a' \\\n", "=begin\n", "require 'a'"]
+        {
+            assert_eq!(parsed(&format!("require 'first'\n{line}")), ["first"], "{line}");
+        }
+    }
+}

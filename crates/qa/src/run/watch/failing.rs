@@ -1,0 +1,62 @@
+//! What is still failing, over runs that each cover a part of the suite.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use indexmap::IndexMap;
+use qa_runner::Failed;
+use qa_tapj::{Kind, Test, TestKey};
+
+#[derive(Default)]
+pub(super) struct Failing {
+    failures: IndexMap<TestKey, Failed>,
+    /// Those that have failed in the latest run.
+    confirmed: HashSet<TestKey>,
+}
+
+impl Failing {
+    pub(super) fn begin_run(&mut self) {
+        self.confirmed.clear();
+    }
+
+    pub(super) fn record(&mut self, test: &Test) {
+        if test.last.status.is_failure() {
+            let failed = Failed {
+                key: test.key.clone(),
+                id: test.id.clone(),
+                kind: test.kind,
+                file: test.file.clone(),
+            };
+            self.confirmed.insert(test.key.clone());
+            self.failures.insert(test.key.clone(), failed);
+        } else if !self.confirmed.contains(&test.key) {
+            self.failures.swap_remove(&test.key);
+        }
+    }
+
+    /// After a complete run. A file that loads, a hook that holds and a test that is gone leave no result.
+    pub(super) fn settle(&mut self, was_covered: impl Fn(&Failed) -> bool) {
+        self.failures.retain(|key, failed| self.confirmed.contains(key) || !was_covered(failed));
+    }
+
+    pub(super) fn all(&self) -> Vec<Failed> {
+        self.failures.values().cloned().collect()
+    }
+
+    pub(super) fn has_failed_in_latest_run(&self) -> bool {
+        !self.confirmed.is_empty()
+    }
+
+    /// How many of them the latest run did not show.
+    pub(super) fn elsewhere(&self) -> usize {
+        self.failures.len() - self.confirmed.len()
+    }
+}
+
+/// Whether a run that followed a save of `files` would have met the failure again.
+pub(super) fn is_covered_by(failed: &Failed, files: &[impl AsRef<Path>]) -> bool {
+    let is_saved = |file: &str| files.iter().any(|saved| saved.as_ref() == Path::new(file));
+    failed.kind == Kind::Hook
+        || failed.test_file().is_some_and(is_saved)
+        || failed.file.as_deref().is_some_and(is_saved)
+}
