@@ -28,6 +28,15 @@ module Bench
       (1..counts.size).any? { |lines| counts.first(lines).inject(:+) == tests }
     end
 
+    def family(pid)
+      children = Dir["/proc/#{pid}/task/*/children"].flat_map { |list| read(list).split.map(&:to_i) }
+      [pid, *children.flat_map { |child| family(child) }]
+    end
+
+    def pss(pid)
+      read("/proc/#{pid}/smaps_rollup")[/^Pss:\s+(\d+)/, 1].to_i / 1024.0
+    end
+
     private
 
     def time
@@ -47,15 +56,6 @@ module Bench
         @own_megabytes = [@own_megabytes, pss(pid)].max
         sleep 0.05
       end
-    end
-
-    def family(pid)
-      children = Dir["/proc/#{pid}/task/*/children"].flat_map { |list| read(list).split.map(&:to_i) }
-      [pid, *children.flat_map { |child| family(child) }]
-    end
-
-    def pss(pid)
-      read("/proc/#{pid}/smaps_rollup")[/^Pss:\s+(\d+)/, 1].to_i / 1024.0
     end
 
     def read(path)

@@ -18,7 +18,7 @@ module QATool
         FileAccess.install
         return unless loader.settings.flag?(:keep)
 
-        Inputs.start
+        Inputs.start(loader.settings[:folder])
         Hazards.watch
         intercept_loading
         Lifecycle.on(:booting) { @stopping = true }
@@ -104,6 +104,8 @@ module QATool
         return if @failure
 
         hazard = Hazards.find
+        Lifecycle.reach(:forking) unless hazard
+        hazard ||= Hazards.find_at_fork
         return @loader.channel.tell(:unkeepable, reason: hazard) if hazard
 
         Checkpoint.new(@loader, command[:channel]).leave(Inputs.take)

@@ -94,7 +94,7 @@ impl Background {
     }
 
     #[track_caller]
-    fn wait_for(&mut self, what: &str, condition: impl Fn(&Self) -> bool) {
+    pub(crate) fn wait_for(&mut self, what: &str, condition: impl Fn(&Self) -> bool) {
         let in_time = wait_until(|| condition(self) || self.has_ended());
         assert!(in_time && condition(self), "{what:?} never came: {}", self.so_far(-1));
     }
@@ -103,7 +103,7 @@ impl Background {
         self.child.try_wait().unwrap().is_some()
     }
 
-    fn so_far(&self, status: i32) -> Output {
+    pub(crate) fn so_far(&self, status: i32) -> Output {
         let [stdout, stderr] = self
             .streams
             .each_ref()

@@ -18,7 +18,7 @@ pub(crate) struct Run {
 
 /// A `test` document. Index it for the fields that have no method: `test["extra"]["worker"]`.
 #[derive(Debug)]
-pub(crate) struct Test(Value);
+pub(crate) struct Test(pub(crate) Value);
 
 impl Run {
     /// Checks what holds for every stream.

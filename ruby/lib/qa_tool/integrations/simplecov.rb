@@ -81,6 +81,8 @@ module QATool
         end
       end
 
+      # It reports only in the process that started it.
+      Lifecycle.on(:resumed) { ::SimpleCov.pid = Core::PID.call if defined?(::SimpleCov.pid) && ::SimpleCov.pid }
       Lifecycle.on(:loaded) { |loader| start(loader.settings[:folder]) }
       Lifecycle.on(:forked) { forked }
       Lifecycle.on(:departing) { save }

@@ -13,7 +13,6 @@ module QATool
       # Returns in this loader, and again in each that comes of the copy.
       def leave(inputs)
         @loader.channel.flush
-        Lifecycle.reach(:forking)
         OpenFiles.find
         OpenFiles.flush
         @seed = Fork.chosen_seed

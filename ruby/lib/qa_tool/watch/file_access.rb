@@ -5,16 +5,22 @@ module QATool
     # Sees which files Ruby code reads and writes, on the way to the methods that do it.
     module FileAccess
       WRITING = File::WRONLY | File::RDWR
+      AFRESH = File::TRUNC | File::EXCL
+      ONLY_WRITING = File::WRONLY | File::APPEND | AFRESH
+      MODES = { "r+" => File::RDWR, "w" => File::WRONLY | File::TRUNC, "w+" => File::RDWR | File::TRUNC,
+                "a" => File::WRONLY | File::APPEND, "a+" => File::RDWR | File::APPEND }.freeze
 
       class << self
         def install
           observe(File, :initialize) { |arguments| opening(*arguments) }
           observe(IO.singleton_class, :read, :binread, :readlines, :foreach) { |(path)| reading(path) }
           observe(IO.singleton_class, :write, :binwrite) { |(path)| writing(path) }
-          observe(File.singleton_class, :rename, :unlink, :delete, :utime, :truncate) { |all| writing(*all) }
+          observe(File.singleton_class, :rename, :unlink, :delete, :utime, :truncate) do |arguments|
+            arguments.each { |path| writing(path) }
+          end
           observe(File.singleton_class, :symlink, :link) { |(_, path)| writing(path) }
           observe(IO.singleton_class, :copy_stream) { |(from, to)| [reading(from), writing(to)] }
-          observe(Dir.singleton_class, :mkdir) { |(path)| Inputs.note_made(Core::EXPAND.call(path)) }
+          observe(Dir.singleton_class, :mkdir) { |(path)| making_folder(path) }
           observe(Kernel, :open) { |arguments| opening(*arguments) }
         end
 
@@ -53,16 +59,21 @@ module QATool
 
         def opening(path, mode = "r", *)
           mode = mode.fetch(:mode, "r") if mode.is_a?(Hash)
-          writes = mode.is_a?(Integer) ? (mode & WRITING).positive? : mode.to_s =~ /\A(?:[wa]|r[bt]?\+)/
-          writes ? writing(path) : reading(path)
+          flags = mode.is_a?(Integer) ? mode : MODES.fetch(mode.to_s[/\A[^:]*/].delete("btx"), File::RDONLY)
+          reading(path) if (flags & ONLY_WRITING).zero?
+          writing(path, afresh: (flags & AFRESH).positive?) if (flags & WRITING).positive?
+        end
+
+        def making_folder(path)
+          Inputs.note_made(Core::EXPAND.call(path), !Core::EXIST.call(path)) if path?(path)
         end
 
         def reading(path)
           Journal.reading(path) if path?(path)
         end
 
-        def writing(*paths)
-          paths.each { |path| Journal.writing(path) if path?(path) }
+        def writing(path, afresh: true)
+          Journal.writing(path, afresh) if path?(path)
         end
 
         # A test's double would count being asked for its path.

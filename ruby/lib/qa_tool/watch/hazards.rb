@@ -16,6 +16,7 @@ module QATool
 
       class << self
         def watch
+          @inherited_sockets = sockets
           Object.include(ExitHooks.dup.tap { |copy| copy.send(:private, :at_exit) })
           Kernel.singleton_class.prepend(ExitHooks)
         end
@@ -32,6 +33,11 @@ module QATool
           ForkHazards.find || ("has a subprocess" if subprocess?)
         end
 
+        # The first run to end would close a connection for all. Active Record drops its own before a fork.
+        def find_at_fork
+          "opens a socket" unless (sockets - @inherited_sockets).empty?
+        end
+
         private
 
         def own_place(block)
@@ -42,6 +48,10 @@ module QATool
         def after_run_hooks
           minitest = defined?(::Minitest::Runnable) ? ::Minitest.class_variable_get(:@@after_run) : []
           minitest + Hooks.send(:blocks, :after_run)
+        end
+
+        def sockets
+          Dir["/proc/self/fd/*"].select { |link| File.socket?(link) }
         end
 
         def subprocess?

@@ -2,52 +2,66 @@
 
 module QATool
   module Watch
-    # The files that a boot has loaded or read, each as it was just before, and those that it has made.
+    # The files that a boot has loaded or read, each as it was just before, and those that it has written or
+    # removed, each as it left them. A kept boot stands for a fresh one only while they all stay so.
     module Inputs
       STAT = File.method(:stat)
       EVER_CHANGING = %w[/proc/ /sys/ /dev/].freeze
-      @stamps = nil
+      @noted = nil
 
       class << self
-        def start
-          @stamps = {}
+        # `scratch` is the run's own folder.
+        def start(scratch)
+          @ignored = [Project::TOOL, "#{scratch}/", *EVER_CHANGING]
+          @noted = {}
           @untold = []
           @made = {}
-          gemfile = ENV.fetch("BUNDLE_GEMFILE", nil)
+          @features = 0
           # Under `bundle exec` these came before qa's own code.
-          [*$LOADED_FEATURES.grep(%r{\A/}), *([gemfile, "#{gemfile}.lock"] if gemfile)].each { |path| note(path) }
+          gemfile = ENV.fetch("BUNDLE_GEMFILE", nil)
+          [gemfile, "#{gemfile}.lock"].each { |path| note(path) } if gemfile
+          note_features
         end
 
         def stop
-          @stamps = nil
+          @noted = nil
         end
 
         def note(path)
-          return unless @stamps
+          return unless @noted
 
           path = Core::EXPAND.call(path)
-          return if @stamps.key?(path) || path.start_with?(Project::TOOL, *EVER_CHANGING)
+          return if @noted.key?(path) || path.start_with?(*@ignored)
 
-          @untold << [path, @stamps[path] = stamp(path)]
+          @noted[path] = true
+          @untold << [path, stamp(path, &:file?)]
         end
 
-        # A hook at the end of a run may remove it, and then a later run must make it again.
-        def note_made(path)
-          @made[path] = true if @stamps
+        # What a boot makes `afresh`, such as an empty folder, tests must not find used by an earlier run.
+        # Anything else, such as a log, need only exist.
+        def note_made(path, afresh)
+          @made[path] ||= afresh if @noted && !path.start_with?(*@ignored)
         end
 
         # What qa has not been told yet. A file that need only exist has no stamp.
         def take
-          made = @made.keys.select { |path| Core::EXIST.call(path) && !path.start_with?(*EVER_CHANGING) }
+          note_features
+          made = @made.map { |path, afresh| [path, stamp(path) { afresh }] }
           @made.clear
-          @untold.slice!(0..-1) + made.map { |path| [path, nil] }
+          @untold.slice!(0..-1) + made
         end
 
         private
 
+        # Ruby has no hook for the loading of an extension.
+        def note_features
+          $LOADED_FEATURES.drop(@features).each { |path| note(path) if path.start_with?("/") }
+          @features = $LOADED_FEATURES.size
+        end
+
         def stamp(path)
           stat = STAT.call(path)
-          stat.file? ? [stat.ino, stat.size, stat.ctime.to_i, stat.ctime.nsec].join(" ") : nil
+          [stat.ino, stat.size, stat.ctime.to_i, stat.ctime.nsec].join(" ") if yield stat
         rescue SystemCallError
           ""
         end

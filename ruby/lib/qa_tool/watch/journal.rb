@@ -17,11 +17,11 @@ module QATool
           add("r", Core::EXPAND.call(path))
         end
 
-        def writing(path)
+        def writing(path, afresh)
           path = Core::EXPAND.call(path)
           return if path == @path
 
-          Inputs.note_made(path)
+          Inputs.note_made(path, afresh)
           add("w", path)
         end
 

@@ -25,8 +25,6 @@ use super::{Request, affected};
 use crate::exit::{self, Exit, Failure, Outcome};
 
 const MOST_NAMED: usize = 3;
-/// Only Ruby code reads what is in these, so it is known whether a boot has.
-const FOLDERS_OF_RUBY: [&str; 3] = ["app", "spec", "test"];
 
 /// What a run is to cover.
 #[derive(Clone, PartialEq)]
@@ -134,14 +132,9 @@ impl Watch<'_> {
 
     /// Each kept boot knows the files that Ruby loaded and read for it. These are the changes beyond that.
     fn forget_boots(&self, batch: &Batch, key: Option<Key>, affects_tests: bool) {
-        let is_for_ruby = |file: &PathBuf| {
-            FOLDERS_OF_RUBY.iter().any(|folder| file.starts_with(folder))
-                || (file.extension().is_some_and(|kind| kind == "rb")
-                    && !file.iter().any(|part| part == "db"))
-        };
-        if key == Some(Key::Reboot) || (affects_tests && !batch.files.iter().all(is_for_ruby)) {
+        if key == Some(Key::Reboot) || (affects_tests && !batch.files.iter().all(|file| is_for_ruby(file))) {
             self.senses.standby.forget();
-        } else if batch.adds_or_removes && (affects_tests || batch.files.iter().any(is_for_ruby)) {
+        } else if batch.adds_or_removes && (affects_tests || batch.files.iter().any(|file| is_for_ruby(file))) {
             self.senses.standby.forget_listings();
         }
         if batch.files.iter().any(|file| file == Path::new("qa.toml")) {
@@ -189,6 +182,13 @@ impl Watch<'_> {
         let keys = self.senses.keys.source().map(|_| format!("  {}", keys::LEGEND)).unwrap_or_default();
         say(format!("Watching for changes.{failing}{keys}"));
     }
+}
+
+/// Whether a boot could have used the file only through Ruby's own methods. An extension may read any
+/// other, as Bootsnap reads YAML, and a schema reaches a boot by way of the database.
+fn is_for_ruby(file: &Path) -> bool {
+    let is_view = file.starts_with("app/views");
+    is_view || (file.extension().is_some_and(|kind| kind == "rb") && !file.iter().any(|part| part == "db"))
 }
 
 fn say(text: String) {

@@ -11,7 +11,7 @@ module QATool
           def take
             return if @file
 
-            @file = File.open("#{Numbers.home}/databases.lock", File::RDWR | File::CREAT)
+            @file = File.open("#{Numbers.home}/databases.lock", "a")
             @file.flock(File::LOCK_EX)
           end
 
