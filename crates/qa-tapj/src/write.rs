@@ -43,7 +43,13 @@ impl<W: Write + Seek> Writer<W> {
 impl<W: Write> Writer<W> {
     pub fn new(output: W) -> Self {
         let opening = Opening::Gathering { suite: None, held: Vec::new() };
-        Self { output: BufWriter::new(output), open_groups: Vec::new(), opening, amend: None, has_result: false }
+        Self {
+            output: BufWriter::new(output),
+            open_groups: Vec::new(),
+            opening,
+            amend: None,
+            has_result: false,
+        }
     }
 
     fn line(&mut self, document: &impl Serialize) -> io::Result<()> {

@@ -16,6 +16,19 @@ use crate::exit::Failure;
 const RECENT_RUNS: u32 = 5;
 /// How far back to look for the run that a series of `--failed` runs began with.
 const LONGEST_SERIES: u32 = 200;
+/// The settings by which a run leaves tests out.
+const NARROWING: [&str; 10] = [
+    "targets",
+    "framework-flags",
+    "exclude",
+    "filter",
+    "tag",
+    "example",
+    "only-failures",
+    "changed",
+    "changed-file",
+    "shard",
+];
 
 #[derive(clap::Args, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -44,8 +57,10 @@ pub(super) fn select_failures(config: &mut Config, archive: Option<&Path>) -> Re
     }
     let series = &runs
         [..runs.iter().position(|run| !run.settings.contains_key("failed")).map_or(runs.len(), |at| at + 1)];
-    // A `--failed` run that was cut short has not cleared what it did not reach.
-    let unsettled = series.iter().position(|run| run.is_complete).map_or(series.len(), |at| at + 1);
+    // A `--failed` run that was narrowed or cut short has not cleared what it did not reach.
+    let is_whole =
+        |run: &RecentRun| run.is_complete && !NARROWING.iter().any(|name| run.settings.contains_key(*name));
+    let unsettled = series.iter().position(is_whole).map_or(series.len(), |at| at + 1);
     let mut failures: Vec<Described> = Vec::new();
     for run in series[..unsettled].iter().rev() {
         if !failures.is_empty() {
@@ -56,11 +71,7 @@ pub(super) fn select_failures(config: &mut Config, archive: Option<&Path>) -> Re
         failures.extend(archive.failed_in(run.number)?);
     }
     if config.targets.is_empty() {
-        config.targets = series
-            .iter()
-            .map(|run| paths(run, &config.project))
-            .find(|paths| !paths.is_empty())
-            .unwrap_or_default();
+        config.targets = series.last().map(|first| paths(first, &config.project)).unwrap_or_default();
     }
     config.failures = Some(failures.into_iter().map(failed).collect());
     Ok(())

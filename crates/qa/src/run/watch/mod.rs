@@ -134,7 +134,8 @@ impl Watch<'_> {
     fn forget_boots(&self, batch: &Batch, key: Option<Key>, affects_tests: bool) {
         if key == Some(Key::Reboot) || (affects_tests && !batch.files.iter().all(|file| is_for_ruby(file))) {
             self.senses.standby.forget();
-        } else if batch.adds_or_removes && (affects_tests || batch.files.iter().any(|file| is_for_ruby(file))) {
+        } else if batch.adds_or_removes && (affects_tests || batch.files.iter().any(|file| is_for_ruby(file)))
+        {
             self.senses.standby.forget_listings();
         }
         if batch.files.iter().any(|file| file == Path::new("qa.toml")) {
