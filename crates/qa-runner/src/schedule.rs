@@ -43,7 +43,7 @@ pub(crate) fn schedule(selected: &[usize], serial: &Globs, boot: &Boot, session:
     let (mode, reasons) = Mode::decide(config, &boot.survey, jobs.min(at_once.max(1) as u32));
     let is_as_planned = (mode.jobs, mode.squash) == (jobs, config.squash.unwrap_or(Squash::File));
     let mut units = if is_as_planned { units } else { plan::plan(&items, mode.squash, mode.jobs) };
-    urgency::put_first(&mut units, &mode, catalog, config);
+    urgency::put_first(&mut units, &mode, &session.ledger.catalog, config);
 
     let mut notes: Vec<_> =
         reasons.into_iter().filter(|_| planned > 0).map(|text| (NoteKind::Info, text)).collect();
