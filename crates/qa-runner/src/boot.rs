@@ -248,7 +248,10 @@ pub(crate) fn prepare(
     workers: u32,
     session: &mut Session<'_>,
 ) -> Result<Option<Peer>, Error> {
-    let command = Command::new("prepare").field("workers", workers).field("tests", boot.selected);
+    let command = Command::new("prepare")
+        .field("workers", workers)
+        .field("tests", boot.selected)
+        .flag("settle", process::settles_heap(session.config, workers));
     loader.channel.send(session.numbering.brief(command, workers));
     loader.restart_clock();
     let failures = boot.failures.len();

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module QATool
-  # Readies a worker's memory for its children, each of which must copy every page that it writes to.
+  # Readies a process's memory for its forks, each of which must copy every page that it writes to.
   class Heap
     # Fewer new objects than this leave the children room enough.
     OBJECTS_WORTH_COLLECTING = 50_000
@@ -13,6 +13,8 @@ module QATool
     FREE_END = 8192
     # Another allocator may never get there.
     MOST_PLUGS = 1_000_000
+    # An object that has lived through this many collections is old, and later ones no longer write to it.
+    OLD_AGE = 3
 
     def initialize
       @collected_at = nil
@@ -25,8 +27,15 @@ module QATool
       return if STAT.call(:total_allocated_objects) - @collected_at < OBJECTS_WORTH_COLLECTING
 
       COLLECT.call
-      plug_holes if RUBY_VERSION >= "3"
+      plug_holes
       @collected_at = STAT.call(:total_allocated_objects)
+    end
+
+    # In the loader, so that workers go on sharing what the boot made.
+    def settle
+      COLLECT.call
+      OLD_AGE.times { COLLECT.call(full_mark: false) }
+      plug_holes
     end
 
     private
@@ -34,6 +43,8 @@ module QATool
     # glibc's malloc would scatter a child's data over the holes between its parent's, at the price of a page
     # for a few bytes. With no holes left, it packs them into new pages.
     def plug_holes
+      return if RUBY_VERSION < "3"
+
       Native.function("malloc_trim", 1, :INT).call(0)
       last_hole = Native.function("sbrk", 1).call(0) - FREE_END
       malloc = Native.function("malloc", 1)

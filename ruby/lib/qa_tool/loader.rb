@@ -139,6 +139,7 @@ module QATool
     def prepare_run(command)
       Lifecycle.reach(:preparing, self, command)
       OpenFiles.find
+      Heap.new.settle if command.flag?(:settle)
       @channel.tell_after_output(:prepared)
     rescue StandardError, ScriptError => e
       @recorder.hook_failed("a hook before the run", Failure.of(e))

@@ -34,7 +34,7 @@ pub(super) fn files_for_ids(project: &Path) -> Vec<String> {
     files
 }
 
-fn is_rails(project: &Path) -> bool {
+pub(crate) fn is_rails(project: &Path) -> bool {
     RAILS_SIGNS.iter().any(|sign| project.join(sign).is_file())
 }
 

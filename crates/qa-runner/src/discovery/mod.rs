@@ -7,7 +7,7 @@ mod selection;
 mod targets;
 
 pub use detect::detect_framework;
-pub(crate) use files::is_found_by_default;
+pub(crate) use files::{is_found_by_default, is_rails};
 pub(crate) use globs::Globs;
 pub(crate) use selection::select;
 pub(crate) use targets::Targets;

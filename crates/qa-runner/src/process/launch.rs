@@ -7,23 +7,10 @@ use std::process::{self, Stdio};
 use nix::unistd::Pid;
 use qa_tapj::WorkerId;
 
-use super::Peer;
+use super::{Peer, tuning};
 use crate::protocol::Command;
 use crate::session::Session;
 use crate::{Config, Error};
-
-/// A collection in a fork copies every page that it shares, so Ruby gets room to do without for longer.
-const GC_SETTINGS: [(&str, &str); 9] = [
-    ("RUBY_GC_HEAP_FREE_SLOTS", "200000"),
-    ("RUBY_GC_HEAP_FREE_SLOTS_MIN_RATIO", "0.4"),
-    ("RUBY_GC_HEAP_FREE_SLOTS_GOAL_RATIO", "0.6"),
-    ("RUBY_GC_HEAP_FREE_SLOTS_MAX_RATIO", "0.9"),
-    ("RUBY_GC_MALLOC_LIMIT", "67108864"),
-    ("RUBY_GC_MALLOC_LIMIT_MAX", "134217728"),
-    ("RUBY_GC_OLDMALLOC_LIMIT", "134217728"),
-    ("RUBY_GC_OLDMALLOC_LIMIT_MAX", "268435456"),
-    ("RUBY_GC_HEAP_OLDOBJECT_LIMIT_FACTOR", "3"),
-];
 
 /// Starts a loader with the environment of worker `number`, and tells it to boot.
 pub(crate) fn launch(session: &mut Session<'_>, number: WorkerId, seed: Option<u64>) -> Result<Peer, Error> {
@@ -48,7 +35,8 @@ fn spawn(session: &mut Session<'_>, number: WorkerId) -> Result<Peer, Error> {
         .arg(channel.path())
         .args(session.compiler.arguments())
         .current_dir(&config.project);
-    ruby.envs(session.numbering.environment(number, config.jobs.get())).envs(tuning(config).iter().copied());
+    ruby.envs(session.numbering.environment(number, config.jobs.get()))
+        .envs(tuning::gc_settings(config).iter().copied());
     // A test that prints its environment must not show a password, nor one that runs qa join the build.
     ruby.env_remove("QA_QUEUE").env_remove("QA_BUILD");
     if !config.debug {
@@ -84,7 +72,7 @@ pub(crate) fn boot_command(session: &mut Session<'_>, loader: Option<Pid>, seed:
         .flag("warmup", config.warmup)
         .flag("databases", config.warmup && config.databases)
         .flag("first", !session.ledger.has_started)
-        .list("unset", tuning(config).iter().map(|(name, _)| name))
+        .list("unset", tuning::gc_settings(config).iter().map(|(name, _)| name))
         .list("seed", seed)
         .list("load_path", session.targets.load_path(config))
         .list("requires", &config.requires)
@@ -95,9 +83,4 @@ pub(crate) fn boot_command(session: &mut Session<'_>, loader: Option<Pid>, seed:
 
 fn is_captured(config: &Config) -> bool {
     config.capture && !config.debug
-}
-
-fn tuning(config: &Config) -> &'static [(&'static str, &'static str)] {
-    let user_tuned = std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"RUBY_GC_"));
-    if config.warmup && !user_tuned { &GC_SETTINGS[..] } else { &[] }
 }

@@ -10,6 +10,7 @@ mod os;
 mod peer;
 mod scratch;
 mod signals;
+mod tuning;
 
 pub(crate) use capture::Output;
 pub(crate) use channel::{Channel, wait};
@@ -21,3 +22,4 @@ pub(crate) use os::{adopt_orphans, is_alive, monotonic_microseconds, reap_all};
 pub(crate) use peer::{Death, Peer};
 pub(crate) use scratch::Scratch;
 pub(crate) use signals::Signals;
+pub(crate) use tuning::settles_heap;

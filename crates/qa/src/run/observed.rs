@@ -61,7 +61,7 @@ impl Sink for Listener {
             Event::TestFinished(test)
                 if test.last.status.is_failure() && self.failures.len() < MOST_FAILURES_NAMED =>
             {
-                let cause = test.last.exception.as_ref().map(|exception| gist(&message(exception), 100));
+                let cause = test.last.exception.as_ref().map(|exception| gist(message(exception), 100));
                 self.failures.push(format!("\n  {}: {}", test.id, cause.unwrap_or_default()));
             }
             Event::SuiteFinished(end) => self.end = Final::clone(end),

@@ -94,6 +94,25 @@ fn the_app_is_loaded_eagerly_only_for_many_tests() {
 }
 
 #[test]
+fn routes_and_translations_are_built_for_later_children_and_many_workers_share_a_settled_heap() {
+    let spec = r#"
+        RSpec.describe("A", type: :request) do
+          it("asks") do
+            print [Rails.application.routes.set.instance_variable_get(:@simulator), I18n.backend.initialized?].count(&:itself)
+            expect(I18n.t("errors.messages.blank")).to match(/blank/)
+            expect { Rails.application.routes.recognize_path("/no/such/page") }.to raise_error(ActionController::RoutingError)
+          end
+        end
+        "#;
+    let project =
+        (1..=5).fold(seeded(app()), |project, n| project.file(&format!("spec/cold/a{n}_spec.rb"), spec));
+    let run = project.run("rspec spec/cold --jobs 1");
+    let built: Vec<_> = run.expect(0, "5 pass").tests.iter().map(|test| test.output()).collect();
+    assert!(built[0] != "2" && built[1] == "2", "{built:?}");
+    project.run("rspec spec/cold --jobs 5").expect(0, "5 pass");
+}
+
+#[test]
 fn many_fixtures_are_loaded_once_per_worker() {
     let project =
         app().file("db/schema.rb", "ActiveRecord::Schema.define { 20.times { |n| create_table \"t#{n}\" } }");

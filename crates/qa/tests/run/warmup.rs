@@ -58,6 +58,13 @@ fn an_autoload_that_needs_a_tests_set_up_or_starts_a_thread_spoils_nothing() {
 }
 
 #[test]
+fn packing_a_workers_memory_leaves_its_data_whole() {
+    let holes = "$kept = Array.new(60_000) { |n| n.to_s * 20 }.each_slice(2).map(&:first)";
+    let example = "it('reads') { Array.new(9000) { 'x' * 90 }; expect($kept).to eq(Array.new(30_000) { |n| (2 * n).to_s * 20 }) }";
+    specs(&[example; 3]).file("boot.rb", holes).run("rspec --jobs 1 -r boot.rb").expect(0, "3 pass");
+}
+
+#[test]
 fn qas_tuning_does_not_reach_the_programs_that_tests_start() {
     specs(&["it('looks') { expect(`env`).not_to include('RUBY_GC_') }"]).run("rspec").expect(0, "1 pass");
 }
