@@ -103,7 +103,8 @@ pub(crate) fn mentions<'a>(source: &'a str, word: &'a str) -> impl Iterator<Item
     let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
     let is_whole = move |text: &str, at: usize| {
         let runs_in = word.starts_with(is_letter) && text[..at].ends_with(is_letter);
-        !runs_in && !(word.ends_with(is_letter) && text[at + word.len()..].starts_with(is_letter))
+        let runs_on = word.ends_with(is_letter) && text[at + word.len()..].starts_with(is_letter);
+        !runs_in && !runs_on
     };
     let source = if source.contains(word) { source } else { "" };
     let code = (1..)

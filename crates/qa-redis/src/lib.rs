@@ -2,7 +2,7 @@
 //!
 //! A *build* has a stream of units, which its nodes read as a consumer group, and a log to which they add
 //! what they did. Every change is one Lua script, so it happens whole or not at all. What a unit or a report
-//! holds is the caller's affair. `docs/many-machines.md` has the rules.
+//! holds is the caller's affair. `docs/queue.md` has the rules.
 
 mod address;
 mod error;

@@ -63,12 +63,43 @@ impl Condition {
         }
     }
 
-    pub(crate) fn involves(&self, parameter: Parameter) -> bool {
+    /// Whether `value` can be the reason that it holds. In `vip || price > 100`, no lower price can.
+    pub(crate) fn may_hold_for(&self, parameter: Parameter, value: &Value) -> bool {
         match self {
-            Self::Test(tested, _) => *tested == parameter,
-            Self::Not(inner) => inner.involves(parameter),
-            Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.involves(parameter)),
-            Self::Unread(mentioned) => mentioned.contains(&parameter),
+            Self::Any(parts) => {
+                parts.iter().any(|part| part.involves(parameter) && part.may_hold_for(parameter, value))
+            }
+            _ => self.holds(parameter, value) != Some(false),
+        }
+    }
+
+    pub(crate) fn involves(&self, parameter: Parameter) -> bool {
+        self.tests(parameter, |_| true) || self.is_unread_on(parameter)
+    }
+
+    pub(crate) fn is_unread_on(&self, parameter: Parameter) -> bool {
+        self.has(&|part| matches!(part, Self::Unread(mentioned) if mentioned.contains(&parameter)))
+    }
+
+    /// Whether it compares `parameter` with that very value.
+    pub(crate) fn lists(&self, parameter: Parameter, value: &Value) -> bool {
+        self.tests(parameter, |test| matches!(test, Test::OneOf(values) if values.contains(value)))
+    }
+
+    pub(crate) fn has_limit(&self, parameter: Parameter, value: &Value) -> bool {
+        let is_value = |limit| Some(limit) == value.number();
+        self.tests(parameter, |test| matches!(test, Test::Within(range) if range.limits().any(is_value)))
+    }
+
+    fn tests(&self, parameter: Parameter, is_wanted: impl Fn(&Test) -> bool) -> bool {
+        self.has(&|part| matches!(part, Self::Test(tested, test) if *tested == parameter && is_wanted(test)))
+    }
+
+    fn has(&self, is_wanted: &impl Fn(&Self) -> bool) -> bool {
+        match self {
+            Self::Not(inner) => inner.has(is_wanted),
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.has(is_wanted)),
+            Self::Test(..) | Self::Unread(_) => is_wanted(self),
         }
     }
 }

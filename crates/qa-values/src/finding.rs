@@ -74,16 +74,23 @@ impl<'a> Inspection<'a> {
         };
         let [numbers, others]: [Vec<_>; 2] =
             [&self.numbers, &self.others].map(|pieces| pieces.iter().filter(arrives).collect());
-        let has_default = decision.has_else || decision.branches.iter().any(|branch| self.takes_all(branch));
-        let gaps = if has_default || self.input.ranges.is_empty() {
-            Vec::new()
-        } else {
-            self.gaps(&branches, &numbers)
-        };
+        let gaps = if self.may_have_gaps(decision) { self.gaps(&branches, &numbers) } else { Vec::new() };
         gaps.into_iter()
             .chain(self.overlaps(&branches, &numbers))
             .chain(self.overlaps(&branches, &others))
             .collect()
+    }
+
+    /// Not if something takes all the rest, nor if a condition that was not read may have kept a hole away.
+    fn may_have_gaps(&self, decision: &Decision) -> bool {
+        let is_involved = |branch: &&Branch| branch.condition.involves(self.parameter);
+        let ends_with_other_matters = decision.branches.last().is_some_and(|last| !is_involved(&last))
+            && decision.branches.iter().rfind(is_involved).is_some_and(|branch| branch.is_exclusive);
+        !(self.input.ranges.is_empty()
+            || decision.has_else
+            || ends_with_other_matters
+            || decision.branches.iter().any(|branch| self.takes_all(branch))
+            || decision.given.iter().any(|given| given.is_unread_on(self.parameter)))
     }
 
     /// As `in _` does.
@@ -98,16 +105,22 @@ impl<'a> Inspection<'a> {
     /// Only holes between two branches count. Checks that raise leave the valid values between them, and
     /// lone `if`s often leave a band, so between those only a single value looks like a slip.
     fn gaps(&self, branches: &[&Branch], pieces: &[&Piece]) -> Vec<Finding> {
-        let taker =
-            |piece: &Piece| branches.iter().copied().find(|branch| self.takes(branch, piece) != Some(false));
+        let taker = |piece: &Piece| {
+            branches.iter().copied().find(|branch| branch.condition.may_hold_for(self.parameter, &piece.sample))
+        };
         let taken: Vec<_> =
             pieces.iter().enumerate().filter_map(|(index, piece)| Some((index, taker(piece)?))).collect();
         let gap = |pair: &[(usize, &Branch)]| {
             let [(low, below), (high, above)] = *pair else { return None };
             let hole = Some(&pieces[low + 1..high]).filter(|hole| !hole.is_empty())?;
-            let is_slip = !std::ptr::eq(below, above)
-                && [below, above].iter().all(|side| side.ending != Ending::Raises)
-                && ((below.is_exclusive && above.is_exclusive) || self.is_single(hole))
+            let are_alternatives = below.is_exclusive && above.is_exclusive;
+            let looks_unmeant = match [below, above].map(|side| side.ending == Ending::Raises) {
+                [false, false] => are_alternatives || self.is_single(hole),
+                [true, true] => false,
+                _ => are_alternatives && self.is_single(hole),
+            };
+            let is_slip = looks_unmeant
+                && !std::ptr::eq(below, above)
                 && !(self.input.named.contains(&pieces[low].sample)
                     && self.input.named.contains(&pieces[high].sample));
             is_slip.then(|| self.finding(FindingKind::Gap, hole, [below, above]))
@@ -131,7 +144,9 @@ impl<'a> Inspection<'a> {
                 }
             }
             for (earlier, shared) in lost {
-                let is_partial = shared.len() < won[earlier] && shared.iter().all(|piece| piece.is_bounded);
+                let is_partial = shared.len() < won[earlier]
+                    && shared.iter().all(|piece| piece.is_bounded)
+                    && !shared.iter().all(|piece| self.is_exception(piece, branches[earlier], later));
                 let is_slip = if branches[earlier].is_exclusive {
                     is_partial || won[index] == 0
                 } else {
@@ -143,6 +158,13 @@ impl<'a> Inspection<'a> {
             }
         }
         findings
+    }
+
+    /// Special values are often dealt with first, and a broader branch then need not leave them out.
+    fn is_exception(&self, Piece { sample, .. }: &Piece, earlier: &Branch, later: &Branch) -> bool {
+        earlier.condition.lists(self.parameter, sample)
+            && !later.condition.lists(self.parameter, sample)
+            && !later.condition.has_limit(self.parameter, sample)
     }
 
     fn is_single(&self, pieces: &[&Piece]) -> bool {

@@ -5,6 +5,9 @@ use std::rc::Rc;
 
 use crate::source::{Source, Syntax};
 
+const ADDERS: [&str; 11] =
+    ["<<", "push", "append", "unshift", "insert", "concat", "add", "store", "update", "merge!", "replace"];
+
 /// The full names of the classes and modules around some code, the innermost last.
 pub(crate) type Nesting = Rc<[String]>;
 
@@ -18,11 +21,12 @@ pub(crate) struct Definition<'a> {
 #[derive(Default)]
 pub(crate) struct Outline<'a> {
     pub(crate) methods: Vec<Definition<'a>>,
-    /// `None` for one that is given different values.
+    /// `None` for one that is given different values, or is added to.
     constants: HashMap<String, Option<(Syntax<'a>, Nesting)>>,
     modules: HashSet<String>,
     parents: HashMap<String, Vec<String>>,
     unresolved_parents: Vec<(String, Syntax<'a>, Nesting)>,
+    added_to: Vec<(Syntax<'a>, Nesting)>,
 }
 
 #[derive(Clone, Default)]
@@ -41,10 +45,18 @@ impl<'a> Outline<'a> {
             let parent = outline.resolve(parent, &nesting);
             outline.parents.entry(child).or_default().extend(parent);
         }
+        for (constant, nesting) in std::mem::take(&mut outline.added_to) {
+            let name = outline.resolve(constant, &nesting);
+            if let Some(known) = name.and_then(|name| outline.constants.get_mut(&name)) {
+                // `<<` only shifts an integer.
+                known.take_if(|(value, _)| value.kind() != "integer");
+            }
+        }
         outline
     }
 
     fn visit(&mut self, syntax: Syntax<'a>, place: &Place) {
+        self.added_to.extend(collection_added_to(syntax).map(|constant| (constant, place.nesting.clone())));
         let inner = match syntax.kind() {
             "class" | "module" => Some(self.open_module(syntax, place)),
             "singleton_class" => Some(place.singleton_of(syntax.field_text("value"))),
@@ -139,6 +151,17 @@ impl<'a> Outline<'a> {
     fn known(&self, name: String) -> Option<String> {
         (self.constants.contains_key(&name) || self.modules.contains(&name)).then_some(name)
     }
+}
+
+/// The constant in `LIST << item` or `TABLE[key] = value`.
+fn collection_added_to(syntax: Syntax<'_>) -> Option<Syntax<'_>> {
+    let collection = match syntax.kind() {
+        "assignment" | "operator_assignment" => syntax.field("left")?.field("object"),
+        "binary" if syntax.field_text("operator") == "<<" => syntax.field("left"),
+        "call" if ADDERS.contains(&syntax.field_text("method")) => syntax.field("receiver"),
+        _ => None,
+    };
+    collection.filter(|collection| matches!(collection.kind(), "constant" | "scope_resolution"))
 }
 
 impl Place {

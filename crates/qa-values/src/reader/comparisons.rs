@@ -8,6 +8,7 @@ use crate::source::Syntax;
 use crate::{Number, Value};
 
 const COMPARISONS: [&str; 9] = ["<", "<=", ">", ">=", "==", "!=", "===", "=~", "!~"];
+const ALIKE_FOR_ALL_NUMBERS: [&str; 6] = ["is_a?", "kind_of?", "instance_of?", "respond_to?", "blank?", "present?"];
 
 /// Whether an expression that no branch hangs on is a condition all the same.
 pub(super) fn is_question(syntax: Syntax<'_>) -> bool {
@@ -54,7 +55,10 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn unread_condition(&mut self, syntax: Syntax<'a>) -> Condition {
-        let unread = self.unread(syntax.quote(), &[syntax]);
+        // A check of the type hides no gap in the branches after it.
+        let is_of_type = ALIKE_FOR_ALL_NUMBERS.contains(&syntax.field_text("method"))
+            && syntax.field("receiver").and_then(|receiver| self.parameter(receiver)).is_some();
+        let unread = self.unread(syntax.quote(), if is_of_type { &[] } else { std::slice::from_ref(&syntax) });
         if is_question(syntax) {
             self.visit_parts(syntax)
         } else {
@@ -137,6 +141,9 @@ fn asked_of_literal(literal: &Literal, question: &str) -> Option<Test> {
 
 fn members(collection: &Literal) -> Option<Test> {
     match collection {
+        // Something fills it later.
+        Literal::List(items) if items.is_empty() => None,
+        Literal::Hash(pairs) if pairs.is_empty() => None,
         Literal::Range(range) => Some(Test::Within(*range)),
         Literal::List(items) => {
             items.iter().map(|item| item.value().cloned()).collect::<Option<Vec<_>>>().map(Test::one_of)

@@ -17,15 +17,13 @@ struct Arm<'a> {
 impl<'a> Reader<'a, '_> {
     /// Guard clauses and lone `if`s that follow each other make one decision.
     pub(super) fn statements(&mut self, statements: Vec<Syntax<'a>>) {
-        let outer = self.given.len();
+        let (outer, is_followed) = (self.given.len(), self.is_followed);
+        let last = statements.iter().rposition(|statement| goes_on(*statement)).unwrap_or(0);
         let mut open: Option<Decision> = None;
-        for statement in statements {
+        for (index, statement) in statements.into_iter().enumerate() {
+            self.is_followed = is_followed || index < last;
             let Some(next) = self.decision(statement) else {
-                let goes_on = !matches!(statement.kind(), "nil" | "rescue" | "ensure" | "else");
-                if let Some(mut decision) = open.take() {
-                    decision.has_else |= goes_on && decision.branches.iter().any(leaves);
-                    self.keep(decision);
-                }
+                self.close(open.take(), is_followed || goes_on(statement));
                 self.visit(statement);
                 continue;
             };
@@ -37,11 +35,19 @@ impl<'a> Reader<'a, '_> {
                     decision.has_else = next.has_else;
                     decision.branches.extend(next.branches);
                 }
-                _ => open.replace(next).into_iter().for_each(|closed| self.keep(closed)),
+                _ => self.close(open.replace(next), true),
             }
         }
-        open.into_iter().for_each(|decision| self.keep(decision));
+        self.close(open, is_followed);
         self.given.truncate(outer);
+        self.is_followed = is_followed;
+    }
+
+    /// The code after guard clauses is their `else`.
+    fn close(&mut self, decision: Option<Decision>, is_followed: bool) {
+        let Some(mut decision) = decision else { return };
+        decision.has_else |= is_followed && decision.branches.iter().any(leaves);
+        self.keep(decision);
     }
 
     pub(super) fn keep(&mut self, decision: Decision) {
@@ -141,6 +147,10 @@ impl<'a> Reader<'a, '_> {
 
 fn is_if(syntax: Syntax<'_>) -> bool {
     matches!(syntax.kind(), "if" | "elsif" | "unless" | "if_modifier" | "unless_modifier" | "conditional")
+}
+
+fn goes_on(statement: Syntax<'_>) -> bool {
+    !matches!(statement.kind(), "nil" | "rescue" | "ensure" | "else")
 }
 
 fn leaves(branch: &Branch) -> bool {

@@ -49,14 +49,18 @@ struct Reader<'a, 'e> {
     evaluator: &'e mut Evaluator<'a>,
     definition: &'e Definition<'a>,
     variables: HashMap<&'a str, Variable>,
+    /// The parameters that each other variable was worked out from.
+    origins: HashMap<&'a str, BTreeSet<Parameter>>,
     /// What holds wherever the walk is.
     given: Vec<Condition>,
+    /// Whether more code comes after the statement that the walk is in.
+    is_followed: bool,
     reading: Reading<'a>,
 }
 
 pub(crate) fn read<'a>(definition: &Definition<'a>, evaluator: &mut Evaluator<'a>) -> Reading<'a> {
-    let (variables, given, reading) = Default::default();
-    let mut reader = Reader { evaluator, definition, variables, given, reading };
+    let (variables, origins, given, reading) = Default::default();
+    let mut reader = Reader { evaluator, definition, variables, origins, given, is_followed: false, reading };
     for parameter in definition.syntax.field("parameters").map(Syntax::children).unwrap_or_default() {
         reader.declare(parameter);
     }
@@ -151,9 +155,14 @@ impl<'a> Reader<'a, '_> {
 
     /// `size ||= 10` leaves every other size as it was.
     fn assignment(&mut self, syntax: Syntax<'a>, operator: &str) {
-        self.operand(syntax.field("left"), operator == "||=");
+        let Some(target) = syntax.field("left") else { return };
+        self.operand(Some(target), operator == "||=");
         self.visit_field(syntax, "right");
-        syntax.field("left").filter(|_| operator != "||=").into_iter().for_each(|target| self.change(target));
+        let origins = syntax.field("right").map(|value| self.mentioned(value)).unwrap_or_default();
+        names_in(target).into_iter().for_each(|name| self.origins.entry(name).or_default().extend(&origins));
+        if operator != "||=" {
+            self.change(target);
+        }
     }
 
     fn change(&mut self, target: Syntax<'a>) {
@@ -180,8 +189,9 @@ impl<'a> Reader<'a, '_> {
         let (mut found, mut waiting) = (BTreeSet::new(), vec![syntax]);
         while let Some(syntax) = waiting.pop() {
             match syntax.kind() {
-                "identifier" => {
-                    found.extend(self.variables.get(syntax.text()).map(|variable| variable.parameter))
+                "identifier" | "instance_variable" => {
+                    found.extend(self.variables.get(syntax.text()).map(|variable| variable.parameter));
+                    found.extend(self.origins.get(syntax.text()).into_iter().flatten());
                 }
                 "call" => waiting
                     .extend(["receiver", "arguments", "block"].iter().filter_map(|name| syntax.field(name))),
@@ -212,7 +222,7 @@ impl<'a> Reader<'a, '_> {
 /// The variables that an assignment's left side, a list of parameters or a pattern sets.
 fn names_in(target: Syntax<'_>) -> Vec<&str> {
     match target.kind() {
-        "identifier" => vec![target.text()],
+        "identifier" | "instance_variable" => vec![target.text()],
         "keyword_pattern" if target.field("value").is_none() => vec![target.field_text("key")],
         "optional_parameter" | "keyword_parameter" => vec![target.field_text("name")],
         "call" | "element_reference" | "variable_reference_pattern" | "expression_reference_pattern" => {

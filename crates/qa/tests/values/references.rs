@@ -115,7 +115,7 @@ fn workers_that_save_one_result_at_once_leave_it_whole() {
 fn a_reference_that_was_saved_again_still_matches() {
     holds_on(
         &Ruby::all(),
-        r#"
+        r##"
         rows = [["a\tb", "c\nd\r\n", 'say "hi"', 'back\n'], [1.0, 0.1 + 0.2, 1e-9, true, nil], [],
                 ["=1+1", "007", "Jan 5", "é ", 2**70, ""]]
         pin rows
@@ -129,7 +129,7 @@ fn a_reference_that_was_saved_again_still_matches() {
           File.binwrite(FILE, saved)
           assert_nil complaint(rows), saved.inspect
         end
-        "#,
+        "##,
     );
 }
 
