@@ -251,7 +251,7 @@ pub(crate) fn prepare(
     let command = Command::new("prepare")
         .field("workers", workers)
         .field("tests", boot.selected)
-        .flag("settle", process::settles_heap(session.config, workers));
+        .flag("settle", crate::process::settles_heap(session.config, workers));
     loader.channel.send(session.numbering.brief(command, workers));
     loader.restart_clock();
     let failures = boot.failures.len();

@@ -106,7 +106,10 @@ impl<'a> Inspection<'a> {
     /// lone `if`s often leave a band, so between those only a single value looks like a slip.
     fn gaps(&self, branches: &[&Branch], pieces: &[&Piece]) -> Vec<Finding> {
         let taker = |piece: &Piece| {
-            branches.iter().copied().find(|branch| branch.condition.may_hold_for(self.parameter, &piece.sample))
+            branches
+                .iter()
+                .copied()
+                .find(|branch| branch.condition.may_hold_for(self.parameter, &piece.sample))
         };
         let taken: Vec<_> =
             pieces.iter().enumerate().filter_map(|(index, piece)| Some((index, taker(piece)?))).collect();

@@ -83,7 +83,8 @@ impl Input {
         let limits: Vec<_> = ranges.iter().flat_map(|range: &Interval| range.limits()).collect();
         let written = named.iter().chain(&parameter.default).filter_map(Value::number);
         let is_fractional = parameter.is_fractional || Interval::isolate_ratios(ranges.iter().copied());
-        let grid = Grid::fitting(written.chain(limits.iter().copied()).chain(is_fractional.then_some(Number::HALF)));
+        let grid =
+            Grid::fitting(written.chain(limits.iter().copied()).chain(is_fractional.then_some(Number::HALF)));
         let (name, limits) = (parameter.name.to_owned(), limits.into_iter().collect());
         let mut input = Self { name, classes: Vec::new(), named, ranges, limits, grid };
 

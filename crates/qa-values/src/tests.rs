@@ -54,7 +54,10 @@ fn every_form_of_comparison_divides_the_values() {
             ("x.in?(%w[a])", r#""a" | any other"#),
             ("{ a: 1, 'b' => 2 }[x]", r#":a | "b" | any other"#),
             ("x.clamp(1, 5)", "1 to 5 | 0 or less, 6 or more"),
-            ("case x when 1, 2 then 0 when 9..Float::INFINITY then 1 end", "1 | 2 | 8 or less, but not 1 or 2 | 9 or more"),
+            (
+                "case x when 1, 2 then 0 when 9..Float::INFINITY then 1 end",
+                "1 | 2 | 8 or less, but not 1 or 2 | 9 or more",
+            ),
             ("case x\nin 0 | 1..5 then 0\nend", "0 | 1 to 5 | -1 or less, 6 or more"),
             ("x ? 1 : 2", "truthy | false or nil"),
             ("x.nil? || x > 3", "3 or less | 4 or more | nil"),
@@ -213,7 +216,8 @@ fn what_cannot_be_read_is_refused_with_its_place() {
 #[test]
 fn constants_that_double_or_chain_without_end_are_left_unread() {
     for (first, next) in [("[1]", "A# + A#"), ("1", "A#")] {
-        let chain: String = (0..300).map(|n| format!("A{} = {}\n", n + 1, next.replace('#', &n.to_string()))).collect();
+        let chain: String =
+            (0..300).map(|n| format!("A{} = {}\n", n + 1, next.replace('#', &n.to_string()))).collect();
         let methods = read(&format!("A0 = {first}\n{chain}def a(x) = [*A300].include?(x)")).unwrap();
         assert_eq!(methods[0].unread.len(), 1);
     }
@@ -259,6 +263,28 @@ proptest! {
 }
 
 const TOKENS: &[&str] = &[
-    "x", "x <", "x ==", "x > 1", "(5..1).cover?(x)", "(nil..nil) === x", "0", "-1.5", "9e22", "nil", "true", "'é'", "?\\é", "..",
-    "&&", "||", "!", "if", "unless", "\n", "x ? 1 : 2", "case x when 1 then 2 end", "x in [*]", "return",
+    "x",
+    "x <",
+    "x ==",
+    "x > 1",
+    "(5..1).cover?(x)",
+    "(nil..nil) === x",
+    "0",
+    "-1.5",
+    "9e22",
+    "nil",
+    "true",
+    "'é'",
+    "?\\é",
+    "..",
+    "&&",
+    "||",
+    "!",
+    "if",
+    "unless",
+    "\n",
+    "x ? 1 : 2",
+    "case x when 1 then 2 end",
+    "x in [*]",
+    "return",
 ];

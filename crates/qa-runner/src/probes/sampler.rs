@@ -16,7 +16,7 @@ use super::journal::{Journal, Pid, Record, Stage};
 use super::os::{State, Watched};
 use crate::ledger::Ledger;
 
-pub(super) const INTERVAL: Duration = Duration::from_millis(5);
+pub(super) const INTERVAL: Duration = Duration::from_millis(10);
 
 pub(super) struct Sampler {
     seen: Receiver<Seen>,

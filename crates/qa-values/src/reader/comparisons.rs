@@ -8,7 +8,8 @@ use crate::source::Syntax;
 use crate::{Number, Value};
 
 const COMPARISONS: [&str; 9] = ["<", "<=", ">", ">=", "==", "!=", "===", "=~", "!~"];
-const ALIKE_FOR_ALL_NUMBERS: [&str; 6] = ["is_a?", "kind_of?", "instance_of?", "respond_to?", "blank?", "present?"];
+const ALIKE_FOR_ALL_NUMBERS: [&str; 6] =
+    ["is_a?", "kind_of?", "instance_of?", "respond_to?", "blank?", "present?"];
 
 /// Whether an expression that no branch hangs on is a condition all the same.
 pub(super) fn is_question(syntax: Syntax<'_>) -> bool {
@@ -58,7 +59,8 @@ impl<'a> Reader<'a, '_> {
         // A check of the type hides no gap in the branches after it.
         let is_of_type = ALIKE_FOR_ALL_NUMBERS.contains(&syntax.field_text("method"))
             && syntax.field("receiver").and_then(|receiver| self.parameter(receiver)).is_some();
-        let unread = self.unread(syntax.quote(), if is_of_type { &[] } else { std::slice::from_ref(&syntax) });
+        let unread =
+            self.unread(syntax.quote(), if is_of_type { &[] } else { std::slice::from_ref(&syntax) });
         if is_question(syntax) {
             self.visit_parts(syntax)
         } else {

@@ -107,7 +107,11 @@ impl<'a> Reader<'a, '_> {
                 self.visit_field(syntax, "body");
             }
             ("exception_variable", _) => self.change(syntax),
-            ("binary", "&&" | "||" | "and" | "or") if syntax.children().into_iter().all(|part| self.asks_of_parameter(part.bare())) => drop(self.condition(syntax)),
+            ("binary", "&&" | "||" | "and" | "or")
+                if syntax.children().into_iter().all(|part| self.asks_of_parameter(part.bare())) =>
+            {
+                drop(self.condition(syntax))
+            }
             ("binary", "&&" | "||" | "and" | "or") => {
                 self.operand(syntax.field("left"), true);
                 self.operand(syntax.field("right"), self.definition.name.ends_with('?'));
@@ -203,7 +207,11 @@ impl<'a> Reader<'a, '_> {
 
     fn literal(&mut self, syntax: Syntax<'a>) -> Option<Literal> {
         // The method will be refused, so no more work is spent on it.
-        if self.reading.is_too_large() { None } else { self.evaluator.evaluate(syntax, &self.definition.nesting) }
+        if self.reading.is_too_large() {
+            None
+        } else {
+            self.evaluator.evaluate(syntax, &self.definition.nesting)
+        }
     }
 
     fn test(&mut self, parameter: Parameter, test: Test) -> Condition {

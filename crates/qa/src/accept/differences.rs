@@ -88,7 +88,8 @@ fn key(cell: &str) -> String {
 
 /// To six digits, beyond which a float's difference is noise.
 fn change(old: &str, new: &str) -> Option<f64> {
-    let of_integers = || Some(digits(new).parse::<i128>().ok()?.checked_sub(digits(old).parse().ok()?)? as f64);
+    let of_integers =
+        || Some(digits(new).parse::<i128>().ok()?.checked_sub(digits(old).parse().ok()?)? as f64);
     let of_floats = || format!("{:.5e}", number(new)? - number(old)?).parse().ok();
     of_integers().or_else(of_floats).filter(|by| *by != 0.0 && by.is_finite())
 }

@@ -12,7 +12,10 @@ const HOUR: Duration = Duration::from_secs(3600);
 
 fn waiting() -> Project {
     Project::new()
-        .file("test/references/loans/a.tsv", "\u{feff}name\tsum\r\nx\t1\r\ny\t2\r\nz\t10000000000000000r\r\n\r\n")
+        .file(
+            "test/references/loans/a.tsv",
+            "\u{feff}name\tsum\r\nx\t1\r\ny\t2\r\nz\t10000000000000000r\r\n\r\n",
+        )
         .file("test/references/loans/a.tsv.new", "name\tsum\nx\t1.0\nz\t10000000000000001r\n")
         .file("spec/references/b.tsv.new", "\x1b[31mred\n")
         .file("vendor/gem/references/c.tsv.new", "1\n")
@@ -26,7 +29,10 @@ fn date(project: &Project, name: &str, time: SystemTime) {
 fn the_worked_example_is_as_documented() {
     let project = Project::fixture("references");
     project.run("minitest").expect(0, "1 pass");
-    project.write("lib/schedule.rb", &project.read("lib/schedule.rb").replace("interest.round(2)", "interest.floor(2)"));
+    project.write(
+        "lib/schedule.rb",
+        &project.read("lib/schedule.rb").replace("interest.round(2)", "interest.floor(2)"),
+    );
     let mut failure = project.run("minitest");
     failure.output.stdout = failure.expect(1, "1 fail").tests[0].message().to_owned();
     assert_shown_in("references.md", &failure);
@@ -37,7 +43,8 @@ fn the_worked_example_is_as_documented() {
 
 #[test]
 fn a_dry_run_shows_the_differences_and_changes_nothing() {
-    let project = waiting().file("test/references/loans/a.tsv.new", "name\tsum\nx\t1.0\ny\t2\nz\t10000000000000001r\nw\n");
+    let project = waiting()
+        .file("test/references/loans/a.tsv.new", "name\tsum\nx\t1.0\ny\t2\nz\t10000000000000001r\nw\n");
     project.qa("accept --dry-run").exits(0).says("new, 1 row").says("To accept 2 results").never_says("\x1b");
     let reviews = project.qa("accept -n --format json loans").exits(0).json();
     assert_eq!(

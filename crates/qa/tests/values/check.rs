@@ -30,8 +30,13 @@ fn untried(output: &Output) -> Vec<String> {
 fn calling(framework: &str, calls: &str) -> Project {
     let (file, text) = match framework {
         "rspec" => ("spec/a_spec.rb", "RSpec.describe('A') { it('calls') { CALLS } }"),
-        "minitest" => ("test/a_test.rb", "require 'minitest/autorun'\ndescribe('A') { it('calls') { CALLS } }"),
-        _ => ("test/a_test.rb", "require 'test/unit'\nclass A < Test::Unit::TestCase; test('calls') { CALLS }; end"),
+        "minitest" => {
+            ("test/a_test.rb", "require 'minitest/autorun'\ndescribe('A') { it('calls') { CALLS } }")
+        }
+        _ => (
+            "test/a_test.rb",
+            "require 'test/unit'\nclass A < Test::Unit::TestCase; test('calls') { CALLS }; end",
+        ),
     };
     let text = format!("require 'rules'\nRules.new.band(nil)\n{}", text.replace("CALLS", calls));
     Project::new().file("lib/rules.rb", RULES).file(file, &text)
@@ -50,9 +55,18 @@ fn the_worked_example_goes_green_once_its_values_are_tried() {
     let neighbours = project.qa("values lib --check --boundaries --format json");
     assert_eq!(
         untried(neighbours.exits(1)),
-        ["score boundary 569", "score boundary 589", "score boundary 591", "price boundary 9", "price boundary 11"]
+        [
+            "score boundary 569",
+            "score boundary 589",
+            "score boundary 591",
+            "price boundary 9",
+            "price boundary 11"
+        ]
     );
-    project.qa("values lib --check --format csv -- rspec spec/more_spec.rb").exits(1).says("Loan#fee,state,class");
+    project
+        .qa("values lib --check --format csv -- rspec spec/more_spec.rb")
+        .exits(1)
+        .says("Loan#fee,state,class");
 }
 
 #[test]
@@ -60,9 +74,15 @@ fn every_ruby_and_framework_sees_what_tests_pass_in_and_not_what_loading_does() 
     let calls = "Rules.new.band(40); Rules.new.band(3, :é); Rules.new.band(1, BasicObject.new); \
                  Rules.dear?(Rational(999, 100)); Thread.new { Rules.dear?(5, taxed: true) }.join";
     let system = ["rspec", "test-unit", "minitest"].map(|framework| (Ruby::System, framework));
-    for (ruby, framework) in system.into_iter().chain(Ruby::others().into_iter().map(|ruby| (ruby, "minitest"))) {
+    for (ruby, framework) in
+        system.into_iter().chain(Ruby::others().into_iter().map(|ruby| (ruby, "minitest")))
+    {
         let output = calling(framework, calls).on(&ruby).qa("values lib --check --format json");
-        assert_eq!(untried(output.exits(1)), ["age boundary 18", "age class null", "price class 9.991"], "{output}");
+        assert_eq!(
+            untried(output.exits(1)),
+            ["age boundary 18", "age class null", "price class 9.991"],
+            "{output}"
+        );
         assert_eq!(output.stderr, "");
     }
 }

@@ -50,7 +50,8 @@ fn script(ruby: &Ruby, body: &str) -> Output {
             complaint(result) && File.rename(FILE + ".new", FILE)
           end
     "#;
-    let project = Project::new().on(ruby).file("test/a_test.rb", &format!("{head}\ndef test_it\n{body}\nend\nend"));
+    let project =
+        Project::new().on(ruby).file("test/a_test.rb", &format!("{head}\ndef test_it\n{body}\nend\nend"));
     project.sh(&format!("ruby -w -I '{}' test/a_test.rb", repository().join("ruby/lib").display()))
 }
 

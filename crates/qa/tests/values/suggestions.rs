@@ -28,7 +28,10 @@ fn json_is_an_array_of_methods_with_their_inputs() {
         methods[0]["inputs"],
         json!({ "score": [569, 570, 580, 589, 590, 591, 605, 620, 621], "first_home": [true, false] })
     );
-    assert_eq!([&methods[1]["findings"][0]["kind"], &methods[1]["findings"][0]["value"]], [&json!("gap"), &json!(10)]);
+    assert_eq!(
+        [&methods[1]["findings"][0]["kind"], &methods[1]["findings"][0]["value"]],
+        [&json!("gap"), &json!(10)]
+    );
     assert_eq!(methods[1]["unread"], json!([{ "line": 18, "code": "promotion?" }]));
 }
 
@@ -38,11 +41,15 @@ fn each_level_has_as_many_rows_as_the_report_counts() {
     let report = project.qa("values shop.rb");
     report.exits(0).says("8 + 36").says("2 × 4 × 3 × 6");
     for (level, count) in [("each", 6), ("method", 44), ("all", 144)] {
-        let line = report.lines().into_iter().find(|line| line.contains(&format!("--cases {level}"))).unwrap();
+        let line =
+            report.lines().into_iter().find(|line| line.contains(&format!("--cases {level}"))).unwrap();
         assert!(line.contains(&format!(" {count} tests")), "{line}");
         let rows = project.qa(&format!("values shop.rb --cases {level} --format json")).exits(0).json();
         assert_eq!(rows.as_array().unwrap().len(), count);
-        assert_eq!(project.qa(&format!("values shop.rb --cases {level} --format csv")).lines().len(), count + 1);
+        assert_eq!(
+            project.qa(&format!("values shop.rb --cases {level} --format csv")).lines().len(),
+            count + 1
+        );
     }
     let first = json!({ "member": true, "age": 17, "size": ":s", "zone": 1, "expected": null });
     assert_eq!(project.qa("values shop.rb --cases all --format json").json()[0], first);
@@ -59,7 +66,8 @@ fn an_absurd_number_of_cases_is_refused_with_its_count() {
 
 #[test]
 fn csv_holds_no_formula_and_keeps_each_case_on_a_line() {
-    let rule = r#"def -(expected) = [-1, "=1+1", "@a", "a\tb\n", "007", "nil", "a,b", "\e[0m"].include?(expected)"#;
+    let rule =
+        r#"def -(expected) = [-1, "=1+1", "@a", "a\tb\n", "007", "nil", "a,b", "\e[0m"].include?(expected)"#;
     let project = Project::new().file("a.rb", rule);
     assert_eq!(
         project.qa("values a.rb --cases method --format csv").exits(0).lines(),
