@@ -122,10 +122,13 @@ impl<'a> Inspection<'a> {
                 [true, true] => false,
                 _ => are_alternatives && self.is_single(hole),
             };
-            let is_slip = looks_unmeant
-                && !std::ptr::eq(below, above)
-                && !(self.input.named.contains(&pieces[low].sample)
-                    && self.input.named.contains(&pieces[high].sample));
+            // A value that is named is a special case, and no edge of a band.
+            let has_edges = match [low, high].map(|side| self.input.named.contains(&pieces[side].sample)) {
+                [false, false] => true,
+                [true, true] => false,
+                _ => self.is_single(hole),
+            };
+            let is_slip = looks_unmeant && has_edges && !std::ptr::eq(below, above);
             is_slip.then(|| self.finding(FindingKind::Gap, hole, [below, above]))
         };
         taken.windows(2).filter_map(gap).collect()

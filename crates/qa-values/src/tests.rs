@@ -72,7 +72,7 @@ fn fractions_are_suggested_where_only_they_reach_a_branch() {
         &[
             ("x > 0 && x < 1", "0.0 0.5 1.0"),
             ("return 0 if x <= 0\nreturn 1 if x >= 1\nx", "0.0 0.5 1.0"),
-            ("raise if y && 5 < x && x < 6", "5.0 5.5 6.0 true false"),
+            ("raise if y && 5 < x && x < 6", "5.0 5.5 6.0 true nil"),
             ("raise if x <= 5 || x >= 6", "5.0 5.5 6.0"),
             ("if x <= 5 then 0 elsif x >= 6 then 1 end", "5 6"),
             ("x > 5 || x < 6", "5 6"),

@@ -18,7 +18,7 @@ module QATool
         FileAccess.install
         return unless loader.settings.flag?(:keep)
 
-        Inputs.start(loader.settings[:folder])
+        Inputs.start(File.dirname(loader.settings[:journal]))
         Hazards.watch
         intercept_loading
         Lifecycle.on(:booting) { @stopping = true }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Edited;
 use super::edit::{Edit, Force};
 use crate::atlas::Sheet;
-use crate::layout::{self, mentions, parallel_tests, read_source};
+use crate::layout::{self, mentions, read_source};
 use crate::map::{MappedFile, Stretches};
 use crate::selection::Reason;
 use crate::syntax::{ScopeKind, Syntax};
@@ -103,9 +103,6 @@ impl<'a> Inquiry<'a> {
                 .files
                 .insert((*path).to_owned(), format!("in {path}, which is new or has changed").into());
             return self.examine_stray(path, before.as_deref().unwrap_or_default(), now, selection);
-        }
-        for test in parallel_tests(self.project, path) {
-            selection.files.entry(test).or_insert_with(|| format!("on the path parallel to {path}").into());
         }
         let is_named =
             |word: &str| map.files.values().any(|file| mentions(&file.source, word).next().is_some());

@@ -57,10 +57,10 @@ pub fn select(project: &Path, atlas: &Atlas, changes: &[Change], since: Option<&
         return selection;
     }
 
+    let is_loaded = |path: &str| atlas.sheets.iter().any(|sheet| sheet.map.files.contains_key(path));
     let mut edits = Vec::new();
     for Change { path, earlier } in changes {
-        let is_loaded = atlas.sheets.iter().any(|sheet| sheet.map.files.contains_key(path));
-        let is_test = homes.contains(path.as_str()) || layout::is_named_as_test(path) && !is_loaded;
+        let is_test = homes.contains(path.as_str()) || layout::is_named_as_test(path) && !is_loaded(path);
         let doubt = if layout::is_bystander(path, matches!(earlier, Earlier::Absent)) {
             code.iter().any(|source| names_file(source, path)).then_some("is not Ruby, and the code names it")
         } else if !layout::is_ruby(path) {
@@ -81,8 +81,12 @@ pub fn select(project: &Path, atlas: &Atlas, changes: &[Change], since: Option<&
             return selection;
         }
     }
-    if atlas.is_empty() {
-        edits.iter().for_each(|edit| guess(project, edit, &mut selection));
+    for edit in &edits {
+        if atlas.is_empty() {
+            guess(project, edit, &mut selection);
+        } else if !edit.is_test && !is_loaded(edit.path) {
+            selection.add_parallel(parallel_tests(project, edit.path), edit.path);
+        }
     }
     let edited: HashSet<&str> = edits.iter().map(|edit| edit.path).collect();
     let mut inquiries: Vec<_> =
@@ -110,9 +114,7 @@ fn guess(project: &Path, Edited { path, before, now, is_test }: &Edited<'_>, sel
         selection
             .widen(format!("no coverage map or parallel test file allows a guess at what {path} affects"));
     }
-    for test in tests {
-        selection.files.entry(test).or_insert_with(|| format!("on the path parallel to {path}").into());
-    }
+    selection.add_parallel(tests, path);
 }
 
 /// By its name, or by a glob of its folder or its extension.
@@ -124,6 +126,12 @@ fn names_file(source: &str, path: &str) -> bool {
 }
 
 impl Selection {
+    fn add_parallel(&mut self, tests: Vec<String>, source: &str) {
+        for test in tests {
+            self.files.entry(test).or_insert_with(|| format!("on the path parallel to {source}").into());
+        }
+    }
+
     fn widen(&mut self, reason: String) {
         self.is_stirred = true;
         self.everything.get_or_insert(reason.into());

@@ -105,7 +105,7 @@ fn collect_gives_up_with_the_missing_tests_and_can_be_run_again() {
     build.cue("go-b");
     build.node("b", "").finish().expect(0, "2 pass");
     machine.run("collect --archive").expect(0, "3 pass");
-    let archived = machine.qa("export");
+    let archived = machine.qa("export last");
     assert_eq!(archived.exits(0).stdout.matches(r#""type":"test""#).count(), 3);
     machine.qa("runs --format csv").exits(0).never_says("aborted");
 }

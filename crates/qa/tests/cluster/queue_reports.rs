@@ -43,7 +43,7 @@ fn collect_makes_one_run_of_all_nodes_with_every_output() {
 
     machine.run("collect --archive").expect(1, "1 pass, 1 fail");
     assert_eq!(machine.qa("runs --format csv").exits(0).lines().len(), 2);
-    let archived = machine.qa("export");
+    let archived = machine.qa("export last");
     archived.exits(0).says("adds").says("opens");
     let printed = nodes.iter().chain([&run]).map(|run| format!("{}{:?}", run.text(), run.documents));
     for text in printed.chain(saved).chain([archived.stdout]) {

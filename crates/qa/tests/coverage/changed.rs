@@ -41,7 +41,6 @@ fn inserted_and_deleted_lines_select_the_tests_that_reach_their_place() {
         ("      0\n", "      0\n      1\n", "free"),
         ("      5\n", "", "paid"),
         ("    prices.sum\n", "    prices.sum\n  ensure\n    raise\n", "total"),
-        ("  def total(prices)\n    prices.sum\n  end\n", "", "total"),
         (":never", ":ever", ""),
         ("  def total", "  # Adds up.\n\n  def total", ""),
     ] {
@@ -61,7 +60,9 @@ fn what_runs_at_load_time_or_may_be_called_unseen_widens() {
         assert_eq!(shop.after("lib/cart.rb", old, new), ALL, "{new}");
     }
     let fresh = "  def gift_wrap\n    1\n  end\n\n  def parse";
-    assert_eq!(shop.after("lib/cart.rb", "  def parse", fresh), ALL.replace(" tax", ""));
+    for (old, new) in [("  def parse", fresh), ("  def total(prices)\n    prices.sum\n  end\n", "")] {
+        assert_eq!(shop.after("lib/cart.rb", old, new), ALL.replace(" tax", ""), "{old}");
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ module QATool
       @noted = nil
 
       class << self
-        # `scratch` is the run's own folder.
+        # `scratch` is qa's own folder, which has the pipes of every run and of every kept boot.
         def start(scratch)
           @ignored = [Project::TOOL, "#{scratch}/", *EVER_CHANGING]
           @noted = {}

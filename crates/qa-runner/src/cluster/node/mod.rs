@@ -65,7 +65,8 @@ impl Queue for SharedQueue {
     }
 
     fn is_empty(&self) -> bool {
-        self.node.0.borrow().standing.round > self.round
+        let standing = &self.node.0.borrow().standing;
+        standing.is_done || standing.round > self.round
     }
 
     fn node(&self) -> Option<Node> {

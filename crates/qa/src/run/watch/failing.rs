@@ -12,21 +12,21 @@ pub(super) struct Failing {
     failures: IndexMap<TestKey, Failed>,
     /// Those that have failed in the latest run.
     confirmed: HashSet<TestKey>,
+    /// The files of the latest run's results.
+    loaded: HashSet<String>,
 }
 
 impl Failing {
     pub(super) fn begin_run(&mut self) {
         self.confirmed.clear();
+        self.loaded.clear();
     }
 
     pub(super) fn record(&mut self, test: &Test) {
+        let failed =
+            Failed { key: test.key.clone(), id: test.id.clone(), kind: test.kind, file: test.file.clone() };
+        self.loaded.extend(failed.test_file().map(str::to_owned));
         if test.last.status.is_failure() {
-            let failed = Failed {
-                key: test.key.clone(),
-                id: test.id.clone(),
-                kind: test.kind,
-                file: test.file.clone(),
-            };
             self.confirmed.insert(test.key.clone());
             self.failures.insert(test.key.clone(), failed);
         } else if !self.confirmed.contains(&test.key) {
@@ -36,7 +36,13 @@ impl Failing {
 
     /// After a complete run. A file that loads, a hook that holds and a test that is gone leave no result.
     pub(super) fn settle(&mut self, was_covered: impl Fn(&Failed) -> bool) {
-        self.failures.retain(|key, failed| self.confirmed.contains(key) || !was_covered(failed));
+        let has_loaded = |failed: &Failed| {
+            let is_in_run = |file: &str| self.loaded.contains(file) || file.contains("helper");
+            failed.kind == Kind::Load && failed.test_file().is_some_and(is_in_run)
+        };
+        self.failures.retain(|key, failed| {
+            self.confirmed.contains(key) || !(was_covered(failed) || has_loaded(failed))
+        });
     }
 
     pub(super) fn all(&self) -> Vec<Failed> {

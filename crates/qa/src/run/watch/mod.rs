@@ -105,10 +105,11 @@ impl Watch<'_> {
             _ if key.is_none() => "Starting again the run that was cut short.".to_owned(),
             _ => "Running all.".to_owned(),
         });
+        self.forget_boots(&batch, key, config.is_some());
         if config.is_none() {
             self.unsettled.clear();
+            self.prompt();
         }
-        self.forget_boots(&batch, key, config.is_some());
         Some((scope, config?))
     }
 
