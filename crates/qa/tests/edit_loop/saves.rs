@@ -130,6 +130,8 @@ fn keys_rerun_failures_rerun_all_and_reboot() {
 #[test]
 fn a_coverage_map_finds_the_tests_that_names_do_not() {
     let project = shop().file("lib/ink.rb", "require 'pen'\ndef ink_price\n  pen_price * 2\nend\n");
+    // A file that is not tracked, and comes just after a run, would be taken for that run's doing.
+    project.sh("touch README.md && git init -q && git add README.md").exits(0);
     project.run("minitest --coverage").expect(0, "2 pass");
     let mut watching = Watching::start(&project, "minitest");
     watching.round().gives("1 2");
