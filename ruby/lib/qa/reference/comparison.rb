@@ -64,8 +64,11 @@ module QATool
       # How far two meanings are apart: for texts, their furthest numbers. Nil if they differ in more than numbers.
       def distance(old, new)
         return new - old if old.is_a?(Rational) && new.is_a?(Rational)
-        return unless @is_text && old.is_a?(String) && new.is_a?(String)
 
+        distance_in_texts(old, new) if @is_text && old.is_a?(String) && new.is_a?(String)
+      end
+
+      def distance_in_texts(old, new)
         # Splitting leaves the numbers at the odd places.
         (old_words, olds), (new_words, news) = [old, new].map do |text|
           text.split(NUMBER_IN_TEXT, -1).partition.with_index { |_, index| index.even? }

@@ -141,13 +141,16 @@ module QATool
         def report_simplecov_files
           return unless defined?(::SimpleCov) && ::SimpleCov.respond_to?(:running) && ::SimpleCov.running
 
-          paths = ::Coverage.peek_result.keys + Array(::SimpleCov.tracked_files).flat_map { |glob| Dir[glob] }
           blank = ::SimpleCov.respond_to?(:coverage_criteria) ? { "lines" => [], "branches" => {} } : []
-          files = own(paths).map { |path| Project.absolute(path) }.select { |path| File.file?(path) }
-          files = ::SimpleCov.filtered(files.map { |path| ::SimpleCov::SourceFile.new(path, blank) })
+          files = ::SimpleCov.filtered(simplecov_paths.map { |path| ::SimpleCov::SourceFile.new(path, blank) })
           @journal.record(:reported, own(files.map(&:filename)))
         rescue StandardError
           nil # A filter of the suite's needed real counts, so qa chooses the files.
+        end
+
+        def simplecov_paths
+          paths = ::Coverage.peek_result.keys + Array(::SimpleCov.tracked_files).flat_map { |glob| Dir[glob] }
+          own(paths).map { |path| Project.absolute(path) }.select { |path| File.file?(path) }
         end
       end
     end

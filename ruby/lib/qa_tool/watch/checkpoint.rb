@@ -63,7 +63,7 @@ module QATool
 
       # qa can wait only for children of its own.
       def report_end(status, command)
-        IO.binwrite(command[:ending], Json.generate([status.exitstatus, status.termsig]))
+        File.binwrite(command[:ending], Json.generate([status.exitstatus, status.termsig]))
         Process.kill("CHLD", command.integer(:qa))
       rescue SystemCallError
         nil # The run is over.

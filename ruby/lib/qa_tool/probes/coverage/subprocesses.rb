@@ -7,7 +7,8 @@ module QATool
       module Subprocesses
         KILL = Process.method(:kill)
         # These run none of the project's Ruby, however long they live.
-        SERVICES = %r{\A(\S*/)?(\w*chrom|firefox|geckodriver|msedge|safari|Xvfb|redis-|postgres|mysqld|memcached)}.freeze
+        SERVICES =
+          %r{\A(\S*/)?(\w*chrom|firefox|geckodriver|msedge|safari|Xvfb|redis-|postgres|mysqld|memcached)}.freeze
         @living = []
         @seconds = 0
 
