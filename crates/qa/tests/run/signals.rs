@@ -21,7 +21,7 @@ fn a_signal_gives_a_partial_report_whole_files_and_tidied_hooks() {
     let group = format!(
         "after(:context) {{ File.write('tidied', '') }}\nit('passes') {{}}\nit('waits') {{ {REPORT_PIDS}; sleep }}\nit('is not run') {{}}"
     );
-    for (signal, mode) in [(Signal::SIGINT, "file"), (Signal::SIGTERM, "all"), (Signal::SIGINT, "none")] {
+    for (signal, mode) in [(Signal::SIGINT, "file"), (Signal::SIGTERM, "all"), (Signal::SIGHUP, "none")] {
         let project = specs(&[&group]);
         let mut qa = project.start(&format!("rspec --jobs 1 --squash {mode} --save-junit junit.xml"));
         let pids = qa.wait_for_file("pids");
