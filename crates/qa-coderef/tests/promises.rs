@@ -149,12 +149,12 @@ fn staging_and_the_checkouts_place_do_not() {
 fn fixes_that_git_status_hides_change_it() {
     let (project, library) = (Project::new(Layout::Repository), Project::new(Layout::Repository));
     git(&project.root, &format!("submodule -q add {} vendor/shop", library.root.display()));
-    project.write("../shared/a.rb", "first");
-    symlink(project.scratch.path().join("outer/shared"), project.root.join("shared")).unwrap();
+    project.write("../common/a.rb", "first");
+    symlink(project.scratch.path().join("outer/common"), project.root.join("common")).unwrap();
     commit(&project.root);
     git(&project.root, "update-index --assume-unchanged lib/cart.rb");
     let mut seen = HashSet::from([project.coderef()]);
-    for path in ["vendor/shop/lib/cart.rb", "vendor/shop/new.rb", "../shared/a.rb", "lib/cart.rb"] {
+    for path in ["vendor/shop/lib/cart.rb", "vendor/shop/new.rb", "../common/a.rb", "lib/cart.rb"] {
         for content in ["second", "third"] {
             project.write(path, content);
             assert!(seen.insert(project.coderef()), "{path}");

@@ -85,8 +85,8 @@ fn keeps_the_boot_of_rspec_and_follows_its_options() {
 
 #[test]
 fn notices_inputs_of_the_boot_that_it_does_not_watch() {
-    let project = with_helper("require_relative '../../shared'\nRATE = File.read('rate').to_i")
-        .file("../shared.rb", "BASE = 10\n")
+    let project = with_helper("require_relative '../../common'\nRATE = File.read('rate').to_i")
+        .file("../common.rb", "BASE = 10\n")
         .file(".gitignore", "rate\n")
         .file("rate", "1")
         .file("lib/pen.rb", "def pen_price\n  BASE * RATE\nend\n");
@@ -96,7 +96,7 @@ fn notices_inputs_of_the_boot_that_it_does_not_watch() {
     watching.press("a").gives("2 30");
     // The same size, and the same time of modification.
     project
-        .sh("cp -p ../shared.rb ../old; echo 'BASE = 20' > ../shared.rb; touch -r ../old ../shared.rb")
+        .sh("cp -p ../common.rb ../old; echo 'BASE = 20' > ../common.rb; touch -r ../old ../common.rb")
         .exits(0);
     watching.press("a").gives("2 60");
     watching.quit();
