@@ -1,0 +1,5 @@
+//! The conditions that qa can impose on a run: `--clock`, `--sandbox` and `--stress`.
+
+mod clock;
+mod sandbox;
+mod stress;

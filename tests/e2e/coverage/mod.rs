@@ -1,0 +1,7 @@
+//! Line coverage and the choice of affected tests, through the built qa.
+
+mod changed;
+mod convention;
+mod memoized;
+mod report;
+mod shop;

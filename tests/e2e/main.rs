@@ -1,0 +1,20 @@
+//! The end-to-end tests, which drive the built qa as a user would. They are one binary, since each further binary
+//! has to compile `support` and be linked again.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod conditions;
+mod coverage;
+mod diagnose;
+mod distributed;
+mod gem;
+mod history;
+mod html;
+mod probes;
+mod quarantine;
+mod rails;
+mod run;
+mod values;
+mod vet;
+mod watch;

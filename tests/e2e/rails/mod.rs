@@ -1,0 +1,13 @@
+//! Rails apps, Active Record and other gems, run for real. Those on database servers need `script/databases`.
+
+mod app;
+mod booting;
+mod browser;
+mod concurrent_runs;
+mod configurations;
+mod gems;
+mod hooks;
+mod parallel_tests;
+mod refusals;
+mod servers;
+mod sqlite;

@@ -1,0 +1,22 @@
+//! `qa rspec`, `qa minitest` and `qa test-unit`, driven as a user would.
+
+mod bundler;
+mod capture;
+mod causes;
+mod compile_cache;
+mod coverage;
+mod demo;
+mod discovery;
+mod failed;
+mod messages;
+mod names;
+mod order;
+mod repetition;
+mod rspec;
+mod rubies;
+mod samples;
+mod settings;
+mod signals;
+mod terminal;
+mod warmup;
+mod workers;

@@ -1,0 +1,5 @@
+//! `--watch`, through the built qa.
+
+mod freshness;
+mod saves;
+mod watching;
