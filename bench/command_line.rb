@@ -3,7 +3,7 @@
 require "etc"
 require "optparse"
 require "tmpdir"
-require_relative "contest"
+require_relative "comparison"
 require_relative "generated"
 require_relative "table"
 
@@ -34,9 +34,9 @@ module Bench
     def run
       @options[:qa] ||= build
       puts "#{RUBY_DESCRIPTION}; #{Etc.nprocessors} cores; #{@options[:jobs]} jobs; #{@options[:rounds]} rounds"
-      contests = @suites.map { |word| hold(word) }
-      puts Table.summary(contests) if contests.size > 1
-      contests.all?(&:fair?)
+      comparisons = @suites.map { |word| compare(word) }
+      puts Table.summary(comparisons) if comparisons.size > 1
+      comparisons.all?(&:complete?)
     end
 
     private
@@ -57,12 +57,12 @@ module Bench
       File.join(ENV.fetch("CARGO_TARGET_DIR", "#{ROOT}/target"), "release/qa")
     end
 
-    def hold(word)
+    def compare(word)
       Dir.mktmpdir("qa-bench") do |scratch|
         suite = Generated.write(word, scratch) || Suite.copy(word, scratch)
-        Contest.new(suite, @options).tap do |contest|
-          contest.hold
-          puts Table.of(contest)
+        Comparison.new(suite, @options).tap do |comparison|
+          comparison.run
+          puts Table.of(comparison)
         end
       end
     end

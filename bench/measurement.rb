@@ -10,13 +10,13 @@ module Bench
     attr_reader :seconds, :cpu, :output, :megabytes, :own_megabytes
 
     # Watching memory takes CPU time, so a run that does is not one to time.
-    def initialize(runner, folder, watches_memory: false)
+    def initialize(runner, folder, measures_memory: false)
       @megabytes = @own_megabytes = 0
       Tempfile.create("qa-bench") do |log|
         time do
           pid = spawn({ "CI" => nil }.merge(runner.environment), *runner.command,
                       chdir: folder, in: File::NULL, out: log, err: log)
-          watches_memory ? watch(pid) : Process.wait(pid)
+          measures_memory ? track_memory(pid) : Process.wait(pid)
         end
         @output = File.read(log.path).scrub.gsub(/\e\[[\d;]*m/, "")
       end
@@ -28,9 +28,9 @@ module Bench
       (1..counts.size).any? { |lines| counts.first(lines).inject(:+) == tests }
     end
 
-    def family(pid)
+    def process_tree(pid)
       children = Dir["/proc/#{pid}/task/*/children"].flat_map { |list| read(list).split.map(&:to_i) }
-      [pid, *children.flat_map { |child| family(child) }]
+      [pid, *children.flat_map { |child| process_tree(child) }]
     end
 
     def pss(pid)
@@ -50,9 +50,9 @@ module Bench
     end
 
     # The peak of the proportional set size, which counts a page that forks share once.
-    def watch(pid)
+    def track_memory(pid)
       until Process.wait(pid, Process::WNOHANG)
-        @megabytes = [@megabytes, family(pid).map { |member| pss(member) }.inject(:+)].max
+        @megabytes = [@megabytes, process_tree(pid).map { |member| pss(member) }.inject(:+)].max
         @own_megabytes = [@own_megabytes, pss(pid)].max
         sleep 0.05
       end

@@ -27,7 +27,7 @@ module Bench
     end
 
     # Every runner is given the files in which qa finds tests.
-    def survey(binary)
+    def list_tests(binary)
       command = [binary, framework, "--list", "--format=json", "--archive=false", *arguments]
       listing, complaints, = Open3.capture3(*command, chdir: folder)
       tests = listing.empty? ? [] : JSON.parse(listing)

@@ -53,7 +53,7 @@ module Bench
         next unless count == 1 || (count % [saves / 4, 1].max).zero?
 
         sleep 1 # For the processes of the run to be gone.
-        sizes = @cold.family(pid).map { |member| @cold.pss(member) }
+        sizes = @cold.process_tree(pid).map { |member| @cold.pss(member) }
         cells = [count, sizes.size, sizes.inject(:+).round, sizes.first.round(1), Dir["/proc/#{pid}/fd/*"].size]
         puts "| #{cells.join(" | ")} |"
       end

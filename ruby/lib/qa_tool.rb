@@ -8,7 +8,7 @@ module QATool
 end
 
 %w[
-  core lifecycle json command channel project backtrace failure recorder catalog
-  compile_cache finalizers open_files fork fork_hazards native heap warmup worker loader
+  core startup_error lifecycle json command open_files channel project backtrace failure recorder catalog
+  compile_cache finalizers fork fork_hazards native heap warmup worker loader
   adapters/base integrations probes conditions
 ].each { |name| require_relative "qa_tool/#{name}" }

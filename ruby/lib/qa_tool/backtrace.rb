@@ -4,7 +4,7 @@ module QATool
   # Turns a backtrace into frames, without those of qa and of the test framework.
   module Backtrace
     LINE = /\A(.*?):(\d+)(?::in [`'](.*)')?\z/m.freeze
-    SCAFFOLDING = %r{
+    FRAMEWORK_FILES = %r{
       /(?:rspec|minitest|test/unit|power_assert)(?:/|\.rb\z) |
       /(?:kernel_require|bundled_gems|zeitwerk/(?:core_ext/)?kernel)\.rb
     }x.freeze
@@ -19,9 +19,9 @@ module QATool
 
       def frames(lines, exception = nil)
         lines = Array(lines)
-        locals = @locals && !lines.empty? ? @locals.along(lines, exception) : []
-        frames = ends(lines.size).map { |index| frame(lines[index], locals[index]) }
-        frames = frames.compact.reject { |frame| scaffolding?(frame) }
+        locals = @locals && !lines.empty? ? @locals.for_backtrace(lines, exception) : []
+        frames = kept_indexes(lines.size).map { |index| frame(lines[index], locals[index]) }
+        frames = frames.compact.reject { |frame| framework_frame?(frame) }
         # Whatever lies beyond the project's outermost frame only called the test.
         outermost = frames.rindex { |frame| !frame[:library] }
         outermost ? frames[0..outermost] : frames
@@ -29,7 +29,7 @@ module QATool
 
       private
 
-      def ends(size)
+      def kept_indexes(size)
         indexes = (0...size).to_a
         indexes.first(INNERMOST) | indexes.last(OUTERMOST * 2)
       end
@@ -47,8 +47,8 @@ module QATool
         { file: own ? Project.relative(match[1]) : match[1], line: match[2].to_i, method: match[3].to_s, library: !own }
       end
 
-      def scaffolding?(frame)
-        frame[:library] && (frame[:file].start_with?(Project::TOOL) || SCAFFOLDING =~ frame[:file])
+      def framework_frame?(frame)
+        frame[:library] && (frame[:file].start_with?(Project::TOOL) || FRAMEWORK_FILES =~ frame[:file])
       end
     end
   end

@@ -28,9 +28,9 @@ module QATool
     # labels::    if they differ from `names`; empty for a test that has none until it has run
     # lines::     where each is defined
     # left_out::  the positions of those that the framework's own filters rejected
-    def add(tests, listing)
+    def add(tests, group)
       @tests.concat(tests)
-      @channel.tell(:tests, listing)
+      @channel.send_message(:tests, group)
     end
   end
 end

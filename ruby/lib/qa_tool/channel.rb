@@ -4,26 +4,24 @@ module QATool
   # The named pipes between qa and one loader or worker: commands in, and messages and output out.
   # A worker's children use its channel in turn.
   class Channel
-    OPEN = File.method(:open)
-    FOR_FD = IO.method(:for_fd)
     FLUSHES = [$stdout.method(:flush), $stderr.method(:flush)].freeze
 
     def initialize(path)
-      move_to(path)
+      connect(path)
     end
 
     # A loader that was kept from an earlier run has closed the pipes of that one.
-    def move_to(path)
+    def connect(path)
       @path = path
       @pipes = []
       @gets = pipe("commands", "rb").method(:gets)
       @write = pipe("messages", "wb").method(:write)
       @marks = []
-      adopt
+      take_ownership
     end
 
     # From here on this process speaks on the channel, and any fork that a test makes of it does not.
-    def adopt
+    def take_ownership
       @owner = Core::PID.call
     end
 
@@ -32,17 +30,17 @@ module QATool
     end
 
     def receive
-      Command.new(@gets.call("\n") || abandon)
+      Command.new(@gets.call("\n") || exit_orphaned)
     end
 
-    def tell(name, details = {})
+    def send_message(name, details = {})
       write(%({"#{name}":#{Json.generate(details)}}\n))
     end
 
     def write(line)
       @write.call(line) if owned?
     rescue Errno::EPIPE
-      abandon
+      exit_orphaned
     end
 
     # Sends descriptors 1 and 2 to qa, which finds the end of each test's output by `marker`.
@@ -56,13 +54,13 @@ module QATool
     end
 
     def use_terminal
-      OPEN.call("/dev/tty", "r+") { |terminal| 3.times { |descriptor| redirect(descriptor, terminal) } }
+      Core::OPEN.call("/dev/tty", "r+") { |terminal| 3.times { |descriptor| redirect(descriptor, terminal) } }
     end
 
     # Ends a stretch of output, and tells qa what it belongs to.
-    def tell_after_output(name, details = {})
+    def send_after_output(name, details = {})
       mark
-      tell(name, details)
+      send_message(name, details)
     end
 
     def mark
@@ -71,7 +69,7 @@ module QATool
       flush
       @marks.each { |write| write.call(@marker) }
     rescue Errno::EPIPE
-      abandon
+      exit_orphaned
     end
 
     def flush
@@ -87,7 +85,7 @@ module QATool
     private
 
     def pipe(name, mode)
-      OPEN.call("#{@path}.#{name}", mode).tap do |pipe|
+      Core::OPEN.call("#{@path}.#{name}", mode).tap do |pipe|
         pipe.sync = true
         @pipes << pipe
       end
@@ -95,11 +93,11 @@ module QATool
 
     # STDOUT.reopen would also change the class of STDOUT, and drop its singleton methods.
     def redirect(descriptor, target)
-      FOR_FD.call(descriptor, autoclose: false).reopen(target)
+      Core::FOR_FD.call(descriptor, autoclose: false).reopen(target)
     end
 
     # qa is gone, and nothing may outlive it.
-    def abandon
+    def exit_orphaned
       Core::EXIT.call(70)
     end
   end

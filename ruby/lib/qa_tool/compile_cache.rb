@@ -5,14 +5,12 @@ module QATool
   # if the file still reads the same. A file that has none is loaded as usual, and noted for compiler.rb.
   module CompileCache
     READ = IO.method(:binread)
-    REALPATH = File.method(:realpath)
-    OPEN = File.method(:open)
     # Earlier Rubies, and 3.3.1, have known bugs in loading instruction sequences.
-    SOUND = RUBY_ENGINE == "ruby" && RUBY_VERSION >= "3.0" && RUBY_VERSION != "3.3.1"
+    SUPPORTED = RUBY_ENGINE == "ruby" && RUBY_VERSION >= "3.0" && RUBY_VERSION != "3.3.1"
 
     class << self
       def start(cache, misses)
-        return unless SOUND && !RubyVM::InstructionSequence.respond_to?(:load_iseq)
+        return unless SUPPORTED && !RubyVM::InstructionSequence.respond_to?(:load_iseq)
 
         @options = RubyVM::InstructionSequence.compile_option
         @folder = folder(cache)
@@ -27,19 +25,19 @@ module QATool
       end
 
       # What an entry begins with, before its compiled form and that form's size.
-      def preamble(path)
+      def header(path)
         source = READ.call(path)
-        "#{@build} #{REALPATH.call(path).dump} #{source.bytesize}\n".b << source
+        "#{@build} #{Core::REALPATH.call(path).dump} #{source.bytesize}\n".b << source
       end
 
       def fetch(path)
         return unless cacheable?(path)
 
         entry = "#{@folder}#{path}.iseq"
-        binary = compiled(READ.call(entry), preamble(path)) if Core::EXIST.call(entry)
+        binary = compiled(READ.call(entry), header(path)) if Core::EXIST.call(entry)
         return RubyVM::InstructionSequence.load_from_binary(binary) if binary
 
-        OPEN.call(@misses, "ab") { |misses| misses.write("#{path}\0") }
+        Core::OPEN.call(@misses, "ab") { |misses| misses.write("#{path}\0") }
         nil
       rescue SystemCallError, RuntimeError
         nil
@@ -59,14 +57,14 @@ module QATool
 
       # Neither SimpleCov nor qa has any use for it.
       def gems_need_coverage?
-        defined?(::Coverage) && !defined?(::SimpleCov) && !defined?(Probes::Coverage::Sharing)
+        defined?(::Coverage) && !defined?(::SimpleCov) && !defined?(Probes::Coverage::Multiplexer)
       end
 
-      def compiled(entry, preamble)
-        size = entry.bytesize - preamble.bytesize - 8
-        return unless size.positive? && entry.start_with?(preamble) && entry.byteslice(-8, 8).unpack("Q") == [size]
+      def compiled(entry, header)
+        size = entry.bytesize - header.bytesize - 8
+        return unless size.positive? && entry.start_with?(header) && entry.byteslice(-8, 8).unpack("Q") == [size]
 
-        entry.byteslice(preamble.bytesize, size)
+        entry.byteslice(header.bytesize, size)
       end
     end
   end

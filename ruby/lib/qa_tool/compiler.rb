@@ -20,13 +20,13 @@ File.open(list, "rb") do |misses|
 
     seen[path] = true
     begin
-      preamble = QATool::CompileCache.preamble(path)
+      header = QATool::CompileCache.header(path)
       binary = RubyVM::InstructionSequence.public_send(compile, path).to_binary
-      next unless preamble == QATool::CompileCache.preamble(path)
+      next unless header == QATool::CompileCache.header(path)
 
       FileUtils.mkdir_p(File.dirname("#{folder}#{path}"))
       draft = "#{folder}/#{Process.pid}.draft"
-      File.binwrite(draft, preamble << binary << [binary.bytesize].pack("Q"))
+      File.binwrite(draft, header << binary << [binary.bytesize].pack("Q"))
       File.rename(draft, "#{folder}#{path}.iseq")
     rescue StandardError, ScriptError
       next # Ruby goes on compiling that file itself.

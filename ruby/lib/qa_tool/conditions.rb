@@ -6,7 +6,7 @@ module QATool
     Lifecycle.on(:booting) do |loader|
       loader.settings.list(:conditions).each do |name|
         require_relative "conditions/#{name}"
-        const_get(name.capitalize, false).impose(loader)
+        const_get(name.capitalize, false).apply(loader)
       end
     end
 

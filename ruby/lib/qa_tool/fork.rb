@@ -5,8 +5,6 @@ module QATool
   module Fork
     # Not Process.fork, which SimpleCov may turn into the start of a report of its own.
     FORK = Kernel.method(:fork)
-    WAIT = Process.method(:wait2)
-    TRAP = Signal.method(:trap)
     # A signal to a test's process group, or Ctrl-C in a shared terminal, is not for those that wait for
     # the test. And a suite that ignores or reaps its children must not take their exit status.
     WHILE_WAITING = %w[HUP INT QUIT ALRM TERM USR1 USR2].map { |name| [name, "IGNORE"] }.to_h.merge("CHLD" => "DEFAULT")
@@ -16,16 +14,16 @@ module QATool
     class << self
       # Runs the block in a fork, and then the exit hooks that the fork itself registered. Returns its pid.
       def start(&body)
-        Lifecycle.reach(:forking)
+        Lifecycle.emit(:forking)
         seed = chosen_seed
         OpenFiles.flush
-        shield
+        ignore_signals
         FORK.call do
-          unshield
+          restore_signals
           seed ? srand(seed) : note_unseeded
           Finalizers.start
           OpenFiles.separate
-          Lifecycle.reach(:forked)
+          Lifecycle.emit(:forked)
           body.call
         end
       end
@@ -36,7 +34,7 @@ module QATool
           next unless channel.owned?
 
           status = report_exit_hooks(channel, $!)
-          Lifecycle.reach(:departing)
+          Lifecycle.emit(:process_exiting)
           Finalizers.run
           OpenFiles.flush
           channel.flush
@@ -54,13 +52,13 @@ module QATool
 
       # The newline ends any message that the fork was cut off in.
       def reap(pid, channel)
-        status = WAIT.call(pid).last
+        status = Core::WAIT.call(pid).last
         channel.write(%(\n{"reaped":#{Json.generate(pid: pid, code: status.exitstatus, signal: status.termsig)}}\n))
       end
 
       # Gives the suite its signal handlers back, once this process has no more forks to wait for.
-      def unshield
-        @suite_handlers&.each { |name, handler| TRAP.call(name, handler) }
+      def restore_signals
+        @suite_handlers&.each { |name, handler| Core::TRAP.call(name, handler) }
         @suite_handlers = nil
       end
 
@@ -77,10 +75,10 @@ module QATool
 
       private
 
-      def shield
+      def ignore_signals
         return if @suite_handlers
 
-        @suite_handlers = WHILE_WAITING.map { |name, handler| [name, TRAP.call(name, handler)] }
+        @suite_handlers = WHILE_WAITING.map { |name, handler| [name, Core::TRAP.call(name, handler)] }
       end
 
       def random_seed

@@ -4,7 +4,7 @@ module QATool
   # Finds what a process holds that a fork of it would lose.
   module ForkHazards
     # These libraries start their threads again in a fork, or do without them.
-    RESILIENT = %r{/timeout\.rb|/(?:active_record|concurrent|listen|rb-inotify|debug|selenium|childprocess)/}.freeze
+    FORK_SAFE = %r{/timeout\.rb|/(?:active_record|concurrent|listen|rb-inotify|debug|selenium|childprocess)/}.freeze
 
     class << self
       # A phrase that completes "the suite ...", or nil.
@@ -18,13 +18,13 @@ module QATool
 
       def thread_places
         places = (Thread.list - [Thread.current]).map { |thread| thread.inspect[%r{(?<=[@ ])[^@ ]*/.*:\d+}] }
-        places.compact.reject { |place| place.start_with?(Project::TOOL) || resilient?(place) }
+        places.compact.reject { |place| place.start_with?(Project::TOOL) || fork_safe?(place) }
       end
 
       private
 
-      def resilient?(place)
-        RESILIENT =~ place && !Project.own?(place)
+      def fork_safe?(place)
+        FORK_SAFE =~ place && !Project.own?(place)
       end
     end
   end

@@ -8,7 +8,7 @@ end
 
 # They act in this order at each moment.
 %w[
-  numbers parallel_tests simplecov active_record rails suite_hooks capybara rspec_retry rubocop
+  worker_slots parallel_tests simplecov active_record rails suite_hooks capybara rspec_retry rubocop
 ].each { |name| require_relative "integrations/#{name}" }
 
 # What a hook puts in the suite's database must be there when it is copied.

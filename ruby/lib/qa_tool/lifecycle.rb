@@ -1,14 +1,14 @@
 # frozen_string_literal: true
 
 module QATool
-  # The moments at which integrations and probes act, so that the core need not know of them.
+  # The events in a process's life that integrations and probes listen to, so that the core need not know them.
   module Lifecycle
     LISTENERS = {
       booting: [],         # (loader) before any of the project's code
-      load_failed: [],     # (exception) before it is reported; a listener may raise a Loader::Refusal instead
-      pausing: [],         # under --watch, in a copy of a booting loader that is to wait for later runs
-      resumed: [],         # first thing in each loader that comes of that copy
-      loaded: [],          # (loader, survey) after the test files; the survey is a Hash that goes to qa
+      load_failed: [],     # (exception) before it is reported; a listener may raise a StartupError instead
+      checkpointed: [],    # under --watch, in a new checkpoint, before it waits for later runs
+      resumed: [],         # first thing in each loader that is forked from a checkpoint
+      loaded: [],          # (loader, info) after the test files; listeners may add to the suite info, which goes to qa
       preparing: [],       # (loader, command) once, in the first loader, when it is known that tests will run
       forking: [],         # in a loader or worker, before each fork
       forked: [],          # first thing in a new worker or child
@@ -16,16 +16,16 @@ module QATool
       test_starting: [],   # (index)
       test_finished: [],   # (index, status) before the result is sent
       worker_stopping: [], # (worker) after the suite hooks
-      departing: [],       # last thing in every process but the one that concludes the run
-      concluding: []       # in that one, when all others are gone, before its exit hooks
+      process_exiting: [], # last thing in every process except the loader that finishes the run
+      run_finishing: []    # in that loader, when all other processes are gone, before its exit hooks
     }.freeze
 
-    def self.on(moment, &listener)
-      LISTENERS.fetch(moment) << listener
+    def self.on(event, &listener)
+      LISTENERS.fetch(event) << listener
     end
 
-    def self.reach(moment, first = nil, second = nil)
-      LISTENERS[moment].each { |listener| listener.call(first, second) }
+    def self.emit(event, first = nil, second = nil)
+      LISTENERS[event].each { |listener| listener.call(first, second) }
     end
   end
 end

@@ -4,16 +4,6 @@ module QATool
   # The process that qa starts. It boots the project, loads the test files and lists their tests. Then it
   # forks workers, or is one itself, and at the end it runs the exit hooks that loading registered.
   class Loader
-    # The run cannot begin. `usage` blames the command line rather than the installation.
-    class Refusal < Exception # rubocop:disable Lint/InheritException -- the project must not rescue it
-      attr_reader :usage
-
-      def initialize(message, usage: false)
-        super(message)
-        @usage = usage
-      end
-    end
-
     ADAPTERS = { "rspec" => :RSpec, "minitest" => :Minitest, "test-unit" => :TestUnit }.freeze
     # qa sends it at a timeout, to learn where the threads stand. Tests have no use for it.
     STACKS_SIGNAL = "IO"
@@ -25,36 +15,36 @@ module QATool
       @channel = channel
       @recorder = Recorder.new(channel)
       @settings = channel.receive
-      @watch = nil
+      @boot_cache = nil
     end
 
     def run
       prepare_process
       boot
-      @adapter.load_files((@watch ? @watch.await_files : @channel.receive).list(:files))
-      conclude(discover { serve })
-    rescue Refusal => e
-      @channel.tell_after_output(:refused, message: e.message, usage: e.usage)
+      @adapter.load_files((@boot_cache ? @boot_cache.await_files : @channel.receive).list(:files))
+      shutdown(discover { serve })
+    rescue StartupError => e
+      @channel.send_after_output(:refused, message: e.message, usage: e.usage)
       Core::EXIT.call(1)
     end
 
     # Runs the block, which loads `file`. Returns whether it did.
     def loading(file)
-      @channel.tell(:loading, file: file)
-      @watch&.raise_for_first_file
+      @channel.send_message(:loading, file: file)
+      @boot_cache&.raise_for_first_file
       yield
       true
     rescue Exception => e
-      raise if e.is_a?(Refusal) || !@channel.owned?
+      raise if e.is_a?(StartupError) || !@channel.owned?
 
       load_failed(file, e)
       false
     end
 
     def load_failed(file, exception)
-      @adapter.refuse_without_framework(exception)
-      Lifecycle.reach(:load_failed, exception)
-      @channel.tell_after_output(:load_failed, file: file, failure: Failure.of(exception))
+      @adapter.check_framework_installed(exception)
+      Lifecycle.emit(:load_failed, exception)
+      @channel.send_after_output(:load_failed, file: file, failure: Failure.of(exception))
     end
 
     private
@@ -67,19 +57,19 @@ module QATool
       trap(STACKS_SIGNAL) { report_stacks }
       at_exit { Fork.report_exit_hooks(@channel, $!) if @channel.owned? }
       Fork.note_unseeded
-      Warmup.watch_autoloads if @settings.flag?(:warmup)
-      start_watch if @settings.flag?(:journal)
+      Warmup.track_autoloads if @settings.flag?(:warmup)
+      start_boot_cache if @settings.flag?(:journal)
     end
 
-    def start_watch
-      require_relative "watch"
-      (@watch = Watch).start(self)
+    def start_boot_cache
+      require_relative "boot_cache"
+      (@boot_cache = BootCache).start(self)
     end
 
     # The process is about to be killed, and must not go on to another test meanwhile.
     def report_stacks
       @channel.write("\n")
-      @channel.tell(:stacks, threads: Failure.threads)
+      @channel.send_message(:stacks, threads: Failure.threads)
       sleep
     end
 
@@ -90,19 +80,19 @@ module QATool
       $LOAD_PATH.unshift(*@settings.list(:load_path).map { |folder| Project.absolute(folder) })
       require_relative "adapters/#{@settings[:framework].tr("-", "_")}"
       @adapter = Adapters.const_get(ADAPTERS.fetch(@settings[:framework])).new(self)
-      Lifecycle.reach(:booting, self)
-      @channel.tell(:booted, files: @adapter.boot)
+      Lifecycle.emit(:booting, self)
+      @channel.send_message(:booted, files: @adapter.boot)
     end
 
     # `bundle exec` has done this already. A Gemfile that nobody named is left alone, as natively.
     def set_up_bundle
       require "bundler/setup" unless ENV["BUNDLE_GEMFILE"].to_s.empty?
     rescue StandardError, ScriptError, SystemExit => e
-      raise Refusal, "Bundler could not set up #{ENV.fetch("BUNDLE_GEMFILE")}: #{e.message}\nTry `bundle install`."
+      raise StartupError, "Bundler could not set up #{ENV.fetch("BUNDLE_GEMFILE")}: #{e.message}\nTry `bundle install`."
     end
 
     def discover(&block)
-      @channel.tell(:loading, file: nil)
+      @channel.send_message(:loading, file: nil)
       @adapter.discover(Catalog.new(@channel), &block)
     rescue StandardError, ScriptError => e
       raise unless @channel.owned?
@@ -112,9 +102,9 @@ module QATool
     end
 
     def report_loaded
-      survey = @adapter.survey.merge(environment: environment, fork_hazard: ForkHazards.find)
-      Lifecycle.reach(:loaded, self, survey)
-      @channel.tell_after_output(:loaded, survey)
+      info = @adapter.suite_info.merge(environment: environment, fork_hazard: ForkHazards.find)
+      Lifecycle.emit(:loaded, self, info)
+      @channel.send_after_output(:loaded, info)
     end
 
     def environment
@@ -137,10 +127,10 @@ module QATool
     end
 
     def prepare_run(command)
-      Lifecycle.reach(:preparing, self, command)
+      Lifecycle.emit(:preparing, self, command)
       OpenFiles.find
       Heap.new.settle if command.flag?(:settle)
-      @channel.tell_after_output(:prepared)
+      @channel.send_after_output(:prepared)
     rescue StandardError, ScriptError => e
       @recorder.hook_failed("a hook before the run", Failure.of(e))
       Core::EXIT.call(1)
@@ -154,17 +144,17 @@ module QATool
         @adapter.start_process
         @channel.capture(@settings[:marker]) if command.flag?(:capture)
         Process.setpgid(0, 0) unless command.flag?(:attached)
-        @channel.tell(:forked, pid: Core::PID.call)
+        @channel.send_message(:forked, pid: Core::PID.call)
         work(@channel, @channel.receive)
       end
-      @channel.tell(:spawned, pid: pid)
+      @channel.send_message(:spawned, pid: pid)
       Thread.new { Fork.reap(pid, @channel) }
     end
 
-    def work(channel, orders)
-      take_terminal(channel, orders.integer(:terminal_group)) if orders.flag?(:terminal_group)
-      leave_terminal(orders.integer(:leave_terminal)) if orders.flag?(:leave_terminal)
-      Worker.new(channel, @adapter, orders).run
+    def work(channel, command)
+      take_terminal(channel, command.integer(:terminal_group)) if command.flag?(:terminal_group)
+      leave_terminal(command.integer(:leave_terminal)) if command.flag?(:leave_terminal)
+      Worker.new(channel, @adapter, command).run
     end
 
     # Only the terminal's foreground group, which is qa's, may read from it.
@@ -175,17 +165,17 @@ module QATool
 
     # A test that opened /dev/tty from the background would be stopped. Now it finds none, as in CI.
     def leave_terminal(request)
-      Channel::OPEN.call("/dev/tty") { |terminal| terminal.ioctl(request, 0) }
+      Core::OPEN.call("/dev/tty") { |terminal| terminal.ioctl(request, 0) }
     rescue SystemCallError
       nil # There is none to leave.
     end
 
-    def conclude(command)
-      Fork.unshield
+    def shutdown(command)
+      Fork.restore_signals
       last = command.name == "conclude"
-      Lifecycle.reach(last ? :concluding : :departing)
-      status = last ? @adapter.conclude(command) : command.integer(:status)
-      @channel.tell(:concluded, status: status)
+      Lifecycle.emit(last ? :run_finishing : :process_exiting)
+      status = last ? @adapter.shutdown(command) : command.integer(:status)
+      @channel.send_message(:concluded, status: status)
       exit(status)
     end
   end

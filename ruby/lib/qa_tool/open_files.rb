@@ -12,7 +12,7 @@ module QATool
       def find
         @files = []
         @copies = { 1 => [], 2 => [] }
-        outputs = [1, 2].map { |number| [identity(Channel::FOR_FD.call(number, autoclose: false)), number] }
+        outputs = [1, 2].map { |number| [identity(Core::FOR_FD.call(number, autoclose: false)), number] }
         each_open(ObjectSpace.each_object(IO).to_a) do |io|
           # Only real files: flushing a pipe drops what has been read ahead from it.
           @files << io if io.is_a?(File) && io.stat.file?
@@ -35,8 +35,8 @@ module QATool
         each_open(@files) do |file|
           next unless (file.fcntl(GET_FLAGS) & ACCESS_MODE) == File::RDONLY
 
-          descriptor = Channel::FOR_FD.call(file.fileno, autoclose: false)
-          Channel::OPEN.call(file.path) do |own|
+          descriptor = Core::FOR_FD.call(file.fileno, autoclose: false)
+          Core::OPEN.call(file.path) do |own|
             own.sysseek(descriptor.sysseek(0, IO::SEEK_CUR))
             descriptor.reopen(own) if File.identical?(own, file)
           end

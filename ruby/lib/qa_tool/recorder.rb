@@ -26,7 +26,7 @@ module QATool
     def start(index)
       @current = index
       @channel.write(%({"started":[#{index},#{Core.now}]}\n))
-      Lifecycle.reach(:test_starting, index)
+      Lifecycle.emit(:test_starting, index)
     end
 
     def finish(status, failure = nil, label = nil)
@@ -36,40 +36,40 @@ module QATool
 
     # The suite's own means of retrying is about to run the current test again.
     def retried(status, failure)
-      @channel.tell_after_output(:retried, time: Core.now, status: status, failure: failure)
+      @channel.send_after_output(:retried, time: Core.now, status: status, failure: failure)
     end
 
     # An exception that the framework let through, such as that of `exit`, ended its run.
     def escaped(exception)
       failure = Failure.of(exception)
-      @current ? record(:error, failure, nil) : @channel.tell_after_output(:escaped, failure: failure)
+      @current ? record(:error, failure, nil) : @channel.send_after_output(:escaped, failure: failure)
     end
 
     def hook_failed(label, failure)
-      @channel.tell_after_output(:hook_failed, label: label, failure: failure)
+      @channel.send_after_output(:hook_failed, label: label, failure: failure)
     end
 
     # A hook's failure kept the framework from running these tests.
-    def pass_over(indexes)
-      @channel.tell(:passed_over, tests: indexes)
+    def report_not_run(indexes)
+      @channel.send_message(:passed_over, tests: indexes)
     end
 
     # The framework will run no more tests in this process, nor would it in one like it.
     def give_up
-      @channel.tell(:gave_up)
+      @channel.send_message(:gave_up)
     end
 
     def note(kind, text)
-      @channel.tell(:note, kind: kind, text: text)
+      @channel.send_message(:note, kind: kind, text: text)
     end
 
     # Shows what was printed since the last test, rather than charging it to the next.
     def show_output
-      @channel.tell_after_output(:output, shown: true)
+      @channel.send_after_output(:output, shown: true)
     end
 
     def drop_output
-      @channel.tell_after_output(:output, shown: false)
+      @channel.send_after_output(:output, shown: false)
     end
 
     # Drops what the block prints: qa's report stands in for the framework's.
@@ -87,12 +87,12 @@ module QATool
       Core::EXIT.call(status == :pass ? 0 : 1) unless @channel.owned?
 
       time = Core.now
-      Lifecycle.reach(:test_finished, @current, status)
+      Lifecycle.emit(:test_finished, @current, status)
       @current = nil
       @channel.mark
       return @channel.write(%({"passed":#{time}}\n)) if status == :pass && !label
 
-      @channel.tell(:finished, time: time, status: status, failure: failure || [], label: label)
+      @channel.send_message(:finished, time: time, status: status, failure: failure || [], label: label)
     end
 
     def halted?

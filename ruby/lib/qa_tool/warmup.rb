@@ -21,7 +21,7 @@ module QATool
       end
     end
 
-    def self.watch_autoloads
+    def self.track_autoloads
       Module.prepend(Autoloads)
     end
 
@@ -65,7 +65,7 @@ module QATool
 
     # In the worker, before a fork. It raises if the worker can no longer be trusted.
     def load(entries)
-      watch_loading
+      trace_loading
       threads = ForkHazards.thread_places
       entries.each { |entry| Warmup.load_entry(entry) }
       started = ForkHazards.thread_places - threads
@@ -97,7 +97,7 @@ module QATool
 
     # A feature is listed once it has loaded, so after those that it required. Knowing where the list
     # stood when it began tells them apart. Ruby before 2.6 cannot say, and loads the inner ones first.
-    def watch_loading
+    def trace_loading
       return if @trace || !TracePoint.method_defined?(:instruction_sequence)
 
       @trace = TracePoint.new(:script_compiled) do |point|

@@ -3,42 +3,42 @@
 module QATool
   # Has a number and its suite hooks, and runs units of tests as qa hands them out: itself, or each in a child.
   class Worker
-    attr_reader :number, :channel, :recorder, :orders
+    attr_reader :number, :channel, :recorder, :settings
 
-    # `orders` is the `work` command.
-    def initialize(channel, adapter, orders)
+    # `settings` is the `work` command.
+    def initialize(channel, adapter, settings)
       @channel = channel
       @adapter = adapter
-      @orders = orders
-      @number = orders.integer(:number)
+      @settings = settings
+      @number = settings.integer(:number)
       @recorder = Recorder.new(channel)
-      @warmup = Warmup.new if orders.flag?(:warmup)
+      @warmup = Warmup.new if settings.flag?(:warmup)
     end
 
     def run
-      @orders.list(:env).each { |setting| ENV.store(*setting.split("=", 2)) }
-      @adapter.start_worker(@recorder, @orders.integer(:seed))
+      @settings.list(:env).each { |setting| ENV.store(*setting.split("=", 2)) }
+      @adapter.start_worker(@recorder, @settings.integer(:seed))
       outside_tests("the start of a worker") do
-        Lifecycle.reach(:worker_starting, self)
-        @orders.flag?(:suite_hooks_in_children) ? serve : with_suite_hooks { serve }
+        Lifecycle.emit(:worker_starting, self)
+        @settings.flag?(:suite_hooks_in_children) ? serve : with_suite_hooks { serve }
       end
       outside_tests("a reporter") { @adapter.finish_process }
-      outside_tests("the end of a worker") { Lifecycle.reach(:worker_stopping, self) }
-      @channel.tell_after_output(:stopped)
+      outside_tests("the end of a worker") { Lifecycle.emit(:worker_stopping, self) }
+      @channel.send_after_output(:stopped)
     end
 
     private
 
     def serve
-      @channel.tell_after_output(:ready, fork_hazard: ForkHazards.find)
+      @channel.send_after_output(:ready, fork_hazard: ForkHazards.find)
       while (command = @channel.receive).name == "run"
         command.flag?(:fork) ? run_in_child(command) : run_unit(command)
       end
     end
 
     def with_suite_hooks
-      outside_tests("a suite hook") { @adapter.with_suite_hooks { yield if @adapter.able? } }
-      @recorder.give_up unless @adapter.able?
+      outside_tests("a suite hook") { @adapter.with_suite_hooks { yield if @adapter.runnable? } }
+      @recorder.give_up unless @adapter.runnable?
     end
 
     def outside_tests(label)
@@ -52,19 +52,19 @@ module QATool
 
     def run_unit(command)
       begin
-        follow_script(command) if command.flag?(:seed)
+        apply_schedule(command) if command.flag?(:seed)
         @recorder.haltable(command) { @adapter.run(command.integers(:tests)) }
       rescue Exception => e
         raise unless @channel.owned?
 
         @recorder.escaped(e)
       end
-      @recorder.give_up unless @adapter.able?
-      @channel.tell_after_output(:done)
+      @recorder.give_up unless @adapter.runnable?
+      @channel.send_after_output(:done)
     end
 
     # A replay or an experiment gives each unit a seed and a warm-up of its own.
-    def follow_script(command)
+    def apply_schedule(command)
       @adapter.start_worker(@recorder, command.integer(:seed))
       @recorder.silently { Warmup.replay(command.list(:preload)) } if command.flag?(:preload)
     end
@@ -72,19 +72,19 @@ module QATool
     def run_in_child(command)
       return unless warm_up(command.list(:warmup))
 
-      pid = Fork.start { live_as_child(command) }
+      pid = Fork.start { run_child(command) }
       Fork.reap(pid, @channel)
-      Fork.unshield
+      Fork.restore_signals
     end
 
-    def live_as_child(command)
-      @channel.adopt
+    def run_child(command)
+      @channel.take_ownership
       Fork.guard_exit(@channel)
       @adapter.start_process
-      @channel.tell(:forked, pid: Core::PID.call)
-      @orders.flag?(:suite_hooks_in_children) ? with_suite_hooks { run_unit(command) } : run_unit(command)
+      @channel.send_message(:forked, pid: Core::PID.call)
+      @settings.flag?(:suite_hooks_in_children) ? with_suite_hooks { run_unit(command) } : run_unit(command)
       outside_tests("a reporter") { @adapter.finish_process }
-      @channel.tell(:learned, warmup: @warmup ? @warmup.learned : [], kernel_seconds: Core::TIMES.call.stime)
+      @channel.send_message(:learned, warmup: @warmup ? @warmup.learned : [], kernel_seconds: Core::TIMES.call.stime)
     end
 
     def warm_up(entries)
@@ -93,7 +93,7 @@ module QATool
       entries.empty? ? @warmup.load(entries) : @recorder.silently { @warmup.load(entries) }
       true
     rescue Exception => e
-      @channel.tell(:spoiled, reason: Failure.of(e).first[:message])
+      @channel.send_message(:spoiled, reason: Failure.of(e).first[:message])
       false
     end
   end

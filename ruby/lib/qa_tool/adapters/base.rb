@@ -28,7 +28,7 @@ module QATool
         files.each { |file| @loader.loading(file) { load_file(file) } }
       end
 
-      def survey
+      def suite_info
         { seed: @seed }
       end
 
@@ -44,7 +44,7 @@ module QATool
       end
 
       # Whether the framework is willing to run more tests.
-      def able?
+      def runnable?
         true
       end
 
@@ -53,16 +53,16 @@ module QATool
       def finish_process; end
 
       # In the loader, at the end. Returns the exit status.
-      def conclude(command)
+      def shutdown(command)
         command.integer(:status)
       end
 
-      def refuse_without_framework(error)
+      def check_framework_installed(error)
         name, features = framework
         return unless error.is_a?(LoadError) && features.include?(error.path)
 
         cure = defined?(Bundler) ? "Add `gem '#{name}'` to the Gemfile" : "Try `gem install #{name}`, or `bundle exec`"
-        raise Loader::Refusal, "the #{name} gem is not available to Ruby #{RUBY_VERSION} (#{RbConfig.ruby}). #{cure}."
+        raise StartupError, "the #{name} gem is not available to Ruby #{RUBY_VERSION} (#{RbConfig.ruby}). #{cure}."
       end
 
       private
@@ -76,7 +76,7 @@ module QATool
       def load_file(file)
         require Project.absolute(file)
       rescue NameError => e
-        raise unless supply_framework(e.name)
+        raise unless require_framework(e.name)
 
         retry
       end
@@ -87,11 +87,11 @@ module QATool
       rescue SystemExit, ::OptionParser::ParseError => e
         @recorder.drop_output
         reason = ["exit", ""].include?(e.message) ? @settings.list(:arguments).join(" ") : e.message.lines.first.strip
-        raise Loader::Refusal.new("#{framework.first} did not accept its flags: #{reason}", usage: true)
+        raise StartupError.new("#{framework.first} did not accept its flags: #{reason}", usage: true)
       end
 
       # Slices `items` where the block's value changes, and yields that value with each slice.
-      def each_run(items, key)
+      def each_chunk(items, key)
         items.chunk_while { |left, right| key.call(left).equal?(key.call(right)) }.each do |slice|
           yield key.call(slice.first), slice
         end

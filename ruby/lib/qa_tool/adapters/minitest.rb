@@ -44,7 +44,7 @@ module QATool
         end
       end
 
-      def survey
+      def suite_info
         { seed: @seed || 0 }
       end
 
@@ -62,7 +62,7 @@ module QATool
       end
 
       def run(indexes)
-        each_run(indexes, ->(index) { @catalog[index].first }) do |klass, chosen|
+        each_chunk(indexes, ->(index) { @catalog[index].first }) do |klass, chosen|
           @recorder.enter(@spans[klass])
           run_class(klass, chosen.map { |index| [@catalog[index].last, index] }.to_h)
           @recorder.show_output
@@ -79,7 +79,7 @@ module QATool
         ["minitest", %w[minitest minitest/autorun minitest/spec minitest/test]]
       end
 
-      def supply_framework(name)
+      def require_framework(name)
         %i[Minitest Test Spec describe].include?(name) && require("minitest/autorun")
       end
 
@@ -115,11 +115,11 @@ module QATool
 
       def list(klass, position)
         names = klass.runnable_methods.map(&:to_s).sort
-        @classes.each_listing(klass, names) do |range, listing|
+        @classes.each_test_group(klass, names) do |range, group|
           slice = names[range]
           details = { names: slice, labels: labels(slice), left_out: left_out(klass, slice), defined: position }
           details[:knot] = position unless divisible?(klass)
-          @catalog.add(slice.map { |name| [klass, name] }, listing.merge(details))
+          @catalog.add(slice.map { |name| [klass, name] }, group.merge(details))
         end
       end
 

@@ -9,7 +9,7 @@ module QATool
     # Runs RSpec's examples through its own groups and reporter, in the steps of RSpec::Core::Runner.
     class RSpec < Base
       # Their after(:suite) hooks undo their own set-up, and look at nothing that a test did.
-      TIDY_GEMS = %r{/(?:webmock|vcr|rspec|capybara|test_prof|knapsack\w*)/}.freeze
+      CLEANUP_ONLY_GEMS = %r{/(?:webmock|vcr|rspec|capybara|test_prof|knapsack\w*)/}.freeze
       STATUSES = %i[passed failed pending].freeze
 
       attr_reader :configuration, :recorder, :seed
@@ -40,7 +40,7 @@ module QATool
         yield
       end
 
-      def survey
+      def suite_info
         limit = configuration.fail_fast
         # It is qa that counts failures, over all workers.
         configuration.force(fail_fast: nil)
@@ -60,21 +60,21 @@ module QATool
         @recorder.silently { reporter.finish }
       end
 
-      def able?
+      def runnable?
         !world.wants_to_quit
       end
 
       def run(indexes)
         examples = indexes.map { |index| @catalog[index] }
         listed = world.example_groups.size
-        each_run(examples, ->(example) { example.example_group.parent_groups.last }) do |group, chosen|
+        each_chunk(examples, ->(example) { example.example_group.parent_groups.last }) do |group, chosen|
           narrow(group, chosen)
           group.run(configuration.reporter)
         end
-        run_latecomers(listed)
+        run_late_groups(listed)
       end
 
-      def conclude(command)
+      def shutdown(command)
         persist_statuses(command) if statuses_path
         return super unless super == 1
 
@@ -100,13 +100,13 @@ module QATool
 
       def load_framework
         require "rspec/core"
-        raise Loader::Refusal, "qa needs RSpec 3.3 or later" unless ::RSpec::Core::Example.method_defined?(:id)
+        raise StartupError, "qa needs RSpec 3.3 or later" unless ::RSpec::Core::Example.method_defined?(:id)
 
         ::RSpec::Core::Runner.disable_autorun!
         @configuration = ::RSpec.configuration
         Interception.install(self)
       rescue LoadError => e
-        refuse_without_framework(e)
+        check_framework_installed(e)
         raise
       end
 
@@ -116,10 +116,10 @@ module QATool
         options = parsing_flags { ::RSpec::Core::ConfigurationOptions.new(ARGV) }
         return options unless options.options[:runner] && !options.options[:drb]
 
-        raise Loader::Refusal.new("RSpec's --bisect, --init, --help and --version run no suite; give them to `rspec`.",
-                                  usage: true)
+        raise StartupError.new("RSpec's --bisect, --init, --help and --version run no suite; give them to `rspec`.",
+                               usage: true)
       rescue StandardError, SyntaxError => e
-        raise Loader::Refusal.new("RSpec could not read .rspec or SPEC_OPTS: #{e.message}", usage: true)
+        raise StartupError.new("RSpec could not read .rspec or SPEC_OPTS: #{e.message}", usage: true)
       end
 
       def configure(options)
@@ -140,15 +140,15 @@ module QATool
       end
 
       def apply_filters
-        if configuration.only_failures? && !configuration.example_status_persistence_file_path && able?
-          raise Loader::Refusal.new("--only-failures needs `config.example_status_persistence_file_path` to be set " \
-                                    "in spec_helper.rb.", usage: true)
+        if configuration.only_failures? && !configuration.example_status_persistence_file_path && runnable?
+          raise StartupError.new("--only-failures needs `config.example_status_persistence_file_path` to be set " \
+                                 "in spec_helper.rb.", usage: true)
         end
-        world.announce_filters if able?
+        world.announce_filters if runnable?
       end
 
       # In a defined order RSpec goes on to any group that an example has defined, and so can fail on it.
-      def run_latecomers(listed)
+      def run_late_groups(listed)
         groups = world.example_groups
         return unless groups.size > listed && world.ordered_example_groups.equal?(groups)
 
@@ -168,7 +168,7 @@ module QATool
       # Suite hooks can be added, but not listed.
       def after_suite_hook
         places = configuration.instance_variable_get(:@after_suite_hooks).map { |hook| hook.block.source_location }
-        file, line = places.compact.find { |path, _| Project.own?(path) || TIDY_GEMS !~ path }
+        file, line = places.compact.find { |path, _| Project.own?(path) || CLEANUP_ONLY_GEMS !~ path }
         "an after(:suite) hook (#{Project.relative(file)}:#{line})" if file
       end
 

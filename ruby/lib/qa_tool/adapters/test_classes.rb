@@ -32,7 +32,7 @@ module QATool
       end
 
       # Yields each range of `names` that one file defines, with its part of a catalog listing.
-      def each_listing(klass, names)
+      def each_test_group(klass, names)
         methods = names.map { |name| klass.instance_method(name) if klass.method_defined?(name) }
         places = methods.map { |method| method&.source_location || [] }
         home = home(klass, methods, places)

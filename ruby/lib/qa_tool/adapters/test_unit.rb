@@ -47,7 +47,7 @@ module QATool
         end
       end
 
-      def survey
+      def suite_info
         super.merge(after_suite_hook: at_exit_hook, fail_fast: (1 if @fails_fast))
       end
 
@@ -66,7 +66,7 @@ module QATool
 
       def run(indexes)
         @listener.expect(indexes.map { |index| [@catalog[index].test, index] })
-        each_run(indexes.map { |index| @catalog[index] }, ->(entry) { entry.suites.first }) do |_, entries|
+        each_chunk(indexes.map { |index| @catalog[index] }, ->(entry) { entry.suites.first }) do |_, entries|
           prune(entries, 0).run(*@context, &@notify)
           @recorder.show_output
         end
@@ -78,7 +78,7 @@ module QATool
         ["test-unit", %w[test/unit test-unit]]
       end
 
-      def supply_framework(name)
+      def require_framework(name)
         %i[Test Unit].include?(name) && require("test/unit")
       end
 
@@ -118,7 +118,7 @@ module QATool
       def list(suite, outer)
         suites = suite.test_case || !outer.empty? ? [*outer, suite] : outer
         first = @catalog.size
-        each_run(suite.tests, :class.to_proc) do |klass, tests|
+        each_chunk(suite.tests, :class.to_proc) do |klass, tests|
           next list_tests(klass, tests, suites) unless klass <= ::Test::Unit::TestSuite
 
           tests.each { |inner| list(inner, suites) }
@@ -127,7 +127,7 @@ module QATool
       end
 
       # Classes within one whose `startup` or `shutdown` does anything stay together, as do a class's own tests.
-      def knot(klass, suites)
+      def affinity(klass, suites)
         classes = suites.map(&:test_case).compact
         own_hooks = classes.find do |outer|
           %i[startup shutdown].any? { |hook| outer.method(hook).owner != ::Test::Unit::TestCase.singleton_class }
@@ -136,12 +136,12 @@ module QATool
       end
 
       def list_tests(klass, tests, suites)
-        knot = knot(klass, suites)
-        @classes.each_listing(klass, tests.map(&:method_name)) do |range, listing|
+        affinity = affinity(klass, suites)
+        @classes.each_test_group(klass, tests.map(&:method_name)) do |range, group|
           names = tests[range].map { |test| test.name.chomp("(#{klass.name})") }
           labels = names.map { |name| Json.text(name).sub(/\Atest: /, "") }
           entries = tests[range].map { |test| Entry.new(test, suites) }
-          @catalog.add(entries, listing.merge(names: names, labels: labels, left_out: [], defined: 0, knot: knot))
+          @catalog.add(entries, group.merge(names: names, labels: labels, left_out: [], defined: 0, knot: affinity))
         end
       end
 
@@ -151,7 +151,7 @@ module QATool
         copy = original ? original.dup : ::Test::Unit::TestSuite.new
         # Running a suite may empty its list, which a copy would share.
         copy.instance_variable_set(:@tests, [])
-        each_run(entries, ->(entry) { entry.suites[depth + 1] }) do |inner, slice|
+        each_chunk(entries, ->(entry) { entry.suites[depth + 1] }) do |inner, slice|
           inner ? copy << prune(slice, depth + 1) : reorder(slice.map(&:test)).each { |test| copy << test }
         end
         copy

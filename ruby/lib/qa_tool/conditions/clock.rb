@@ -17,13 +17,13 @@ module QATool
       end
 
       class << self
-        def impose(loader)
+        def apply(loader)
           @start = loader.settings.integer(:clock)
           @epoch = loader.settings.integer(:monotonic_epoch)
-          refuse(loader.settings[:clock_library]) unless obeys?
+          refuse(loader.settings[:clock_library]) unless effective?
           rewind
           loader.extend(Loading)
-          %i[forked worker_starting test_starting].each { |moment| Lifecycle.on(moment) { rewind } }
+          %i[forked worker_starting test_starting].each { |event| Lifecycle.on(event) { rewind } }
         end
 
         def rewind
@@ -37,16 +37,16 @@ module QATool
         end
 
         # The wall clock must follow a shift, and the monotonic clock must not.
-        def obeys?
+        def effective?
           shift(2 * DAY)
           lead = Core::CLOCK.call(REALTIME, :microsecond) - (@epoch + Core.now)
           lead.between?(DAY, 3 * DAY)
         end
 
         def refuse(library)
-          raise Loader::Refusal, "--clock has no effect on this Ruby through #{library}. It needs libfaketime " \
-                                 "0.9.10 or later, a Ruby that is linked dynamically, and no wrapper that " \
-                                 "clears LD_PRELOAD."
+          raise StartupError, "--clock has no effect on this Ruby through #{library}. It needs libfaketime " \
+                              "0.9.10 or later, a Ruby that is linked dynamically, and no wrapper that " \
+                              "clears LD_PRELOAD."
         end
       end
     end

@@ -9,11 +9,11 @@ module QATool
       UNREACHABLE = [Errno::ECONNREFUSED, Errno::ENETUNREACH, Errno::EHOSTUNREACH, Errno::EADDRNOTAVAIL].freeze
 
       class << self
-        def impose(loader)
+        def apply(loader)
           refuse if [nil, loader.settings[:outside_network]].include?(Conditions.namespace("net"))
           @failures = {}
-          when_sockets_load { watch_sockets }
-          %i[loaded test_finished worker_stopping departing].each { |moment| Lifecycle.on(moment) { report } }
+          when_sockets_load { wrap_sockets }
+          %i[loaded test_finished worker_stopping process_exiting].each { |event| Lifecycle.on(event) { report } }
           Lifecycle.on(:forked) { @failures = {} }
         end
 
@@ -44,19 +44,19 @@ module QATool
           !Object.autoload?(:Socket) && defined?(::Socket) && ::Socket.respond_to?(:tcp)
         end
 
-        def watch_sockets
-          watch(TCPSocket, :initialize)
-          watch(Socket.singleton_class, :tcp)
-          watch(Socket, :connect)
-          watch(Socket, :connect_nonblock)
-          watch(UDPSocket, :connect)
-          watch(IPSocket.singleton_class, :getaddress)
-          watch(Socket.singleton_class, :getaddrinfo)
-          watch(Addrinfo.singleton_class, :getaddrinfo)
+        def wrap_sockets
+          wrap(TCPSocket, :initialize)
+          wrap(Socket.singleton_class, :tcp)
+          wrap(Socket, :connect)
+          wrap(Socket, :connect_nonblock)
+          wrap(UDPSocket, :connect)
+          wrap(IPSocket.singleton_class, :getaddress)
+          wrap(Socket.singleton_class, :getaddrinfo)
+          wrap(Addrinfo.singleton_class, :getaddrinfo)
         end
 
         # Not with `prepend`, which sends libraries that alias these methods, like resolv-replace, into a loop.
-        def watch(owner, name)
+        def wrap(owner, name)
           original = owner.instance_method(name)
           owner.send(:alias_method, name, name) # Keeps Ruby from warning of the redefinition.
           owner.send(:define_method, name) do |*arguments, &block|
@@ -89,8 +89,8 @@ module QATool
         end
 
         def refuse
-          raise Loader::Refusal, "--sandbox network has no effect on this Ruby, which runs outside the namespace " \
-                                 "that qa made. If `ruby` starts a container, run qa in that container."
+          raise StartupError, "--sandbox network has no effect on this Ruby, which runs outside the namespace " \
+                              "that qa made. If `ruby` starts a container, run qa in that container."
         end
       end
     end

@@ -9,25 +9,25 @@ module QATool
       MAX_LATENESS = 200_000
 
       class << self
-        def impose(loader)
+        def apply(loader)
           refuse unless Conditions.namespace("pid") == loader.settings[:pids]
-          @roll = loader.settings[:stress_roll]
+          @registry = loader.settings[:stress_roll]
           @late_threads = 0
-          @trace = TracePoint.new(:thread_begin) { dawdle }
-          Lifecycle.on(:worker_starting) { sign_up if Core::EXIST.call(@roll) }
+          @trace = TracePoint.new(:thread_begin) { delay_thread }
+          Lifecycle.on(:worker_starting) { register if Core::EXIST.call(@registry) }
           Lifecycle.on(:test_starting) { @late_threads = 0 }
         end
 
         private
 
-        def sign_up
-          File.write("#{@roll}/#{Core::PID.call}", "")
+        def register
+          File.write("#{@registry}/#{Core::PID.call}", "")
           @trace.enable
         end
 
         # The thread stays runnable: a test may rightly wait for it to sleep. Chance comes from the clock,
         # since `rand` is the suite's.
-        def dawdle
+        def delay_thread
           now = Core.now
           return if now.hash.even? || (@late_threads += 1) > MAX_LATE_THREADS
 
@@ -36,8 +36,8 @@ module QATool
         end
 
         def refuse
-          raise Loader::Refusal, "qa cannot put this Ruby under stress, because it runs in another container " \
-                                 "than qa. Run qa in that container."
+          raise StartupError, "qa cannot put this Ruby under stress, because it runs in another container " \
+                              "than qa. Run qa in that container."
         end
       end
     end

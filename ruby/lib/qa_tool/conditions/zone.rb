@@ -4,12 +4,12 @@ module QATool
   module Conditions
     # qa has set TZ, but a Ruby that cannot find the zone's rules uses UTC without a word.
     module Zone
-      def self.impose(loader)
+      def self.apply(loader)
         samples = loader.settings.integers(:zone_offsets).each_slice(2)
         return if samples.all? { |second, offset| Time.at(second).utc_offset == offset }
 
-        raise Loader::Refusal, "--timezone #{loader.settings[:zone]} has no effect on this Ruby, whose TZ is " \
-                               "#{ENV.fetch("TZ", "unset")}. See that it has tzdata, and that no wrapper sets TZ."
+        raise StartupError, "--timezone #{loader.settings[:zone]} has no effect on this Ruby, whose TZ is " \
+                            "#{ENV.fetch("TZ", "unset")}. See that it has tzdata, and that no wrapper sets TZ."
       end
     end
   end

@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 %w[
-  database sqlite server postgresql mysql configurations claims subprocesses refusals turn moves provisioning copies
+  database sqlite server postgresql mysql configurations claims subprocesses
+  errors setup_lock redirects provisioning copies
 ].each { |name| require_relative "active_record/#{name}" }
 
 module QATool
@@ -9,7 +10,7 @@ module QATool
     # Gives each worker databases of its own (Copies), and keeps workers from sharing any other (Claims).
     module ActiveRecord
       MIGRATION = "ActiveRecord::Migration"
-      @guarded = false
+      @hooked = false
       @trace = nil
 
       # Prepended to the connection pool, whose public callbacks all come after it has connected.
@@ -33,31 +34,31 @@ module QATool
       class << self
         def boot(settings)
           Copies.start(enabled: settings.flag?(:databases), first: settings.flag?(:first))
-          guard
+          hook_connections
           # The boot's first connection must be seen, and it is the project that loads Active Record.
           @trace = TracePoint.new(:end) { |point| module_ended(point) }
           @trace.enable
         end
 
-        def guard
-          return if @guarded || !defined?(::ActiveSupport) || !::ActiveSupport.respond_to?(:on_load)
+        def hook_connections
+          return if @hooked || !defined?(::ActiveSupport) || !::ActiveSupport.respond_to?(:on_load)
 
           ::ActiveSupport.on_load(:active_record) do
             ::ActiveRecord::ConnectionAdapters::ConnectionPool.prepend(Connecting)
           end
-          @guarded = true
+          @hooked = true
         end
 
-        def survey(survey)
+        def add_suite_info(info)
           @trace&.disable
           databases = Configurations.pools.map { |pool| Database.of_pool(pool) }
-          survey[:environment][:database] = databases.first&.adapter
+          info[:environment][:database] = databases.first&.adapter
           shared = databases.find { |database| database.exclusive? && !Copies.covers?(database) }
-          survey[:shared_database] = shared&.identity
+          info[:shared_database] = shared&.identity
         end
 
         def start_worker(channel)
-          guard
+          hook_connections
           Copies.start_worker
           Claims.start(channel)
         end
@@ -75,7 +76,7 @@ module QATool
         # A helper may call on Migration before anything has loaded Base, so no load hook is early enough for it.
         def module_ended(point)
           path = point.path
-          guard if path.end_with?("/active_support/lazy_load_hooks.rb")
+          hook_connections if path.end_with?("/active_support/lazy_load_hooks.rb")
           return unless path.end_with?("/active_record/migration.rb") && point.self.name == MIGRATION
 
           point.self.singleton_class.prepend(SchemaUpkeep)
@@ -84,12 +85,12 @@ module QATool
       end
 
       Lifecycle.on(:booting) { |loader| boot(loader.settings) }
-      Lifecycle.on(:load_failed) { |exception| Refusals.explain_load_error(exception) }
-      Lifecycle.on(:loaded) { |_, survey| survey(survey) }
+      Lifecycle.on(:load_failed) { |exception| Errors.explain_load_error(exception) }
+      Lifecycle.on(:loaded) { |_, info| add_suite_info(info) }
       # An open SQLite database must not be carried across a fork.
       Lifecycle.on(:forking) { Configurations.disconnect }
       Lifecycle.on(:worker_starting) { |worker| start_worker(worker.channel) }
-      Lifecycle.on(:test_starting) { guard }
+      Lifecycle.on(:test_starting) { hook_connections }
     end
   end
 end

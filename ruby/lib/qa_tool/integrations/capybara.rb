@@ -6,10 +6,10 @@ module QATool
     # runs them in the workers themselves, and each starts one server and one browser.
     module Capybara
       class << self
-        def survey(survey)
+        def add_suite_info(info)
           return unless defined?(::Capybara.default_driver) && (browser_examples? || browser_test_cases?)
 
-          survey[:costly_start] = "start a server and a browser"
+          info[:costly_start] = "start a server and a browser"
         end
 
         private
@@ -39,7 +39,7 @@ module QATool
         end
       end
 
-      Lifecycle.on(:loaded) { |_, survey| survey(survey) }
+      Lifecycle.on(:loaded) { |_, info| add_suite_info(info) }
     end
   end
 end

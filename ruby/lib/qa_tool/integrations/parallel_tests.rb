@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "parallel_tests/reads"
+require_relative "parallel_tests/env_reads"
 
 module QATool
   module Integrations
@@ -89,7 +89,7 @@ module QATool
       Lifecycle.on(:booting) { |loader| boot(loader.settings[:framework]) }
       Lifecycle.on(:loaded) { loaded }
       Lifecycle.on(:worker_starting) { start_worker }
-      Lifecycle.on(:departing) { count_self }
+      Lifecycle.on(:process_exiting) { count_self }
     end
   end
 end

@@ -32,24 +32,24 @@ module QATool
           nil
         end
 
-        def survey(survey)
+        def add_suite_info(info)
           sets = fixture_sets
-          survey[:costly_start] ||= "load #{sets} sets of fixtures" if sets >= MANY_FIXTURE_SETS
-          @survey = survey
+          info[:costly_start] ||= "load #{sets} sets of fixtures" if sets >= MANY_FIXTURE_SETS
+          @suite_info = info
         end
 
         def prepare(command)
           return unless application&.initialized?
 
           Folders.copy_seed_files
-          ActiveRecord::Configurations.disconnect unless Numbers.alone?
-          unforked = @survey.values_at(:after_suite_hook, :fork_hazard, :costly_start).any?
+          ActiveRecord::Configurations.disconnect unless WorkerSlots.alone?
+          unforked = @suite_info.values_at(:after_suite_hook, :fork_hazard, :costly_start).any?
           EagerLoading.decide(command.integer(:tests)) if command.flag?(:warms_children) && !unforked
         end
 
         def start_worker(worker)
           Folders.start_worker
-          EagerLoading.start_worker if application&.initialized? && worker.orders.flag?(:warmup)
+          EagerLoading.start_worker if application&.initialized? && worker.settings.flag?(:warmup)
         end
 
         private
@@ -64,7 +64,7 @@ module QATool
       end
 
       Lifecycle.on(:booting) { |loader| boot(loader.settings) }
-      Lifecycle.on(:loaded) { |_, survey| survey(survey) }
+      Lifecycle.on(:loaded) { |_, info| add_suite_info(info) }
       Lifecycle.on(:worker_starting) { |worker| start_worker(worker) }
       Lifecycle.on(:forking) { EagerLoading.warm_models }
     end

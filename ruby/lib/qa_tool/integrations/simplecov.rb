@@ -45,7 +45,7 @@ module QATool
           RENAME.call(path, "#{path}.coverage")
         end
 
-        def conclude
+        def shutdown
           ::Coverage.singleton_class.prepend(Merged) if @baseline
         end
 
@@ -85,8 +85,8 @@ module QATool
       Lifecycle.on(:resumed) { ::SimpleCov.pid = Core::PID.call if defined?(::SimpleCov.pid) && ::SimpleCov.pid }
       Lifecycle.on(:loaded) { |loader| start(loader.settings[:folder]) }
       Lifecycle.on(:forked) { forked }
-      Lifecycle.on(:departing) { save }
-      Lifecycle.on(:concluding) { conclude }
+      Lifecycle.on(:process_exiting) { save }
+      Lifecycle.on(:run_finishing) { shutdown }
     end
   end
 end

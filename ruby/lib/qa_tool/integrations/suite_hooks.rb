@@ -13,13 +13,13 @@ module QATool
       class << self
         # Makes "qa" and "qa/reference" requirable. They are last on the load path, so that a project's own
         # win, and in a folder that keeps its name, because Bootsnap remembers every folder that it has seen there.
-        def offer
+        def extend_load_path
           is_name_taken = defined?(Gem) && !Gem::Specification.find_all_by_name("qa").empty?
           $LOAD_PATH.push(is_name_taken ? "#{Project::TOOL}/qa_tool/beside_qa_gem" : Project::TOOL)
         end
 
-        def survey(survey)
-          survey[:after_suite_hook] ||= "a parallelize_teardown hook" unless rails(:run_cleanup_hooks).empty?
+        def add_suite_info(info)
+          info[:after_suite_hook] ||= "a parallelize_teardown hook" unless rails(:run_cleanup_hooks).empty?
         end
 
         def before_run
@@ -32,14 +32,14 @@ module QATool
           before_fork
           # Rails counts its workers from 0.
           if parallelization && ::ActiveSupport::TestCase.respond_to?(:parallel_worker_id=)
-            ::ActiveSupport::TestCase.parallel_worker_id = Numbers.own - 1
+            ::ActiveSupport::TestCase.parallel_worker_id = WorkerSlots.own - 1
           end
-          rails(:after_fork_hooks).each { |hook| hook.call(Numbers.own - 1) }
-          own(:after_fork).each { |hook| hook.call(Numbers.own) }
+          rails(:after_fork_hooks).each { |hook| hook.call(WorkerSlots.own - 1) }
+          own(:after_fork).each { |hook| hook.call(WorkerSlots.own) }
         end
 
         def stop_worker
-          rails(:run_cleanup_hooks).each { |hook| hook.call(Numbers.own - 1) }
+          rails(:run_cleanup_hooks).each { |hook| hook.call(WorkerSlots.own - 1) }
         end
 
         def after_run
@@ -69,11 +69,11 @@ module QATool
         end
       end
 
-      Lifecycle.on(:booting) { offer }
-      Lifecycle.on(:loaded) { |_, survey| survey(survey) }
+      Lifecycle.on(:booting) { extend_load_path }
+      Lifecycle.on(:loaded) { |_, info| add_suite_info(info) }
       Lifecycle.on(:worker_starting) { start_worker }
       Lifecycle.on(:worker_stopping) { stop_worker }
-      Lifecycle.on(:concluding) { after_run }
+      Lifecycle.on(:run_finishing) { after_run }
     end
   end
 end

@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
 require "coverage"
-require_relative "journal"
-%w[counts foreign_names sharing subprocesses].each { |name| require_relative "coverage/#{name}" }
+require_relative "log"
+%w[counts foreign_names multiplexer subprocesses].each { |name| require_relative "coverage/#{name}" }
 
 module QATool
   module Probes
@@ -14,10 +14,10 @@ module QATool
         private
 
         def run_unit(*)
-          Coverage.close(:shared)
+          Coverage.end_interval(:shared)
           super
         ensure
-          Coverage.close(:hooks)
+          Coverage.end_interval(:hooks)
         end
       end
 
@@ -31,7 +31,7 @@ module QATool
 
       class << self
         def start(settings)
-          @journal = Journal.new(settings, "coverage")
+          @log = Log.new(settings, "coverage")
           @boot = settings.flag?(:first) ? :shared : :reboot
           @counts = Counts.new
           @after_hooks = false
@@ -39,10 +39,10 @@ module QATool
           # Bootsnap's compiled files have no counts, and it cannot tell that they are wanted.
           ENV["DISABLE_BOOTSNAP_COMPILE_CACHE"] = "1"
           Subprocesses.start
-          Sharing.start
+          Multiplexer.start
           Worker.prepend(Units)
           Recorder.prepend(Groups)
-          watch_loading
+          trace_loading
           listen
         end
 
@@ -51,62 +51,62 @@ module QATool
         end
 
         # Ends a stretch. `during` says what it was, or is the index of its test.
-        def close(during)
-          return unless Sharing.possible?
+        def end_interval(during)
+          return unless Multiplexer.possible?
 
-          result = Sharing.peek
+          result = Multiplexer.peek
           check_features(result)
           files = @counts.added(result)
           spawned = Subprocesses.any?
           return if files.empty? && !spawned && !during.is_a?(Integer)
 
-          @journal.record(:ran, during.is_a?(Integer) ? { test: during } : during, spawned, files)
+          @log.record(:ran, during.is_a?(Integer) ? { test: during } : during, spawned, files)
         end
 
         # Runs the block, in which the counts are cleared.
         def clearing
-          close(:shared)
+          end_interval(:shared)
           yield
-          @counts.added(Sharing.peek)
+          @counts.added(Multiplexer.peek)
         end
 
         # These files may run, and no count will show it.
         def uncounted(paths)
           paths = paths.select { |path| path.start_with?("/") && !path.start_with?(Project::TOOL) }
           paths = paths.reject { |path| Project.installed?(path) }.map { |path| Project.relative(path) }
-          @journal.record(:uncounted, paths) unless paths.empty?
+          @log.record(:uncounted, paths) unless paths.empty?
         end
 
-        def abandon
-          @journal.record(:abandoned, true)
+        def report_unavailable
+          @log.record(:abandoned, true)
         end
 
         private
 
         def listen
           loader = Core::PID.call
-          at_exit { close(:shared) if Core::PID.call == loader }
+          at_exit { end_interval(:shared) if Core::PID.call == loader }
           Lifecycle.on(:loaded) do
-            close(@boot)
+            end_interval(@boot)
             report_foreign_names
           end
-          Lifecycle.on(:forking) { close(:shared) }
+          Lifecycle.on(:forking) { end_interval(:shared) }
           Lifecycle.on(:forked) { forked }
           Lifecycle.on(:test_starting) { start_test }
-          Lifecycle.on(:test_finished) { |index| close(index) }
+          Lifecycle.on(:test_finished) { |index| end_interval(index) }
           Lifecycle.on(:worker_stopping) { |worker| report_foreign_names if worker.number == 1 }
-          Lifecycle.on(:departing) { close(:shared) }
-          Lifecycle.on(:concluding) { report_simplecov_files }
+          Lifecycle.on(:process_exiting) { end_interval(:shared) }
+          Lifecycle.on(:run_finishing) { report_simplecov_files }
         end
 
         def start_test
-          close(:hooks) if @after_hooks
+          end_interval(:hooks) if @after_hooks
           @after_hooks = false
         end
 
         # Ruby sets the counts to zero in a fork.
         def forked
-          @counts.added(Sharing.peek) if Sharing.possible?
+          @counts.added(Multiplexer.peek) if Multiplexer.possible?
           Subprocesses.any?
         end
 
@@ -120,7 +120,7 @@ module QATool
         end
 
         # A file that is loaded again gets new counts, and the code that it had before is no longer counted.
-        def watch_loading
+        def trace_loading
           return unless TracePoint.method_defined?(:instruction_sequence)
 
           TracePoint.new(:script_compiled) do |point|
@@ -134,7 +134,7 @@ module QATool
         end
 
         def report_foreign_names
-          @journal.record(:foreign_names, ForeignNames.find)
+          @log.record(:foreign_names, ForeignNames.find)
         end
 
         # Where the suite has SimpleCov, its filters and `track_files` say which files are reported.
@@ -143,7 +143,7 @@ module QATool
 
           blank = ::SimpleCov.respond_to?(:coverage_criteria) ? { "lines" => [], "branches" => {} } : []
           files = ::SimpleCov.filtered(simplecov_paths.map { |path| ::SimpleCov::SourceFile.new(path, blank) })
-          @journal.record(:reported, own(files.map(&:filename)))
+          @log.record(:reported, own(files.map(&:filename)))
         rescue StandardError
           nil # A filter of the suite's needed real counts, so qa chooses the files.
         end

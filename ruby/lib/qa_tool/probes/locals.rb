@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-%w[capture captures stack_reader unwinding interrupts secrets inspector sandbox].each do |name|
+%w[capture capture_store stack_reader return_reader interrupts secrets inspector sandbox].each do |name|
   require_relative "locals/#{name}"
 end
 
@@ -23,10 +23,10 @@ module QATool
       class << self
         def start(settings)
           @insisted = settings.flag?(:insist_on_locals)
-          @patience = settings.integer(:inspect_microseconds)
-          @captures = Captures.new
-          @reader = @trouble = nil
-          Interrupts.watch_raises { |point| @captures.add(point.raised_exception, point) }
+          @timeout = settings.integer(:inspect_microseconds)
+          @captures = CaptureStore.new
+          @reader = @reader_error = nil
+          Interrupts.trace_raises { |point| @captures.add(point.raised_exception, point) }
           release_before_collections
           Backtrace.locals = self
         end
@@ -48,12 +48,12 @@ module QATool
 
         def finish_test(status, recorder)
           @captures.sweep
-          recorder.note(:info, format(NO_FIDDLE, @trouble)) if @trouble && %i[fail error].include?(status)
+          recorder.note(:info, format(NO_FIDDLE, @reader_error)) if @reader_error && %i[fail error].include?(status)
         end
 
         # For each line of the backtrace, its variables by name, or nil. `source` is an exception, a thread or nil.
-        def along(lines, source)
-          captures = source.is_a?(Thread) ? standing(source) : @captures.of(source, lines)
+        def for_backtrace(lines, source)
+          captures = source.is_a?(Thread) ? capture_thread(source) : @captures.of(source, lines)
           inspect_values(captures.reject(&:inspected?))
           captures.each_with_object([]) { |capture, locals| capture.fill(locals, lines) }
         rescue StandardError, SystemStackError
@@ -63,16 +63,16 @@ module QATool
         private
 
         def reader
-          RUBY_VERSION >= "3" ? StackReader.new : Unwinding.new
+          RUBY_VERSION >= "3" ? StackReader.new : ReturnReader.new
         rescue StandardError, LoadError => e
-          return Unwinding.new if @insisted
+          return ReturnReader.new if @insisted
 
-          @trouble = "could not be loaded (#{e.message})"
+          @reader_error = "could not be loaded (#{e.message})"
           nil
         end
 
         # At a timeout there is no time to call `inspect`, and only the running thread can be read.
-        def standing(thread)
+        def capture_thread(thread)
           return [] unless @reader && thread.equal?(Thread.current)
 
           [Capture.new(nil, nil, @reader.read).tap { |capture| capture.inspect_with(Inspector.new) }]
@@ -84,10 +84,10 @@ module QATool
 
         # The first pass only finds the secrets, and the objects that have an `inspect` of their own.
         def inspect_values(captures)
-          survey = Inspector.new
-          captures.each { |capture| capture.each_scope { |scope| survey.variables(scope) } }
-          texts = Sandbox.new(@patience).inspect_all(survey.opaque)
-          inspector = Inspector.new(survey.secrets, texts)
+          first_pass = Inspector.new
+          captures.each { |capture| capture.each_scope { |scope| first_pass.variables(scope) } }
+          texts = Sandbox.new(@timeout).inspect_all(first_pass.opaque)
+          inspector = Inspector.new(first_pass.secrets, texts)
           captures.each { |capture| capture.inspect_with(inspector) }
         end
 

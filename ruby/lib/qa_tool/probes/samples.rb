@@ -8,8 +8,6 @@ module QATool
     module Samples
       # Ignored by default, so it cannot kill a process that has called `exec`.
       SIGNAL = "URG"
-      TRAP = Signal.method(:trap)
-      KILL = Process.method(:kill)
       # Signals queue up during a long call into C, and the first of them has accounted for all of it.
       SHORTEST_MICROSECONDS = 200
       DEEPEST = 600
@@ -19,34 +17,34 @@ module QATool
 
       class << self
         def start(settings)
-          @journal = Journal.new(settings, "samples")
+          @log = Log.new(settings, "samples")
           @interval = settings.integer(:sample_microseconds)
           @sources = Hash.new { |known, path| known[path] = source(path) }
           @least = 0
-          TRAP.call(SIGNAL) { take }
-          Stages.report_to(@journal)
-          @journal.record(:sample, @accounted = cpu_time, ["(start of Ruby)"])
-          Probes.wrap(ConditionVariable, :wait, "Samples.undisturbed")
+          Core::TRAP.call(SIGNAL) { take }
+          Stages.report_to(@log)
+          @log.record(:sample, @accounted = cpu_time, ["(start of Ruby)"])
+          Probes.wrap(ConditionVariable, :wait, "Samples.without_sampling")
           Lifecycle.on(:loaded) { @sources.clear }
-          Lifecycle.on(:forked) { start_afresh }
+          Lifecycle.on(:forked) { reset }
         end
 
         # A signal that was already on its way would end this wait early.
-        def undisturbed(_receiver, _arguments)
-          handler = TRAP.call(SIGNAL, "IGNORE") if Thread.current.equal?(Thread.main)
+        def without_sampling(_receiver, _arguments)
+          handler = Core::TRAP.call(SIGNAL, "IGNORE") if Thread.current.equal?(Thread.main)
           drain_signals if handler && RUBY_VERSION < "2.6"
           yield
         ensure
-          TRAP.call(SIGNAL, handler) if handler
+          Core::TRAP.call(SIGNAL, handler) if handler
         end
 
         private
 
         # These Rubies hand signals over by way of another thread, but wait for it when they signal themselves.
         def drain_signals
-          handler = TRAP.call("WINCH") { nil }
-          KILL.call("WINCH", Core::PID.call)
-          TRAP.call("WINCH", handler)
+          handler = Core::TRAP.call("WINCH") { nil }
+          Core::KILL.call("WINCH", Core::PID.call)
+          Core::TRAP.call("WINCH", handler)
         end
 
         def cpu_time
@@ -54,7 +52,7 @@ module QATool
         end
 
         # The first sample also stands for the time after the last, which a short life would lose.
-        def start_afresh
+        def reset
           @accounted = cpu_time
           @least = @interval
         end
@@ -64,7 +62,7 @@ module QATool
           spent = cpu_time - @accounted
           return if spent < SHORTEST_MICROSECONDS
 
-          @journal.record(:sample, [spent, @least].max, stack(caller_locations(2, DEEPEST)))
+          @log.record(:sample, [spent, @least].max, stack(caller_locations(2, DEEPEST)))
           @least = 0
           @accounted = cpu_time
         rescue StandardError, SystemStackError
@@ -89,7 +87,7 @@ module QATool
           return if path.nil? || path.start_with?(Project::TOOL, "<internal:")
 
           own = Project.own?(path)
-          return if !own && Backtrace::SCAFFOLDING =~ Json.text(path)
+          return if !own && Backtrace::FRAMEWORK_FILES =~ Json.text(path)
 
           file = Json.text(own ? Project.relative(path) : path)
           file = file.sub(%r{\A.*/(?:gems|ruby/\d[\d.]*|vendor_ruby)/}, "") unless own

@@ -1,12 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "journal"
+require_relative "log"
 
 module QATool
   module Probes
     # Tells journals what this process is doing: booting, loading a file, running a test, or waiting for qa.
     module Stages
-      @journals = []
+      @logs = []
       @worker = nil
       @stage = [:boot, ""]
 
@@ -42,10 +42,10 @@ module QATool
 
       class << self
         # The boot began before any probe could say so, at least as long ago as the CPU time that it has taken.
-        def report_to(journal)
-          @journals << journal
+        def report_to(log)
+          @logs << log
           start = Core.now - Core::CLOCK.call(Process::CLOCK_PROCESS_CPUTIME_ID, :microsecond)
-          journal.record(:stage, start, @worker, *@stage)
+          log.record(:stage, start, @worker, *@stage)
         end
 
         def enter(stage, detail = "")
@@ -67,7 +67,7 @@ module QATool
         end
 
         def record(*fields)
-          @journals.each { |journal| journal.record(*fields) }
+          @logs.each { |log| log.record(*fields) }
         end
 
         def start_worker(number)
@@ -86,8 +86,8 @@ module QATool
       Lifecycle.on(:test_starting) { |index| enter(:test, index.to_s) }
       Lifecycle.on(:test_finished) { |_, status| enter(:between, status) }
       Lifecycle.on(:worker_stopping) { enter(:hooks, "end of the worker") }
-      Lifecycle.on(:departing) { enter(:idle) }
-      Lifecycle.on(:concluding) { enter(:hooks, "exit hooks") }
+      Lifecycle.on(:process_exiting) { enter(:idle) }
+      Lifecycle.on(:run_finishing) { enter(:hooks, "exit hooks") }
     end
   end
 end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "stages"
-%w[collections threads calls libraries hooks].each { |name| require_relative "trace/#{name}" }
+%w[garbage_collections threads calls libraries hooks].each { |name| require_relative "trace/#{name}" }
 
 module QATool
   module Probes
@@ -19,12 +19,12 @@ module QATool
 
       class << self
         def start(settings)
-          @journal = Journal.new(settings, "trace")
+          @log = Log.new(settings, "trace")
           @slices = 0
-          Stages.report_to(@journal)
+          Stages.report_to(@log)
           Recorder.prepend(Labelling)
-          [Collections, Threads, Calls, Libraries].each(&:watch)
-          Lifecycle.on(:loaded) { Hooks.watch }
+          [GarbageCollections, Threads, Calls, Libraries].each(&:install)
+          Lifecycle.on(:loaded) { Hooks.install }
         end
 
         def slice(category, name, detail = nil)
@@ -40,7 +40,7 @@ module QATool
 
           Threads.sweep
           id = @slices += 1
-          @journal.record(:began, Core.now, thread_id, id, category, text(name), detail && text(detail))
+          @log.record(:began, Core.now, thread_id, id, category, text(name), detail && text(detail))
           id
         end
 
@@ -48,11 +48,11 @@ module QATool
           return unless id
 
           Threads.sweep
-          @journal.record(:ended, Core.now, thread_id(thread), id, shown)
+          @log.record(:ended, Core.now, thread_id(thread), id, shown)
         end
 
         def collected(microseconds, kind)
-          @journal.record(:collected, Core.now, thread_id, microseconds, kind)
+          @log.record(:collected, Core.now, thread_id, microseconds, kind)
         end
 
         private

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "journal"
+require_relative "log"
 require_relative "values/parameter"
 
 module QATool
@@ -9,17 +9,16 @@ module QATool
     #
     # It traces, and so leaves the methods' owners, arities and backtraces as they are.
     module Values
-      REALPATH = File.method(:realpath)
       @testing = false
 
       class << self
         def start(settings)
-          @journal = Journal.new(settings, "arguments")
+          @log = Log.new(settings, "arguments")
           @files = read("#{settings[:folder]}/watched")
           @by_path = Hash.new { |known, path| known[path] = @files[real(path)] }
           # What the suite calls as it loads, no test has passed in.
           Lifecycle.on(:worker_starting) { @testing = true }
-          can_aim? ? trace_as_compiled : trace_every_call
+          can_target? ? trace_as_compiled : trace_every_call
         end
 
         private
@@ -34,14 +33,14 @@ module QATool
         end
 
         def real(path)
-          REALPATH.call(path, Project::ROOT).b
+          Core::REALPATH.call(path, Project::ROOT).b
         rescue SystemCallError, ArgumentError
           nil
         end
 
         # From Ruby 2.6 a trace can be aimed at one method, if it is there when the file is compiled. A gemspec
         # may have loaded the file already.
-        def can_aim?
+        def can_target?
           TracePoint.method_defined?(:instruction_sequence) && $LOADED_FEATURES.none? { |path| @by_path[path] }
         end
 
@@ -49,13 +48,14 @@ module QATool
           TracePoint.trace(:script_compiled) do |event|
             code = event.instruction_sequence
             methods = @by_path[code.path]
-            aim(code, methods) if methods
+            trace_in(code, methods) if methods
           end
         end
 
         # A trace also covers the methods that are defined within its target.
-        def aim(code, methods)
-          return code.each_child { |child| aim(child, methods) } unless methods[[code.first_lineno, code.label.to_sym]]
+        def trace_in(code, methods)
+          wanted = methods[[code.first_lineno, code.label.to_sym]]
+          return code.each_child { |child| trace_in(child, methods) } unless wanted
 
           TracePoint.new(:call) { |call| note(call, methods) }.enable(target: code)
         end
@@ -73,8 +73,8 @@ module QATool
 
           scope = call.binding
           parameters.each do |parameter|
-            parameter.sight(scope.local_variable_get(parameter.name)) do |slot|
-              @journal.record(:passed, parameter.index, slot)
+            parameter.classify(scope.local_variable_get(parameter.name)) do |slot|
+              @log.record(:passed, parameter.index, slot)
             end
           end
         end

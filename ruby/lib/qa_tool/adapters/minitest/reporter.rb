@@ -21,7 +21,7 @@ module QATool
           @waiting = indexes.dup
           @hook_failed = false
           yield
-          @hook_failed ? @recorder.pass_over(@waiting.values) : @waiting.each_value { |index| omit(index) }
+          @hook_failed ? @recorder.report_not_run(@waiting.values) : @waiting.each_value { |index| omit(index) }
         ensure
           @klass = @name = nil
         end
@@ -45,7 +45,7 @@ module QATool
           @failed ||= %i[fail error].include?(status)
           @name ? finish(status, result) : record_hook(status, result)
         ensure
-          tell_plugins(result)
+          record_in_plugins(result)
         end
 
         # A plugin's reporter can fail a run in which every test passed.
@@ -82,7 +82,7 @@ module QATool
           !reporters.empty?
         end
 
-        def tell_plugins(result)
+        def record_in_plugins(result)
           return unless plugins?
 
           @used = true

@@ -26,7 +26,7 @@ module QATool
           place[:knot] ||= (first unless divisible?(group))
           group.examples.chunk { |example| example.metadata[:absolute_file_path] || "" }.each do |file, examples|
             @listener.index(examples, @catalog.size)
-            @catalog.add(examples, listing(group, examples, file).merge!(place))
+            @catalog.add(examples, test_group(group, examples, file).merge!(place))
           end
           group.children.each { |child| list(child, place) }
           @listener.span(group, first..(@catalog.size - 1))
@@ -40,7 +40,7 @@ module QATool
             (group.hooks.instance_variables & CONTEXT_HOOKS).none? { |name| group.hooks.instance_variable_get(name) }
         end
 
-        def listing(group, examples, file)
+        def test_group(group, examples, file)
           metadata = examples.map(&:metadata)
           home = @relative[metadata.first[:rerun_file_path]]
           { file: @relative[file], home: home, origin: home, prefix: "#{home}[",

@@ -17,11 +17,11 @@ module QATool
           end
 
           def claim(database)
-            return unless @channel&.owned? && database.exclusive? && !Moves.copy?(database)
+            return unless @channel&.owned? && database.exclusive? && !Redirects.copy?(database)
 
             @lock.synchronize do
               @claimed[database.identity] ||= begin
-                @channel.tell(:claim, resource: database.identity)
+                @channel.send_message(:claim, resource: database.identity)
                 @channel.receive
               end
             end

@@ -56,16 +56,16 @@ module QATool
 
           # Whether the project itself gives each worker another database in place of this one.
           def numbered?(database)
-            return ParallelTests::Reads.for_database? unless as_seen_by(1, database)
+            return ParallelTests::EnvReads.for_database? unless for_worker(1, database)
 
-            as_seen_by(1, database).identity != as_seen_by(2, database)&.identity
+            for_worker(1, database).identity != for_worker(2, database)&.identity
           end
 
           # What a Rails app's database.yml makes of this database in the worker with that number.
-          def as_seen_by(number, database)
+          def for_worker(number, database)
             return unless Rails.application && declared.any? { |config| config.name == database.name }
 
-            @numbered[number] ||= Numbers.posing_as(number) do
+            @numbered[number] ||= WorkerSlots.as_worker(number) do
               ::ActiveRecord::DatabaseConfigurations.new(Rails.application.config.database_configuration)
             end
             config = @numbered[number].configurations.find { |one| one.for_current_env? && one.name == database.name }

@@ -18,23 +18,23 @@ module QATool
             return unless (@enabled = enabled)
 
             @boot = first ? :first : :later
-            Moves.read
+            Redirects.read
           end
 
           def covers?(database)
-            @enabled && database.copyable? && (Moves.copy?(database) || Configurations.for_tests?(database))
+            @enabled && database.copyable? && (Redirects.copy?(database) || Configurations.for_tests?(database))
           end
 
           # Call it before each connection.
           def redirect(config)
-            @boot ? settle([config, *Configurations.declared]) : Moves.apply(config)
+            @boot ? redirect_boot([config, *Configurations.declared]) : Redirects.apply(config)
           end
 
           def maintaining_schema(&block)
             return yield unless @boot
 
-            settle(Configurations.declared)
-            Numbers.with_variables(Subprocesses.all_variables, &block)
+            redirect_boot(Configurations.declared)
+            WorkerSlots.with_variables(Subprocesses.all_variables, &block)
           rescue ::ActiveRecord::NoDatabaseError
             @boot == :first && create_missing ? retry : raise
           end
@@ -43,21 +43,21 @@ module QATool
             return unless @enabled
 
             needed = Configurations.pools.map { |pool| Database.of_pool(pool).identity }
-            Rails.load_active_record unless Numbers.alone?
-            settle(Configurations.all)
+            Rails.load_active_record unless WorkerSlots.alone?
+            redirect_boot(Configurations.all)
             databases = covered(Configurations.all).select { |one| usable?(one, needed.include?(one.identity)) }
             return if databases.empty?
 
-            Numbers.alone? ? databases.each(&:take_snapshot) : Provisioning.for_workers(databases)
+            WorkerSlots.alone? ? databases.each(&:take_snapshot) : Provisioning.for_workers(databases)
           ensure
             @boot = nil
-            Turn.give_up
+            SetupLock.release
           end
 
           def start_worker
             @boot = nil
-            Moves.read
-            Configurations.all.each { |config| Moves.apply(config) }
+            Redirects.read
+            Configurations.all.each { |config| Redirects.apply(config) }
             ENV.update(Subprocesses.variables)
           end
 
@@ -68,18 +68,18 @@ module QATool
           end
 
           # Puts a boot on the databases that it may use.
-          def settle(configs)
-            covered(configs).reject { |one| Moves.copy?(one) || @seen[one.identity] }.each do |database|
-              (Numbers.guest? ? Provisioning.for_guests_boot(database) : Turn.take) if @boot == :first
+          def redirect_boot(configs)
+            covered(configs).reject { |one| Redirects.copy?(one) || @seen[one.identity] }.each do |database|
+              (WorkerSlots.secondary? ? Provisioning.isolate_boot(database) : SetupLock.acquire) if @boot == :first
               @seen[database.identity] = true
             end
-            configs.each { |config| move_boot(config) }
+            configs.each { |config| redirect_boot_config(config) }
           end
 
-          def move_boot(config)
-            Moves.apply(config) do |database, target|
-              database.follow_deletion(target) if @boot == :later && !@seen[target] && Moves.copy?(database.at(target))
-              @seen[target] = true
+          def redirect_boot_config(config)
+            Redirects.apply(config) do |database, copy|
+              database.follow_deletion(copy) if @boot == :later && !@seen[copy] && Redirects.copy?(database.at(copy))
+              @seen[copy] = true
             end
           end
 
@@ -96,11 +96,11 @@ module QATool
             return true if Configurations.pools_of(database).flat_map(&:connections).any?(&:active?)
             return available?(database) unless needed
 
-            Refusals.explaining(database) { database.exists? } || Refusals.refuse_missing(database)
+            Errors.explaining(database) { database.exists? } || Errors.refuse_missing(database)
           end
 
           def available?(database)
-            !Numbers.alone? && database.exists?
+            !WorkerSlots.alone? && database.exists?
           rescue StandardError, LoadError
             false
           end

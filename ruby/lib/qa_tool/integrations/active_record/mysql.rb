@@ -24,13 +24,13 @@ module QATool
 
         Definition = Struct.new(:kind, :name, :statement) do
           # The next id moves on even in a transaction that is rolled back.
-          def essence
+          def comparable
             statement.sub(/ AUTO_INCREMENT=\d+/, "")
           end
         end
         Contents = Struct.new(:charset, :definitions, :checksums) do
           def shape
-            [charset, definitions.map(&:essence)]
+            [charset, definitions.map(&:comparable)]
           end
 
           def all(*kinds)
@@ -47,7 +47,7 @@ module QATool
           wanted = connect { |connection| contents(connection) }
           each_at_once(names) { |name| connect { |connection| update(name, wanted, connection) } }
         rescue ::ActiveRecord::StatementInvalid => e
-          raise DENIED =~ e.message ? Refusals::Forbidden : e
+          raise DENIED =~ e.message ? Errors::Forbidden : e
         end
 
         def grant

@@ -101,7 +101,7 @@ module QATool
         def rebuild(name, wanted)
           administer do |server|
             allowed = server.select_value("SELECT rolcreatedb OR rolsuper FROM pg_roles WHERE rolname = current_user")
-            raise Refusals::Forbidden unless allowed
+            raise Errors::Forbidden unless allowed
 
             copy = identifier(name)
             server.execute("DROP DATABASE IF EXISTS #{copy}#{" WITH (FORCE)" if server.database_version >= 130_000}")
@@ -129,7 +129,7 @@ module QATool
           SQL
           server.execute("CREATE DATABASE #{identifier(name)} TEMPLATE template0 " \
                          "ENCODING #{encoding} LC_COLLATE #{collation} LC_CTYPE #{ctype}")
-          dump = "#{Numbers.scratch}/dump-#{Thread.current.object_id}.sql"
+          dump = "#{WorkerSlots.scratch}/dump-#{Thread.current.object_id}.sql"
           client(location, "pg_dump", "--no-owner", "--no-comments", "--file", dump)
           client(name, "psql", "--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file",
                  dump)

@@ -8,48 +8,48 @@ module QATool
         class << self
           def for_workers(databases)
             Configurations.disconnect
-            plan = Numbers.all.map { |number| [number, {}] }.to_h
+            plan = WorkerSlots.all.map { |number| [number, {}] }.to_h
             databases.each do |database|
-              numbers = Numbers.all.drop(first_worker_stays?(database) ? 1 : 0)
-              Refusals.explaining(database) { provide(database, numbers) }.each do |number, target|
-                plan[number][database.location] = plan[number][Moves.original(database)] = target
+              numbers = WorkerSlots.all.drop(first_worker_stays?(database) ? 1 : 0)
+              Errors.explaining(database) { provide(database, numbers) }.each do |number, target|
+                plan[number][database.location] = plan[number][Redirects.original(database)] = target
               end
             end
-            Moves.publish(plan)
+            Redirects.publish(plan)
           end
 
           # Another run may be using the suite's own database, which a boot is apt to reload or empty.
-          def for_guests_boot(database)
-            Turn.take
-            Refusals.explaining(database) do
+          def isolate_boot(database)
+            SetupLock.acquire
+            Errors.explaining(database) do
               Configurations.numbered?(database) ? create_numbered(database) : boot_on_copy(database)
             end
           ensure
-            Turn.give_up
+            SetupLock.release
           end
 
           private
 
           # A boot that read its number may have named the database after it in a way that qa cannot see.
           def first_worker_stays?(database)
-            Numbers.guest? || (ParallelTests::Reads.first && database.is_a?(Server)) ||
+            WorkerSlots.secondary? || (ParallelTests::EnvReads.first && database.is_a?(Server)) ||
               Configurations.pools_of(database).any? { |pool| Configurations.in_transaction?(pool) }
           end
 
           # Returns each worker's location.
           def provide(database, numbers)
-            return provide_numbered(database, numbers) if !Moves.copy?(database) && Configurations.numbered?(database)
+            return fill_numbered(database, numbers) if !Redirects.copy?(database) && Configurations.numbered?(database)
 
-            original = database.at(Moves.original(database))
+            original = database.at(Redirects.original(database))
             targets = numbers.map { |number| [number, original.copy_name(number)] }.to_h
-            targets.each_value { |target| Moves.note_copy(target, original.location) }
+            targets.each_value { |target| Redirects.note_copy(target, original.location) }
             database.copy_to(targets.values) unless targets.empty?
             targets
           end
 
           # Those that exist are the project's, with whatever rows they have.
-          def provide_numbered(database, numbers)
-            theirs = numbers.map { |number| [number, Configurations.as_seen_by(number, database)] }.to_h
+          def fill_numbered(database, numbers)
+            theirs = numbers.map { |number| [number, Configurations.for_worker(number, database)] }.to_h
             theirs.select! { |_, other| other && other.identity == database.at(other.location).identity }
             theirs.reject! { |_, other| other.location == database.location }
             missing = theirs.values.reject(&:exists?).map(&:location)
@@ -58,15 +58,15 @@ module QATool
           end
 
           def create_numbered(database)
-            first = Configurations.as_seen_by(1, database)
+            first = Configurations.for_worker(1, database)
             first.copy_to([database.location]) if first && !database.exists? && first.exists?
           end
 
           def boot_on_copy(database)
-            copy = database.copy_name(Numbers.own)
+            copy = database.copy_name(WorkerSlots.own)
             database.exists? ? (database.snapshot || database).copy_to([copy]) : database.follow_deletion(copy)
-            Moves.add(database.location, copy)
-            Moves.note_copy(copy, database.location)
+            Redirects.add(database.location, copy)
+            Redirects.note_copy(copy, database.location)
           end
         end
       end

@@ -27,7 +27,7 @@ module QATool
         end
 
         def copy_name(number)
-          "#{Numbers.home}/#{number}/#{flat_name}"
+          "#{WorkerSlots.home}/#{number}/#{flat_name}"
         end
 
         def exists?
@@ -37,13 +37,14 @@ module QATool
         def copy_to(paths)
           require "fileutils"
           paths.each do |path|
-            next if exists? && settled?(location) && settled?(path) && File.file?(path) && FileUtils.cmp(location, path)
+            next if exists? && complete?(location) && complete?(path) && File.file?(path) && FileUtils.cmp(location,
+                                                                                                           path)
 
             FileUtils.rm_f([path, *SIDE_FILES.map { |suffix| path + suffix }])
             FileUtils.mkdir_p(File.dirname(path))
             next unless exists?
 
-            settled?(location) ? IO.copy_stream(location, path) : back_up(path)
+            complete?(location) ? IO.copy_stream(location, path) : back_up(path)
           end
         end
 
@@ -58,22 +59,26 @@ module QATool
 
         # Tests are about to run in this very file, so a run that starts meanwhile needs it as it is now.
         def take_snapshot
-          copy_to(["#{Numbers.scratch}/snapshot-#{flat_name}"]) if exists? && File.size(location) <= MAX_SNAPSHOT_BYTES
+          copy_to([snapshot_path(WorkerSlots.scratch)]) if exists? && File.size(location) <= MAX_SNAPSHOT_BYTES
         end
 
         def snapshot
-          found = at("#{Numbers.host_scratch}/snapshot-#{flat_name}")
+          found = at(snapshot_path(WorkerSlots.primary_scratch))
           found if found.exists?
         end
 
         private
+
+        def snapshot_path(scratch)
+          "#{scratch}/snapshot-#{flat_name}"
+        end
 
         def flat_name
           identity.gsub("-", "--").tr("/", "-")
         end
 
         # The file alone holds the whole database.
-        def settled?(path)
+        def complete?(path)
           %w[-wal -journal].none? { |suffix| File.size?(path + suffix) }
         end
 

@@ -18,7 +18,7 @@ module QATool
 
             urls = ENV.select { |name, _| name.end_with?("DATABASE_URL") }
             changed = copies.flat_map do |copy|
-              original = File.basename(Moves.original(copy))
+              original = File.basename(Redirects.original(copy))
               urls.select { |_, url| url[/[^?]*/].end_with?("/#{original}") }.map { |name, url| [name, copy.url(url)] }
             end
             changed.to_h.merge(variables).merge("RAILS_ENV" => Rails.environment)
@@ -29,7 +29,7 @@ module QATool
           def copies
             return [] unless Rails.application
 
-            Configurations.declared.map { |config| Database.of(config) }.select { |database| Moves.copy?(database) }
+            Configurations.declared.map { |config| Database.of(config) }.select { |database| Redirects.copy?(database) }
           end
 
           def variable(database)

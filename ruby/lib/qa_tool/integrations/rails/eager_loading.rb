@@ -60,7 +60,7 @@ module QATool
           end
 
           def mark
-            "#{Numbers.scratch}/eager-load"
+            "#{WorkerSlots.scratch}/eager-load"
           end
         end
       end

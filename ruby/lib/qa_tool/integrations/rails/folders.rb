@@ -14,9 +14,9 @@ module QATool
 
         class << self
           def start_worker
-            return if Numbers.alone? || !defined?(::ActiveSupport)
+            return if WorkerSlots.alone? || !defined?(::ActiveSupport)
 
-            @folder = folder(Numbers.own)
+            @folder = folder(WorkerSlots.own)
             separate_caches
             return unless defined?(::ActiveStorage)
 
@@ -32,18 +32,18 @@ module QATool
 
           # The database's seed rows may have attachments.
           def copy_seed_files
-            return if Numbers.alone? || !seeded_blobs?
+            return if WorkerSlots.alone? || !seeded_blobs?
 
             ::ActiveStorage::Blob.find_each do |blob|
               path = blob.service.path_for(blob.key) if blob.service.respond_to?(:path_for)
-              Numbers.all.each { |number| copy(File.expand_path(path), folder(number)) } if path && File.file?(path)
+              WorkerSlots.all.each { |number| copy(File.expand_path(path), folder(number)) } if path && File.file?(path)
             end
           end
 
           private
 
           def folder(number)
-            "#{Numbers.scratch}/files-#{number}"
+            "#{WorkerSlots.scratch}/files-#{number}"
           end
 
           def copy(path, folder)

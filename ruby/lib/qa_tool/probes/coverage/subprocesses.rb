@@ -5,19 +5,18 @@ module QATool
     module Coverage
       # Notices the processes that the suite starts, since they may run the project's code with no count.
       module Subprocesses
-        KILL = Process.method(:kill)
         # These run none of the project's Ruby, however long they live.
         SERVICES =
           %r{\A(\S*/)?(\w*chrom|firefox|geckodriver|msedge|safari|Xvfb|redis-|postgres|mysqld|memcached)}.freeze
-        @living = []
+        @pids = []
         @seconds = 0
 
         class << self
           def start
             [[Kernel, :private], [Kernel.singleton_class, :public], [Process.singleton_class, :public]].each do |pair|
-              %i[spawn fork].each { |name| watch(name, *pair) }
+              %i[spawn fork].each { |name| wrap(name, *pair) }
             end
-            watch(:popen, IO.singleton_class, :public)
+            wrap(:popen, IO.singleton_class, :public)
             any?
           end
 
@@ -27,21 +26,21 @@ module QATool
             before = @seconds
             # It grows when a child is waited for.
             @seconds = times.cutime + times.cstime
-            found = @seconds > before || !@living.empty?
-            @living.select! { |pid| alive?(pid) }
+            found = @seconds > before || !@pids.empty?
+            @pids.select! { |pid| alive?(pid) }
             found
           end
 
           def started(child, arguments)
             pid = child.is_a?(IO) && !child.closed? ? child.pid : child
             program = arguments.flatten.find { |argument| !argument.is_a?(Hash) }
-            @living << pid if pid.is_a?(Integer) && pid.positive? && program.to_s.b !~ SERVICES
+            @pids << pid if pid.is_a?(Integer) && pid.positive? && program.to_s.b !~ SERVICES
           end
 
           private
 
           # A prepended module would not survive Minitest's `stub`, which goes by aliases.
-          def watch(name, owner, visibility)
+          def wrap(name, owner, visibility)
             original = owner.instance_method(name)
             owner.class_eval do
               remove_method(name) if original.owner == owner
@@ -56,7 +55,7 @@ module QATool
           end
 
           def alive?(pid)
-            KILL.call(0, pid)
+            Core::KILL.call(0, pid)
           rescue SystemCallError
             false
           end

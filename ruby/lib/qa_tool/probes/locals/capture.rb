@@ -47,11 +47,11 @@ module QATool
         attr_reader :path
         attr_accessor :reported
 
-        def initialize(exception, path, frames, glimpse = nil)
+        def initialize(exception, path, frames, top_frame = nil)
           @exception = exception
           @path = path
           @frames = frames
-          @glimpse = glimpse
+          @top_frame = top_frame
           @backtrace = nil
           @reported = @inspected = false
         end
@@ -98,7 +98,7 @@ module QATool
         # Puts each frame's variables at the index of its line, unless an earlier capture has. It goes
         # from the outside in, since an exception that is raised again shares only its outer frames.
         def fill(locals, lines)
-          return fill_glimpse(locals, lines) if @glimpse
+          return fill_top_frame(locals, lines) if @top_frame
 
           limit = lines.size
           frames.reverse_each do |frame|
@@ -116,13 +116,13 @@ module QATool
 
         def frames
           @frames ||= begin
-            scope, file, line = @glimpse
-            @glimpse = true
+            scope, file, line = @top_frame
+            @top_frame = true
             scope && Capture.own?(file) ? [Frame.new("#{file}:#{line}:", Capture.variables(scope))] : []
           end
         end
 
-        def fill_glimpse(locals, lines)
+        def fill_top_frame(locals, lines)
           frames.each do |frame|
             index = lines.index { |line| line.start_with?(frame.location) }
             locals[index] ||= frame.variables if index

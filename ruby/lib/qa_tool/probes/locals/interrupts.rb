@@ -13,12 +13,12 @@ module QATool
         PASS = Thread.method(:pass)
 
         class << self
-          def watch_raises(&listener)
+          def trace_raises(&listener)
             @listener = listener
             @waiting = {}.compare_by_identity
             @trace = TracePoint.new(:raise) do
               begin
-                hear
+                notify_listener
               ensure
                 next # Unlike a `rescue`, this needs no room on a stack that is about to overflow.
               end
@@ -50,7 +50,7 @@ module QATool
           end
 
           # A signal was meant for the test. Anything else only costs this exception its locals.
-          def hear
+          def notify_listener
             @listener.call(@trace)
           rescue SignalException, SystemExit => e
             Thread.new(Thread.current) { |thread| thread.raise(e) }

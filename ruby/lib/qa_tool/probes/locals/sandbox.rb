@@ -10,7 +10,6 @@ module QATool
 
         # The plain system call, without the hooks that libraries hang on a fork.
         FORK = Process.method(Process.respond_to?(:_fork) ? :_fork : :fork)
-        KILL = Process.method(:kill)
         PIPE = IO.method(:pipe)
         SELECT = IO.method(:select)
         ENTRIES = Dir.method(:entries)
@@ -21,8 +20,8 @@ module QATool
         STUCK = {}.compare_by_identity
 
         # `patience` is the microseconds that each fork gets.
-        def initialize(patience)
-          @patience = patience
+        def initialize(timeout)
+          @timeout = timeout
           @texts = {}.compare_by_identity
         end
 
@@ -30,7 +29,7 @@ module QATool
         def inspect_all(objects)
           MOST_FORKS.times do
             waiting = objects.first(MOST_OBJECTS).reject { |one| @texts.key?(one) || STUCK.key?(type_of(one)) }
-            waiting.empty? ? break : ask(waiting)
+            waiting.empty? ? break : inspect_in_fork(waiting)
           end
           @texts
         rescue SystemCallError, NotImplementedError
@@ -43,38 +42,38 @@ module QATool
           Core::CLASS.bind(object).call
         end
 
-        def ask(objects)
+        def inspect_in_fork(objects)
           reader, writer = PIPE.call.each(&:binmode)
           pid = FORK.call
-          answer(objects, writer) if pid.nil? || pid.zero?
+          write_texts(objects, writer) if pid.nil? || pid.zero?
           writer.close
-          answers = listen(reader, objects.size)
+          answers = read_texts(reader, objects.size)
           answers.each_with_index { |text, index| @texts[objects[index]] = Json.text(text) }
           STUCK[type_of(objects[answers.size])] = true if answers.size < objects.size
         ensure
           [reader, writer].compact.reject(&:closed?).each(&:close)
-          dismiss(pid) if pid
+          kill_fork(pid) if pid
         end
 
-        def listen(reader, count)
-          deadline = Core.now + @patience
-          heard = String.new
-          while heard.count("\0") < count && SELECT.call([reader], nil, nil, [deadline - Core.now, 0].max / 1e6)
-            heard << (reader.read_nonblock(65_536, exception: false) || break).to_s
+        def read_texts(reader, count)
+          deadline = Core.now + @timeout
+          received = String.new
+          while received.count("\0") < count && SELECT.call([reader], nil, nil, [deadline - Core.now, 0].max / 1e6)
+            received << (reader.read_nonblock(65_536, exception: false) || break).to_s
           end
-          heard.split("\0", -1)[0...-1]
+          received.split("\0", -1)[0...-1]
         end
 
-        def dismiss(pid)
-          KILL.call(:KILL, pid)
-          Fork::WAIT.call(pid)
+        def kill_fork(pid)
+          Core::KILL.call(:KILL, pid)
+          Core::WAIT.call(pid)
         rescue SystemCallError
           nil # A thread of the suite has reaped it.
         end
 
-        def answer(objects, writer)
-          cut_off(writer)
-          tame_core
+        def write_texts(objects, writer)
+          close_descriptors(writer)
+          replace_core_inspect
           objects.each { |object| writer.syswrite("#{text_of(object).delete("\0")}\0") }
         ensure
           Core::EXIT.call(0)
@@ -87,11 +86,11 @@ module QATool
         end
 
         # The fork shares its connections and files with the test process.
-        def cut_off(writer)
-          null = Channel::OPEN.call(File::NULL, "r+")
+        def close_descriptors(writer)
+          null = Core::OPEN.call(File::NULL, "r+")
           (ENTRIES.call("/dev/fd").map(&:to_i) - [writer.fileno, null.fileno]).each do |descriptor|
             begin
-              Channel::FOR_FD.call(descriptor, autoclose: false).reopen(null)
+              Core::FOR_FD.call(descriptor, autoclose: false).reopen(null)
             rescue ArgumentError, SystemCallError
               next # It is Ruby's own, or was the listing's.
             end
@@ -99,7 +98,7 @@ module QATool
         end
 
         # An `inspect` that calls that of a collection or relation gets the brief and discreet one.
-        def tame_core
+        def replace_core_inspect
           $VERBOSE = nil
           brief = proc { Inspector.new.text(self) }
           [Array, Hash, Struct, Kernel].each { |type| type.send(:define_method, :inspect, &brief) }

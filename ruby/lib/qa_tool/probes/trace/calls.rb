@@ -18,7 +18,7 @@ module QATool
 
           # It would look beside this file, so it is told the whole path.
           def require_relative(feature)
-            path = Calls.beside(caller_locations(1, 1).first, feature)
+            path = Calls.resolve_relative(caller_locations(1, 1).first, feature)
             Calls.requiring(self, [path]) { super(path) }
           end
 
@@ -38,7 +38,7 @@ module QATool
         end
 
         class << self
-          def watch
+          def install
             Object.include(Functions)
             { Kernel => { require: :requiring, system: :running, spawn: :spawning }, IO => { popen: :running },
               Process => { spawn: :spawning, wait: :waiting, wait2: :waiting, waitpid: :waiting, waitpid2: :waiting } }
@@ -47,7 +47,7 @@ module QATool
               end
           end
 
-          def beside(location, feature)
+          def resolve_relative(location, feature)
             file = location.absolute_path || location.path
             raise LoadError, "cannot infer basepath" if file.start_with?("(eval")
 
@@ -59,7 +59,7 @@ module QATool
             loaded = true
             id = Trace.begin_slice(:require, Json.text(arguments.first.to_s).sub(Project::ROOT, ""))
             loaded = yield
-            Libraries.notice($LOADED_FEATURES.last) if loaded && id
+            Libraries.feature_loaded($LOADED_FEATURES.last) if loaded && id
             loaded
           ensure
             Trace.end_slice(id, shown: loaded ? true : false)

@@ -58,7 +58,7 @@ module QATool
         end
 
         class << self
-          def watch
+          def install
             @open = nil
             if defined?(::RSpec::Core::Hooks::BeforeHook)
               [::RSpec::Core::Hooks::BeforeHook, ::RSpec::Core::Hooks::AfterHook,
@@ -66,7 +66,7 @@ module QATool
             end
             # Included, not prepended, since suites define and alias these very methods.
             ::Minitest::Test.include(MinitestTest) if defined?(::Minitest::Test)
-            watch_test_unit if defined?(::Test::Unit::TestSuite) && defined?(::Test::Unit::TestCase)
+            install_test_unit if defined?(::Test::Unit::TestSuite) && defined?(::Test::Unit::TestCase)
           end
 
           def open(name)
@@ -81,7 +81,7 @@ module QATool
 
           private
 
-          def watch_test_unit
+          def install_test_unit
             ::Test::Unit::TestCase.prepend(TestUnitCase)
             ::Test::Unit::TestSuite.prepend(TestUnitSuite)
           end

@@ -40,11 +40,11 @@ module QATool
         end
 
         class << self
-          def watch
-            $LOADED_FEATURES.dup.each { |feature| notice(feature) }
+          def install
+            $LOADED_FEATURES.dup.each { |feature| feature_loaded(feature) }
           end
 
-          def notice(feature)
+          def feature_loaded(feature)
             ending = @awaited.keys.find { |candidate| feature.end_with?(candidate) }
             return unless ending
 

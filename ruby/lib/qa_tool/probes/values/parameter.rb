@@ -24,7 +24,7 @@ module QATool
         end
 
         # Yields the argument's slot, the first time that this process meets it.
-        def sight(argument)
+        def classify(argument)
           slot = slot(argument)
           yield slot unless @seen[slot]
           @seen[slot] = true

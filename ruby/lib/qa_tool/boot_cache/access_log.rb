@@ -1,0 +1,40 @@
+# frozen_string_literal: true
+
+module QATool
+  module BootCache
+    # Lists for qa the project's files that the suite reads, and those that it is about to write or remove.
+    # A change to one of the second kind is no save.
+    module AccessLog
+      class << self
+        def start(path)
+          @path = path
+          @entries = {}
+          Lifecycle.on(:resumed) { @entries.clear }
+        end
+
+        def reading(path)
+          Inputs.note(path)
+          add("r", Core::EXPAND.call(path))
+        end
+
+        def writing(path, recreated)
+          path = Core::EXPAND.call(path)
+          return if path == @path
+
+          Inputs.note_written(path, recreated)
+          add("w", path)
+        end
+
+        private
+
+        def add(kind, path)
+          entry = "#{kind}#{path}\0"
+          return if @entries[entry] || !path.b.start_with?(Project::ROOT.b)
+
+          @entries[entry] = true
+          Core::OPEN.call(@path, "ab") { |log| log.write(entry) }
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,83 @@
+# frozen_string_literal: true
+
+module QATool
+  module BootCache
+    # A copy of a loader that waits in the middle of its boot, and forks a loader for each run that qa starts
+    # from it. It ends when qa closes its channel.
+    class Checkpoint
+      def initialize(loader, path)
+        @loader = loader
+        @channel = Channel.new(path)
+      end
+
+      # Returns in this loader, and again in each that comes of the copy.
+      def create(inputs)
+        @loader.channel.flush
+        OpenFiles.find
+        OpenFiles.flush
+        @seed = Fork.chosen_seed
+        @on_child = Core::TRAP.call("CHLD", "DEFAULT")
+        # The copy is a grandchild, so that it is neither waited for nor killed with the run's processes.
+        parent = Fork::FORK.call
+        parent ? report_created(parent, inputs) : resume(serve)
+        Core::TRAP.call("CHLD", @on_child)
+      end
+
+      private
+
+      def report_created(parent, inputs)
+        Core::WAIT.call(parent)
+        @channel.close
+        @loader.channel.send_message(:kept, inputs: inputs)
+      end
+
+      # Returns only in a new loader, with the command that asked for it.
+      def serve
+        detach
+        loop do
+          command = @channel.receive
+          pid = Fork::FORK.call
+          return command unless pid
+
+          @channel.send_message(:spawned, pid: pid)
+          report_exit(Core::WAIT.call(pid).last, command)
+        end
+      rescue Exception
+        # The suite's exit hooks must not run here.
+        Core::EXIT.call(1)
+      end
+
+      def detach
+        Process.setpgid(0, 0)
+        Lifecycle.emit(:checkpointed)
+        @loader.channel.close
+        if (pid = Fork::FORK.call)
+          @channel.take_ownership
+          @channel.send_message(:forked, pid: pid)
+          Core::EXIT.call(0)
+        end
+        @channel.take_ownership
+        # So that no run begins with a collection, which would copy every page.
+        GC.start
+      end
+
+      # qa can wait only for children of its own.
+      def report_exit(status, command)
+        File.binwrite(command[:ending], Json.generate([status.exitstatus, status.termsig]))
+        Process.kill("CHLD", command.integer(:qa))
+      rescue SystemCallError
+        nil # The run is over.
+      end
+
+      def resume(command)
+        @channel.close
+        Process.setpgid(0, command.integer(:group))
+        @loader.channel.connect(command[:channel])
+        @loader.channel.capture(@loader.settings[:marker]) if @loader.settings.flag?(:capture)
+        @seed ? srand(@seed) : Fork.note_unseeded
+        OpenFiles.separate
+        Lifecycle.emit(:resumed)
+      end
+    end
+  end
+end

@@ -1,0 +1,86 @@
+# frozen_string_literal: true
+
+module QATool
+  module BootCache
+    # Sees which files Ruby code reads and writes, on the way to the methods that do it.
+    module FileAccess
+      WRITING = File::WRONLY | File::RDWR
+      RECREATING = File::TRUNC | File::EXCL
+      ONLY_WRITING = File::WRONLY | File::APPEND | RECREATING
+      MODES = { "r+" => File::RDWR, "w" => File::WRONLY | File::TRUNC, "w+" => File::RDWR | File::TRUNC,
+                "a" => File::WRONLY | File::APPEND, "a+" => File::RDWR | File::APPEND }.freeze
+
+      class << self
+        def install
+          observe(File, :initialize) { |arguments| opening(*arguments) }
+          observe(IO.singleton_class, :read, :binread, :readlines, :foreach) { |(path)| reading(path) }
+          observe(IO.singleton_class, :write, :binwrite) { |(path)| writing(path) }
+          observe(File.singleton_class, :rename, :unlink, :delete, :utime, :truncate) do |arguments|
+            arguments.each { |path| writing(path) }
+          end
+          observe(File.singleton_class, :symlink, :link) { |(_, path)| writing(path) }
+          observe(IO.singleton_class, :copy_stream) { |(from, to)| [reading(from), writing(to)] }
+          observe(Dir.singleton_class, :mkdir) { |(path)| making_folder(path) }
+          observe(Kernel, :open) { |arguments| opening(*arguments) }
+        end
+
+        # The method itself is the one to complain of a wrong argument.
+        def notify(observer, arguments)
+          observer.call(arguments)
+        rescue StandardError
+          nil
+        end
+
+        private
+
+        # The method is replaced, since one that is prepended would send the suite's own aliases round in circles.
+        def observe(owner, *names, &observer)
+          names.each do |name|
+            original = owner.instance_method(name)
+            hidden = owner.private_method_defined?(name)
+            silently do
+              owner.send(:define_method, name) do |*arguments, &block|
+                FileAccess.notify(observer, arguments)
+                original.bind(self).call(*arguments, &block)
+              end
+            end
+            owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)
+            owner.send(:private, name) if hidden
+          end
+        end
+
+        def silently
+          verbose = $VERBOSE
+          $VERBOSE = nil
+          yield
+        ensure
+          $VERBOSE = verbose
+        end
+
+        def opening(path, mode = "r", *)
+          mode = mode.fetch(:mode, "r") if mode.is_a?(Hash)
+          flags = mode.is_a?(Integer) ? mode : MODES.fetch(mode.to_s[/\A[^:]*/].delete("btx"), File::RDONLY)
+          reading(path) if (flags & ONLY_WRITING).zero?
+          writing(path, recreated: (flags & RECREATING).positive?) if (flags & WRITING).positive?
+        end
+
+        def making_folder(path)
+          Inputs.note_written(Core::EXPAND.call(path), !Core::EXIST.call(path)) if path?(path)
+        end
+
+        def reading(path)
+          AccessLog.reading(path) if path?(path)
+        end
+
+        def writing(path, recreated: true)
+          AccessLog.writing(path, recreated) if path?(path)
+        end
+
+        # A test's double would count being asked for its path.
+        def path?(object)
+          object.is_a?(String) || Core.class_name(object) == "Pathname"
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,65 @@
+# frozen_string_literal: true
+
+module QATool
+  module BootCache
+    # Finds what a boot has set up that only one run can use.
+    module Hazards
+      @exit_hook = nil
+
+      # Mixed into Object, and into Kernel's singleton class.
+      module ExitHooks
+        def at_exit(&hook)
+          Hazards.note_exit_hook(hook)
+          super
+        end
+      end
+
+      class << self
+        def install
+          @inherited_sockets = sockets
+          Object.include(ExitHooks.dup.tap { |copy| copy.send(:private, :at_exit) })
+          Kernel.singleton_class.prepend(ExitHooks)
+        end
+
+        def note_exit_hook(hook)
+          @exit_hook = own_place(hook) if @exit_hook.nil?
+        end
+
+        # A phrase that completes "the suite ...", or nil.
+        def find
+          hook = @exit_hook || after_run_hooks.map { |block| own_place(block) }.compact.first
+          return "sets an exit hook (#{hook})" if hook
+
+          ForkHazards.find || ("has a subprocess" if subprocess?)
+        end
+
+        # The first run to end would close a connection for all. Active Record drops its own before a fork.
+        def find_at_fork
+          "opens a socket" unless (sockets - @inherited_sockets).empty?
+        end
+
+        private
+
+        def own_place(block)
+          file, line = block&.source_location
+          "#{Project.relative(file)}:#{line}" if file && Project.own?(file)
+        end
+
+        def after_run_hooks
+          minitest = defined?(::Minitest::Runnable) ? ::Minitest.class_variable_get(:@@after_run) : []
+          minitest + Hooks.send(:blocks, :after_run)
+        end
+
+        def sockets
+          Dir["/proc/self/fd/*"].select { |link| File.socket?(link) }
+        end
+
+        def subprocess?
+          Dir["/proc/self/task/*/children"].any? { |list| !File.read(list).empty? }
+        rescue SystemCallError
+          false # A thread has just ended.
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,19 @@
+# frozen_string_literal: true
+
+module QATool
+  module Probes
+    # A file that all of a run's processes append to, and qa reads as it grows. Each record is one
+    # write, so records never mix, and a process that is killed has lost none.
+    class Log
+      def initialize(settings, name)
+        @write = Core::OPEN.call("#{settings[:folder]}/#{name}", "ab").method(:syswrite)
+      end
+
+      def record(kind, *fields)
+        @write.call(%({"#{kind}":[#{Core::PID.call},#{fields.map { |field| Json.generate(field) }.join(",")}]}\n))
+      rescue IOError, SystemCallError
+        nil # A test closed every file, or the disk is full. Neither is for a probe to report.
+      end
+    end
+  end
+end
