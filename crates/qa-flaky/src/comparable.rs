@@ -5,7 +5,9 @@ use std::hash::Hash;
 
 use qa_tapj::Environment;
 
-use crate::{History, TestNumber, TestSet};
+use crate::history::History;
+use crate::numbers::TestNumber;
+use crate::test_set::TestSet;
 
 /// Without Bundler a run lists only the gems that it loaded, so a gem that one side lacks is no difference.
 /// That makes likeness intransitive, and runs are therefore compared in pairs.

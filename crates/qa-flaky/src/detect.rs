@@ -4,8 +4,12 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 
 use crate::comparable::Comparable;
-use crate::finding::{Mark, Outcome, Role};
-use crate::{Failure, Finding, History, Incident, Rate, TestNumber, TestSet, Verdict, incident};
+use crate::finding::{Classification, FailureKind, Finding, Mark, Outcome};
+use crate::history::{Failure, History};
+use crate::incident::{self, Incident};
+use crate::numbers::TestNumber;
+use crate::statistics::Rate;
+use crate::test_set::TestSet;
 
 /// A known flake is broken once its streak of failures is this long and less likely than this.
 const SHORTEST_STREAK: u32 = 3;
@@ -30,12 +34,12 @@ pub fn detect(history: &History) -> Findings {
     let incidents = incident::find(history);
     let comparable = Comparable::new(history);
     let failures = failures_by_test(history, &comparable, &incidents);
-    let judge =
-        Judge { history, comparable: &comparable, superseded: vec![OnceCell::new(); history.runs.len()] };
+    let detector =
+        Detector { history, comparable: &comparable, superseded: vec![OnceCell::new(); history.runs.len()] };
     let (mut flaky, mut broken): (Vec<_>, Vec<_>) = failures
         .into_iter()
-        .filter_map(|(test, failures)| judge.examine(test, failures))
-        .partition(|finding| finding.verdict == Verdict::Flaky);
+        .filter_map(|(test, failures)| detector.examine(test, failures))
+        .partition(|finding| finding.verdict == Classification::Flaky);
     flaky.sort_by(|one, other| other.priority.total_cmp(&one.priority));
     broken.sort_by_key(|finding| std::cmp::Reverse(finding.streak));
     Findings { flaky, broken, incidents, has_evidence: comparable.has_evidence(history) }
@@ -46,7 +50,7 @@ struct Failed {
     run: usize,
     round: usize,
     failure: Failure,
-    role: Role,
+    kind: FailureKind,
 }
 
 /// Oldest first. Only the failures that a pass on the same code contradicts are marked flaky yet.
@@ -61,52 +65,52 @@ fn failures_by_test(
     for (run, record) in history.runs.iter().enumerate().filter(|(_, run)| !run.code_changed) {
         for (round, outcomes) in record.rounds.iter().enumerate() {
             for &failure in &outcomes.failures {
-                let role = match history.families.get(&failure.cause) {
-                    Some(&family) if outages.contains(&(run, round, family)) => Role::Incident,
-                    _ if passed_among_peers(run, failure.test) => Role::Flaky,
-                    _ => Role::Real,
+                let kind = match history.families.get(&failure.cause) {
+                    Some(&family) if outages.contains(&(run, round, family)) => FailureKind::Incident,
+                    _ if passed_among_peers(run, failure.test) => FailureKind::Flaky,
+                    _ => FailureKind::Real,
                 };
-                by_test.entry(failure.test).or_default().push(Failed { run, round, failure, role });
+                by_test.entry(failure.test).or_default().push(Failed { run, round, failure, kind });
             }
         }
     }
     by_test
 }
 
-struct Judge<'a> {
+struct Detector<'a> {
     history: &'a History,
     comparable: &'a Comparable,
     superseded: Vec<OnceCell<bool>>,
 }
 
-impl Judge<'_> {
+impl Detector<'_> {
     fn examine(&self, test: TestNumber, mut failures: Vec<Failed>) -> Option<Finding> {
         let known: HashSet<_> = failures
             .iter()
-            .filter(|failed| failed.role == Role::Flaky)
+            .filter(|failed| failed.kind == FailureKind::Flaky)
             .map(|failed| failed.failure.cause)
             .collect();
-        for failed in failures.iter_mut().filter(|failed| failed.role == Role::Real) {
+        for failed in failures.iter_mut().filter(|failed| failed.kind == FailureKind::Real) {
             if known.contains(&failed.failure.cause) {
-                failed.role = Role::Flaky;
+                failed.kind = FailureKind::Flaky;
             }
         }
-        if failures.iter().all(|failed| failed.role == Role::Incident) {
+        if failures.iter().all(|failed| failed.kind == FailureKind::Incident) {
             let mut rounds =
                 self.history.runs.iter().filter(|run| !run.code_changed).flat_map(|run| &run.rounds);
             if rounds.any(|round| round.passed.contains(test)) {
                 return None;
             }
             // Nothing shows that it can pass, so the incident is no excuse.
-            failures.iter_mut().for_each(|failed| failed.role = Role::Real);
+            failures.iter_mut().for_each(|failed| failed.kind = FailureKind::Real);
         }
 
         let outcomes = self.outcomes(test, &failures);
         let streak = self.streak(test, &outcomes);
         let verdict = match &streak[..] {
             [] if known.is_empty() => return None,
-            _ if known.is_empty() => Verdict::Broken,
-            _ => judge_streak(&outcomes, &streak),
+            _ if known.is_empty() => Classification::Broken,
+            _ => classify_streak(&outcomes, &streak),
         };
         Some(Finding::new(self.history, test, verdict, &outcomes, &streak))
     }
@@ -119,7 +123,7 @@ impl Judge<'_> {
             for (index, round) in record.rounds.iter().enumerate() {
                 while let Some(failed) = failures.next_if(|failed| (failed.run, failed.round) == (run, index))
                 {
-                    outcomes.push(Outcome { run, mark: Mark::Failed(failed.failure, failed.role) });
+                    outcomes.push(Outcome { run, mark: Mark::Failed(failed.failure, failed.kind) });
                 }
                 if round.passed.contains(test) {
                     outcomes.push(Outcome { run, mark: Mark::Passed });
@@ -133,7 +137,7 @@ impl Judge<'_> {
     /// revision that ran it. Passes in other lanes do not end the streak, since a matrix can be half red.
     fn streak(&self, test: TestNumber, outcomes: &[Outcome]) -> Vec<usize> {
         let newest_first = || {
-            let counted = |(_, outcome): &(usize, &Outcome)| outcome.role() != Some(Role::Incident);
+            let counted = |(_, outcome): &(usize, &Outcome)| outcome.kind() != Some(FailureKind::Incident);
             outcomes.iter().enumerate().rev().filter(counted)
         };
         let Some((_, last)) = newest_first().next() else { return Vec::new() };
@@ -183,17 +187,17 @@ impl Judge<'_> {
 }
 
 /// Whether a known flake's streak could be bad luck.
-fn judge_streak(outcomes: &[Outcome], streak: &[usize]) -> Verdict {
-    let count = |role| outcomes.iter().filter(|outcome| outcome.role() == role).count() as u32;
+fn classify_streak(outcomes: &[Outcome], streak: &[usize]) -> Classification {
+    let count = |kind| outcomes.iter().filter(|outcome| outcome.kind() == kind).count() as u32;
     let in_streak =
-        streak.iter().filter(|&&index| outcomes[index].role() == Some(Role::Flaky)).count() as u32;
-    let failures = count(Some(Role::Flaky)) - in_streak;
+        streak.iter().filter(|&&index| outcomes[index].kind() == Some(FailureKind::Flaky)).count() as u32;
+    let failures = count(Some(FailureKind::Flaky)) - in_streak;
     let before = Rate { failures, runs: failures + count(None) };
     let length = streak.len() as u32;
     let shortest = if failures == 0 { SHORTEST_FIRST_STREAK } else { SHORTEST_STREAK };
     if length >= shortest && before.chance_of_streak(length) < IMPLAUSIBLE {
-        Verdict::BrokenFlake { before }
+        Classification::BrokenFlake { before }
     } else {
-        Verdict::Flaky
+        Classification::Flaky
     }
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use qa_tapj::Fingerprint;
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::Setup;
+use crate::setup::Setup;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::{CauseNumber, Failure, History, Rate, TestNumber};
+use crate::history::{Failure, History};
+use crate::numbers::{CauseNumber, TestNumber};
+use crate::statistics::Rate;
 
 /// How many of its last outcomes a finding keeps.
 const RECENT: usize = 60;
@@ -15,7 +17,7 @@ const SAVED: f64 = 0.25;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub test: TestNumber,
-    pub verdict: Verdict,
+    pub verdict: Classification,
     /// A flaky test's leaves out its real failures. Neither kind counts incidents.
     pub rate: Rate,
     /// The failures of a flaky test that match none of its flaky ones.
@@ -32,7 +34,7 @@ pub struct Finding {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Classification {
     Flaky,
     /// It fails now, and never both passed and failed on the same code.
     Broken,
@@ -59,12 +61,12 @@ pub struct Occurrence {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     Passed,
-    Failed(Failure, Role),
+    Failed(Failure, FailureKind),
 }
 
 /// What a failure is taken for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum FailureKind {
     /// The test also passed on the same code, or it failed in the same way where it did.
     Flaky,
     Real,
@@ -78,10 +80,10 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     /// A pass has none.
-    pub(crate) fn role(&self) -> Option<Role> {
+    pub(crate) fn kind(&self) -> Option<FailureKind> {
         match self.mark {
             Mark::Passed => None,
-            Mark::Failed(_, role) => Some(role),
+            Mark::Failed(_, kind) => Some(kind),
         }
     }
 }
@@ -90,7 +92,7 @@ impl Finding {
     pub(crate) fn new(
         history: &History,
         test: TestNumber,
-        verdict: Verdict,
+        verdict: Classification,
         outcomes: &[Outcome],
         streak: &[usize],
     ) -> Self {
@@ -100,8 +102,8 @@ impl Finding {
         for &Outcome { run, mark } in outcomes {
             match mark {
                 Mark::Passed => rate.runs += 1,
-                Mark::Failed(_, Role::Incident) => {}
-                Mark::Failed(_, Role::Real) if verdict == Verdict::Flaky => real_failures += 1,
+                Mark::Failed(_, FailureKind::Incident) => {}
+                Mark::Failed(_, FailureKind::Real) if verdict == Classification::Flaky => real_failures += 1,
                 Mark::Failed(failure, _) => {
                     rate = Rate { failures: rate.failures + 1, runs: rate.runs + 1 };
                     by_cause.entry(failure.cause).or_default().push(Occurrence { run, seq: failure.seq });

@@ -1,31 +1,14 @@
 //! The outcomes of many runs, in the compact form that analysis works on.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use qa_tapj::Environment;
 
-use crate::{Family, TestSet};
-
-/// A run's number in one archive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RunNumber(pub u32);
-
-impl fmt::Display for RunNumber {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
-/// A test's number in one archive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TestNumber(pub u32);
-
-/// A fingerprint's number in one archive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CauseNumber(pub u32);
+use crate::family::Family;
+use crate::numbers::{CauseNumber, RunNumber, TestNumber};
+use crate::test_set::TestSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct History {

@@ -1,9 +1,10 @@
 //! Finds the rounds in which much failed from one cause, such as a database that was down.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::{CauseNumber, Failure, History, Round, TestNumber};
+use crate::family::Family;
+use crate::history::{Failure, History, Round};
+use crate::numbers::{CauseNumber, TestNumber};
 
 /// A cause that fails this many tests, and this share of a round, is an incident.
 const MANY: usize = 10;
@@ -11,28 +12,6 @@ const SHARE: f64 = 0.2;
 /// So is one that fails this many, whatever their share, and this many times more than it usually does.
 const VERY_MANY: usize = 30;
 const SURGE: usize = 5;
-
-/// Fingerprints that one outage could explain. They differ, since each test meets it on its own stack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Family(u64);
-
-impl Family {
-    pub fn of(digest: &str, class: &str, message: &str) -> Self {
-        let name = class.rsplit([':', '.']).next().unwrap_or(class);
-        let mut hasher = DefaultHasher::new();
-        if ["Assert", "Expectation", "ComparisonFailure"].iter().any(|word| class.contains(word)) {
-            // Unrelated assertions share their class and often their message.
-            digest.hash(&mut hasher);
-        } else if ["", "RuntimeError", "StandardError", "Error", "Exception", "failure", "error"]
-            .contains(&name)
-        {
-            (class, message.replace(|character: char| character.is_ascii_digit(), "")).hash(&mut hasher);
-        } else {
-            class.hash(&mut hasher);
-        }
-        Self(hasher.finish())
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Incident {

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::{Failure, History, Run, TestNumber};
+use crate::history::{Failure, History, Run};
+use crate::numbers::TestNumber;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scores {
@@ -19,12 +20,12 @@ pub struct Score {
     pub score: u64,
     pub trend: Trend,
     /// One for each run, newest first.
-    pub standings: Vec<Standing>,
+    pub outcomes: Vec<RunOutcome>,
 }
 
 /// How a test fared in one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum RunOutcome {
     Passed,
     Failed,
     PassedOnRetry,
@@ -32,7 +33,7 @@ pub enum Standing {
     Absent,
 }
 
-impl Standing {
+impl RunOutcome {
     pub fn scores(self) -> bool {
         matches!(self, Self::Failed | Self::PassedOnRetry)
     }
@@ -55,21 +56,21 @@ pub fn score(history: &History, last: usize) -> Scores {
     let mut by_test = BTreeMap::new();
     for (age, round) in rounds.iter().enumerate() {
         for &Failure { test, .. } in &round.failures {
-            let standings: &mut Vec<_> = by_test.entry(test).or_insert_with(|| {
+            let outcomes: &mut Vec<_> = by_test.entry(test).or_insert_with(|| {
                 let passed = rounds.iter().map(|round| round.passed.contains(test));
-                passed.map(|passed| if passed { Standing::Passed } else { Standing::Absent }).collect()
+                passed.map(|passed| if passed { RunOutcome::Passed } else { RunOutcome::Absent }).collect()
             });
-            standings[age] =
-                if round.passed.contains(test) { Standing::PassedOnRetry } else { Standing::Failed };
+            outcomes[age] =
+                if round.passed.contains(test) { RunOutcome::PassedOnRetry } else { RunOutcome::Failed };
         }
     }
-    let scored = by_test.into_iter().map(|(test, standings)| {
-        let points = standings.iter().rev().zip(1..).filter(|(standing, _)| standing.scores());
+    let scored = by_test.into_iter().map(|(test, outcomes)| {
+        let points = outcomes.iter().rev().zip(1..).filter(|(outcome, _)| outcome.scores());
         Score {
             test,
             score: points.map(|(_, points)| points).sum(),
-            trend: trend(&standings, &runs),
-            standings,
+            trend: trend(&outcomes, &runs),
+            outcomes,
         }
     });
     let mut tests: Vec<_> = scored.collect();
@@ -77,15 +78,15 @@ pub fn score(history: &History, last: usize) -> Scores {
     Scores { runs: runs.len(), tests }
 }
 
-fn trend(standings: &[Standing], runs: &[&Run]) -> Trend {
+fn trend(outcomes: &[RunOutcome], runs: &[&Run]) -> Trend {
     let present: Vec<_> =
-        standings.iter().zip(runs).filter(|(standing, _)| **standing != Standing::Absent).collect();
+        outcomes.iter().zip(runs).filter(|(outcome, _)| **outcome != RunOutcome::Absent).collect();
     let spells: Vec<_> = present.chunk_by(|one, other| one.0 == other.0).collect();
     let kinds: Vec<_> = spells.iter().map(|spell| *spell[0].0).collect();
     match kinds[..] {
-        [Standing::Failed] | [Standing::Failed, Standing::Passed] => Trend::Failing,
-        [Standing::Passed, Standing::Failed] => Trend::Recovered,
-        [Standing::Passed, Standing::Failed, Standing::Passed] => {
+        [RunOutcome::Failed] | [RunOutcome::Failed, RunOutcome::Passed] => Trend::Failing,
+        [RunOutcome::Passed, RunOutcome::Failed] => Trend::Recovered,
+        [RunOutcome::Passed, RunOutcome::Failed, RunOutcome::Passed] => {
             // Broken and mended, unless the code was the same throughout.
             let (after, before) = (spells[0][spells[0].len() - 1].1, spells[2][0].1);
             let unchanged = |run: &Run| run.revision().is_some() && run.revision() == before.revision();

@@ -1,6 +1,6 @@
 //! A set of tests, at one bit a test.
 
-use crate::TestNumber;
+use crate::numbers::TestNumber;
 
 #[derive(Clone, Debug, Default)]
 pub struct TestSet {

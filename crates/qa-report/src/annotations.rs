@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use qa_tapj::{Attempt, Event, Final, Sink, Test};
 
+use crate::outcome;
 use crate::text::{abridge, gist, printable, without_workflow_commands};
-use crate::words;
 
 /// GitHub cuts a message at 4,096 characters.
 const MESSAGE_BYTES: usize = 3000;
@@ -26,15 +26,15 @@ impl Annotations {
     fn command(&self, event: &Event) -> Option<String> {
         match event {
             Event::TestFinished(test) if test.last.status.is_failure() => {
-                Some(self.annotate("error", &words::title(test), test, &test.last))
+                Some(self.annotate("error", &outcome::title(test), test, &test.last))
             }
             Event::TestFinished(test) if test.is_flaky() => {
-                let title = format!("Flaky: {}", words::title(test));
+                let title = format!("Flaky: {}", outcome::title(test));
                 Some(self.annotate("warning", &title, test, test.earlier.first()?))
             }
             Event::TestFinished(test) if test.quarantined => Some(self.annotate(
                 "warning",
-                &format!("Quarantined: {}", words::title(test)),
+                &format!("Quarantined: {}", outcome::title(test)),
                 test,
                 &test.last,
             )),
@@ -54,7 +54,7 @@ impl Annotations {
             properties += &format!("file={},", property(&file.to_string_lossy()));
             properties.extend(line.map(|line| format!("line={line},")));
         }
-        let message = format!("{}\n\n{}", abridge(&words::complaint(attempt), MESSAGE_BYTES), test.id);
+        let message = format!("{}\n\n{}", abridge(&outcome::complaint(attempt), MESSAGE_BYTES), test.id);
         format!("::{level} {properties}title={}::{}\n", property(&gist(title, TITLE_COLUMNS)), data(&message))
     }
 
@@ -81,7 +81,7 @@ impl Sink for Annotations {
 
 /// A red run that has no failure to point at still gets an annotation.
 fn unexplained(end: &Final) -> Option<String> {
-    let caveat = words::caveat(end).filter(|_| end.counts.failures() == 0)?;
+    let caveat = outcome::caveat(end).filter(|_| end.counts.failures() == 0)?;
     Some(format!("::error title=qa::{}\n", data(&caveat)))
 }
 

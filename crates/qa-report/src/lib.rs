@@ -2,18 +2,27 @@
 
 mod annotations;
 mod flamegraph;
+mod format;
 mod junit;
+pub mod markdown;
+mod outcome;
+mod page;
 #[cfg(test)]
 mod samples;
+mod sheet;
+mod style;
 mod terminal;
 mod text;
 mod trace;
-mod words;
 
 pub use annotations::Annotations;
 pub use flamegraph::{Palette, Profile};
+pub use format::{ago, count, duration_in_minutes, local_time, location, megabytes, percent, short};
 pub use junit::Junit;
+pub use outcome::{caveat, complaint, is_green, message, relation, title, title_of};
+pub use page::{Column, Page};
+pub use sheet::{Cell, Sheet, without_formula, write_csv};
+pub use style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Span, YELLOW, badge};
 pub use terminal::{Terminal, TerminalOptions, highlighted};
 pub use text::{abridge, gist, one_line, pasteable, printable};
 pub use trace::Trace;
-pub use words::{caveat, complaint, is_green, message, title};

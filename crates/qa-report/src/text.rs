@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::words::count;
+use crate::format::grouped_count;
 
 /// Drops colour sequences, turns CRLF into LF, and spells out every other character that would move
 /// the cursor or reorder the line. Line feeds and tabs stay. The result is also legal in XML.
@@ -52,6 +52,11 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     if text.contains('\n') { Cow::Owned(text.replace('\n', "\\n")) } else { text }
 }
 
+/// Makes text printable on one line, with spaces for tabs so that its width is known.
+pub(crate) fn cell_text(text: &str) -> String {
+    one_line(text).replace('\t', " ")
+}
+
 /// A message as one line of words, for lists.
 pub fn gist(text: &str, columns: usize) -> String {
     let start = printable(&text[..boundary(text, columns * 16)]);
@@ -78,7 +83,12 @@ pub fn abridge(text: &str, limit: usize) -> Cow<'_, str> {
     }
     let head = boundary(text, limit / 2);
     let tail = boundary(text, text.len() - limit / 2);
-    Cow::Owned(format!("{} … {} cut … {}", &text[..head], count((tail - head) as u64, "byte"), &text[tail..]))
+    Cow::Owned(format!(
+        "{} … {} cut … {}",
+        &text[..head],
+        grouped_count((tail - head) as u64, "byte"),
+        &text[tail..]
+    ))
 }
 
 fn boundary(text: &str, at_most: usize) -> usize {

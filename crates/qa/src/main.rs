@@ -1,14 +1,19 @@
 //! The `qa` command.
 
-mod accept;
 mod cli;
-mod exit;
-mod history;
-mod home;
+mod commands;
+mod output;
 mod run;
-mod s3;
-mod values;
+mod window_flags;
 
-fn main() -> std::process::ExitCode {
-    exit::conclude(cli::execute())
+use std::process::ExitCode;
+
+use qa_command::tell;
+
+fn main() -> ExitCode {
+    let exit = cli::execute().unwrap_or_else(|failure| {
+        tell(failure.message);
+        failure.exit
+    });
+    ExitCode::from(exit.0)
 }

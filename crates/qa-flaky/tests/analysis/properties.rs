@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use qa_flaky::{Rate, Verdict, detect, score};
+use qa_flaky::{Classification, Rate, detect, score};
 
 use crate::sketch::{history, run};
 
@@ -31,7 +31,7 @@ proptest! {
         let expected: BTreeSet<_> = (0..4).filter(|&test| contradicts(test)).collect();
         let findings = detect(&history(runs.iter().map(|(coderef, tests)| run(coderef, tests))));
         let all = || findings.flaky.iter().chain(&findings.broken);
-        let flakes = all().filter(|finding| finding.verdict != Verdict::Broken);
+        let flakes = all().filter(|finding| finding.verdict != Classification::Broken);
         prop_assert_eq!(flakes.map(|finding| finding.test.0 as usize).collect::<BTreeSet<_>>(), expected);
         prop_assert!(findings.has_evidence || findings.flaky.is_empty());
         prop_assert!(all().all(|finding| finding.occurrences().count() == finding.rate.failures as usize));

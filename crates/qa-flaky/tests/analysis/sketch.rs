@@ -1,7 +1,7 @@
 //! Builds histories from a short notation.
 
 use jiff::{SignedDuration, Timestamp};
-use qa_flaky::{CauseNumber, Failure, Findings, History, Round, Run, TestNumber, Verdict};
+use qa_flaky::{CauseNumber, Classification, Failure, Findings, History, Round, Run, TestNumber};
 
 /// A run has a character for each test: `.` passes, `_` is absent, a capital fails with that
 /// fingerprint, and a small letter fails so and then passes on a retry. `|` begins another round.
@@ -39,7 +39,7 @@ pub(crate) fn history(runs: impl IntoIterator<Item = Run>) -> History {
 pub(crate) fn summary(findings: &Findings) -> Vec<String> {
     let all = findings.flaky.iter().chain(&findings.broken);
     all.map(|finding| {
-        let verdict = if finding.verdict == Verdict::Flaky { "flaky" } else { "broken" };
+        let verdict = if finding.verdict == Classification::Flaky { "flaky" } else { "broken" };
         format!("{verdict} {} {}/{}", finding.test.0, finding.rate.failures, finding.rate.runs)
     })
     .collect()

@@ -1,5 +1,6 @@
 //! Where a run's time went, as folded stacks and as flamegraphs.
 
+mod frames;
 mod palette;
 mod stacks;
 
@@ -11,15 +12,10 @@ use inferno::flamegraph::{self, Direction, Options, TextTruncateDirection};
 use qa_tapj::probe::{Activity, Probe, Sample, Spent};
 use qa_tapj::{Event, Sink};
 
+use self::frames::{FRAMEWORK, OTHER_THREADS, WAITING, frame_name};
 pub use self::palette::Palette;
 use self::stacks::{StackId, Stacks};
-use crate::text::{fit, one_line};
 
-const WAITING: &str = "[waiting]";
-const OTHER_THREADS: &str = "[other threads]";
-/// All that is left of a stack that was only qa's and the framework's.
-const FRAMEWORK: &str = "(test framework)";
-const NAME_COLUMNS: usize = 300;
 /// In a picture, a file or test with a smaller share of the run is merged with its like, so that
 /// the code which they have in common adds up to something that can be seen.
 const SMALLEST_SHARE: f64 = 0.02;
@@ -166,11 +162,6 @@ fn root<'a>(activity: &'a Activity, stands_alone: impl Fn(Part<'a>) -> bool) -> 
         frames.push(frame_name(name));
     }
     frames
-}
-
-/// `;` parts the frames of a stack, and `->` a frame from its colour in a palette.
-fn frame_name(text: &str) -> String {
-    fit(one_line(text).trim(), NAME_COLUMNS).replace(';', ",").replace("->", "→")
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use inferno::flamegraph::color::{Color, PaletteMap};
 
-use super::{FRAMEWORK, OTHER_THREADS, WAITING};
+use super::frames::{FRAMEWORK, OTHER_THREADS, WAITING};
 
 const BLUE: Color = Color { r: 120, g: 175, b: 235 };
 const VIOLET: Color = Color { r: 185, g: 160, b: 225 };

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::frame_name;
+use super::frames::frame_name;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct StackId(Option<usize>);

@@ -2,10 +2,12 @@
 
 use qa_tapj::{Attempt, Exception, Kind, Status, Test};
 
-use super::NO_FILE;
 use super::xml::{Attribute, Xml, seconds};
+use crate::outcome;
 use crate::text::abridge;
-use crate::words;
+
+/// The suite of the results that belong to no file.
+pub(super) const NO_FILE: &str = "qa";
 
 const MESSAGE_BYTES: usize = 4000;
 
@@ -23,7 +25,7 @@ pub(super) fn render(test: &Test, framework: Option<&str>) -> String {
         Status::Fail => body.leaf("failure", &summary(last), &trace(last)),
         Status::Error => body.leaf("error", &summary(last), &trace(last)),
         Status::Omit if test.quarantined => {
-            let reason = format!("Quarantined: {}", words::complaint(last));
+            let reason = format!("Quarantined: {}", outcome::complaint(last));
             body.leaf("skipped", &[("message", abridge(&reason, MESSAGE_BYTES).into_owned())], &trace(last));
         }
         Status::Omit | Status::Todo => body.leaf("skipped", message(last).as_slice(), ""),
@@ -60,12 +62,12 @@ fn names(test: &Test, framework: Option<&str>) -> (String, String) {
     }
     let file = test.file.as_deref().unwrap_or(NO_FILE);
     let dotted = file.strip_suffix(".rb").unwrap_or(file).replace('/', ".");
-    (dotted.trim_matches('.').to_owned(), words::title(test))
+    (dotted.trim_matches('.').to_owned(), outcome::title(test))
 }
 
 fn message(attempt: &Attempt) -> Option<Attribute> {
     let exception = attempt.exception.as_ref()?;
-    Some(("message", abridge(words::message(exception), MESSAGE_BYTES).into_owned()))
+    Some(("message", abridge(outcome::message(exception), MESSAGE_BYTES).into_owned()))
 }
 
 fn summary(attempt: &Attempt) -> Vec<Attribute> {
@@ -77,13 +79,14 @@ fn trace(attempt: &Attempt) -> String {
     let Some(exception) = &attempt.exception else { return String::new() };
     let mut text = with_backtrace(exception);
     for related in &exception.related {
-        text += &format!("\n\n{} {}", words::relation(related.relation), with_backtrace(&related.exception));
+        text +=
+            &format!("\n\n{} {}", outcome::relation(related.relation), with_backtrace(&related.exception));
     }
     text
 }
 
 fn with_backtrace(exception: &Exception) -> String {
-    let mut text = words::class_and_message(exception);
+    let mut text = outcome::class_and_message(exception);
     text.extend(exception.backtrace.iter().flat_map(|line| ["\n    ", line]));
     text
 }

@@ -16,12 +16,11 @@ use jiff::SignedDuration;
 use qa_tapj::{Attempt, Counts, Ending, Event, Exception, Final, Sink, Status, Suite, Test};
 use tempfile::SpooledTempFile;
 
+use self::case::NO_FILE;
 use self::xml::{Xml, seconds};
-use crate::words;
+use crate::outcome;
 
 const SPOOL_BYTES_IN_MEMORY: usize = 4 << 20;
-/// The suite of the results that belong to no file.
-const NO_FILE: &str = "qa";
 
 /// Writes the whole file on `SuiteFinished`.
 pub struct Junit {
@@ -144,7 +143,8 @@ fn result_of_the_run(end: &Final) -> Option<Test> {
     if end.ending == Ending::FailedFast && end.counts.failures() > 0 {
         return None;
     }
-    let exception = Exception { class: "QA::Run".into(), message: words::caveat(end)?, ..Default::default() };
+    let exception =
+        Exception { class: "QA::Run".into(), message: outcome::caveat(end)?, ..Default::default() };
     Some(Test {
         label: "the run as a whole".into(),
         last: Attempt { status: Status::Error, exception: Some(exception), ..Default::default() },

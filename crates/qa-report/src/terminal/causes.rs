@@ -9,9 +9,11 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use qa_tapj::{Kind, Status, Test, TestId};
 
-use super::page::{BOLD, CYAN, DIM, PLAIN, Page, RED, bounded};
+use super::block::{Block, bounded};
+use crate::format::{self, grouped_count, number};
+use crate::outcome;
+use crate::style::{BOLD, CYAN, DIM, PLAIN, RED};
 use crate::text::gist;
-use crate::words::{self, count, number};
 
 /// Fewer failures than this are read one by one.
 const MANY: usize = 5;
@@ -40,8 +42,8 @@ impl Causes {
     /// Returns whether the failure's cause has been explained often enough.
     pub(super) fn add(&mut self, test: &Test) -> bool {
         let exception = test.last.exception.as_ref();
-        let place = exception.and_then(|raised| words::location(raised.file.as_deref(), raised.line));
-        let complaint = gist(&words::complaint(&test.last), GIST_COLUMNS);
+        let place = exception.and_then(|raised| format::location(raised.file.as_deref(), raised.line));
+        let complaint = gist(&outcome::complaint(&test.last), GIST_COLUMNS);
         let is_in_test = exception.is_none_or(|raised| raised.file.is_none() || raised.file == test.file);
         let class = exception.map_or("", |raised| &raised.class);
         let mark = match &place {
@@ -65,25 +67,28 @@ impl Causes {
     }
 
     /// Empty unless there are many failures, and some share a cause.
-    pub(super) fn render(&self) -> Page {
-        let mut page = Page::default();
+    pub(super) fn render(&self) -> Block {
+        let mut block = Block::default();
         if self.failures < MANY || self.causes.len() == self.failures {
-            return page;
+            return block;
         }
         // What broke outside any test has kept others from running at all.
         let mut ranked: Vec<_> = self.causes.iter().collect();
         ranked.sort_by_key(|((kind, _), cause)| (*kind == Kind::Test, Reverse(cause.tests.len())));
-        let totals =
-            format!(" ({}, {})", count(self.failures as u64, "failure"), count(ranked.len() as u64, "cause"));
-        page.line(0, &[(RED.bold(), "Failures by cause"), (DIM, &totals)]);
+        let totals = format!(
+            " ({}, {})",
+            grouped_count(self.failures as u64, "failure"),
+            grouped_count(ranked.len() as u64, "cause")
+        );
+        block.line(0, &[(RED.bold(), "Failures by cause"), (DIM, &totals)]);
         let width = ranked.iter().map(|(_, cause)| number(cause.tests.len() as u64).len()).max().unwrap_or(0);
         for (_, cause) in ranked.iter().take(MOST_CAUSES) {
             let times = format!("{:>width$} × ", number(cause.tests.len() as u64));
-            page.line(2, &[(RED.bold(), &times), (PLAIN, &cause.complaint)]);
-            page.line(width + 5, &[(DIM, cause.whereabouts())]);
+            block.line(2, &[(RED.bold(), &times), (PLAIN, &cause.complaint)]);
+            block.line(width + 5, &[(DIM, cause.whereabouts())]);
         }
         if let Some(more @ 1..) = ranked.len().checked_sub(MOST_CAUSES) {
-            page.line(2, &[(DIM, format!("… and {}", count(more as u64, "more cause")))]);
+            block.line(2, &[(DIM, format!("… and {}", grouped_count(more as u64, "more cause")))]);
         }
         let ((kind, _), first) = ranked[0];
         let why = match kind {
@@ -95,10 +100,10 @@ impl Causes {
             _ => ": it may have kept other tests from running.".to_owned(),
         };
         let place = bounded(first.place.as_deref().unwrap_or(first.first.as_str()));
-        page.gap();
-        page.line(0, &[(BOLD, "Look first at "), (CYAN.bold(), &place), (PLAIN, &why)]);
-        page.gap();
-        page
+        block.gap();
+        block.line(0, &[(BOLD, "Look first at "), (CYAN.bold(), &place), (PLAIN, &why)]);
+        block.gap();
+        block
     }
 }
 
@@ -106,7 +111,7 @@ impl Cause {
     fn whereabouts(&self) -> String {
         let place = self.place.as_ref().map(|place| format!("at {place}"));
         let files = (self.files.len() > 1)
-            .then(|| format!("in the tests of {}", count(self.files.len() as u64, "file")));
+            .then(|| format!("in the tests of {}", grouped_count(self.files.len() as u64, "file")));
         let example = format!("{} {}", if self.tests.len() > 1 { "such as" } else { "in" }, self.first);
         bounded(&[place, files, Some(example)].into_iter().flatten().collect::<Vec<_>>().join(", "))
     }

@@ -6,7 +6,8 @@ use anstyle::Style;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::page::{Span, bounded};
+use super::block::bounded;
+use crate::style::Span;
 use crate::text::abridge;
 
 /// Comparing is quadratic at worst, so a longer stretch of differences is marked as a whole.

@@ -3,63 +3,65 @@
 use anstyle::Style;
 use qa_tapj::{Attempt, Exception, Kind, Related, Relation, Status, Test};
 
-use super::page::{BOLD, DIM, Excerpt, GREEN, PLAIN, Page, RED, SEPARATOR, YELLOW, badge, bounded};
+use super::block::{Block, Excerpt, SEPARATOR, bounded};
 use super::{message, stack};
+use crate::format::{self, grouped_count};
+use crate::outcome;
+use crate::style::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, badge};
 use crate::text::gist;
-use crate::words::{self, count};
 
 const INDENT: usize = 2;
 const MOST_RELATED: usize = 20;
 const OUTPUT_HEAD: usize = 30;
 const OUTPUT_TAIL: usize = 70;
 
-pub(super) fn in_full(test: &Test) -> Page {
-    let mut page = heading(test);
+pub(super) fn in_full(test: &Test) -> Block {
+    let mut block = heading(test);
     if let Some(exception) = &test.last.exception {
-        page.gap();
-        if test.last.status != Status::Fail || words::message(exception).is_empty() {
-            page.line(INDENT, &[(RED.bold(), bounded(&exception.class))]);
+        block.gap();
+        if test.last.status != Status::Fail || outcome::message(exception).is_empty() {
+            block.line(INDENT, &[(RED.bold(), bounded(&exception.class))]);
         }
-        message::render(&mut page, INDENT, words::message(exception));
-        stack::render(&mut page, INDENT, exception, &[]);
+        message::render(&mut block, INDENT, outcome::message(exception));
+        stack::render(&mut block, INDENT, exception, &[]);
         for other in exception.related.iter().take(MOST_RELATED) {
-            related(&mut page, other, exception);
+            related(&mut block, other, exception);
         }
         if let Some(more @ 1..) = exception.related.len().checked_sub(MOST_RELATED) {
-            page.gap();
-            page.line(INDENT, &[(DIM, format!("… {}", count(more as u64, "more exception")))]);
+            block.gap();
+            block.line(INDENT, &[(DIM, format!("… {}", grouped_count(more as u64, "more exception")))]);
         }
     }
-    other_attempts(&mut page, test);
-    output(&mut page, &test.last);
-    page.gap();
-    page
+    other_attempts(&mut block, test);
+    output(&mut block, &test.last);
+    block.gap();
+    block
 }
 
 /// For a test that has already failed in just this way, under `--runs`.
-pub(super) fn again(test: &Test) -> Page {
-    let mut page = heading(test);
-    page.line(INDENT, &[(DIM, "The same failure as before.")]);
-    page.gap();
-    page
+pub(super) fn again(test: &Test) -> Block {
+    let mut block = heading(test);
+    block.line(INDENT, &[(DIM, "The same failure as before.")]);
+    block.gap();
+    block
 }
 
 /// For one more test that failed of a cause which has been shown in full.
-pub(super) fn in_brief(test: &Test) -> Page {
-    let mut page = heading(test);
-    page.line(INDENT, &[(PLAIN, gist(&words::complaint(&test.last), 200).as_str()), (DIM, " (as above)")]);
-    page.gap();
-    page
+pub(super) fn in_brief(test: &Test) -> Block {
+    let mut block = heading(test);
+    block.line(INDENT, &[(PLAIN, gist(&outcome::complaint(&test.last), 200).as_str()), (DIM, " (as above)")]);
+    block.gap();
+    block
 }
 
-pub(super) fn only_output(test: &Test) -> Page {
-    let mut page = heading(test);
-    output(&mut page, &test.last);
-    page.gap();
-    page
+pub(super) fn only_output(test: &Test) -> Block {
+    let mut block = heading(test);
+    output(&mut block, &test.last);
+    block.gap();
+    block
 }
 
-fn heading(test: &Test) -> Page {
+fn heading(test: &Test) -> Block {
     let badge = match test.last.status {
         Status::Fail => badge(RED, "FAIL"),
         Status::Error => badge(RED, "ERROR"),
@@ -68,19 +70,19 @@ fn heading(test: &Test) -> Page {
         Status::Omit if test.quarantined => badge(YELLOW, "QUARANTINED"),
         Status::Omit | Status::Todo => badge(YELLOW, "SKIP"),
     };
-    let mut page = Page::default();
-    page.line(0, &[badge, (PLAIN, " ".into()), (BOLD, bounded(&words::title(test)))]);
+    let mut block = Block::default();
+    block.line(0, &[badge, (PLAIN, " ".into()), (BOLD, bounded(&outcome::title(test)))]);
     let is_test = test.kind == Kind::Test;
     let facts = [
         is_test.then(|| bounded(test.id.as_str())).filter(|id| !id.is_empty()),
-        words::location(test.file.as_deref(), test.line).filter(|_| test.kind != Kind::Load),
+        format::location(test.file.as_deref(), test.line).filter(|_| test.kind != Kind::Load),
         (test.kind == Kind::Load).then(|| "an error outside any test".to_owned()),
-        is_test.then(|| words::duration(test.last.duration)),
+        is_test.then(|| format::duration(test.last.duration)),
         (test.round > 0).then(|| format!("run {}", u64::from(test.round) + 1)),
-        (!test.earlier.is_empty()).then(|| count(test.earlier.len() as u64 + 1, "attempt")),
+        (!test.earlier.is_empty()).then(|| grouped_count(test.earlier.len() as u64 + 1, "attempt")),
     ];
-    page.line(INDENT, &[(DIM, facts.into_iter().flatten().collect::<Vec<_>>().join(SEPARATOR))]);
-    page
+    block.line(INDENT, &[(DIM, facts.into_iter().flatten().collect::<Vec<_>>().join(SEPARATOR))]);
+    block
 }
 
 pub(super) fn is_assertion_class(class: &str) -> bool {
@@ -89,40 +91,40 @@ pub(super) fn is_assertion_class(class: &str) -> bool {
         .any(|ending| class.ends_with(ending))
 }
 
-fn related(page: &mut Page, Related { relation, exception }: &Related, main: &Exception) {
+fn related(block: &mut Block, Related { relation, exception }: &Related, main: &Exception) {
     let (class, shown_above) = match relation {
         Relation::Also if is_assertion_class(&exception.class) => ("", &main.frames[..]),
         Relation::Cause | Relation::Also => (exception.class.as_str(), &main.frames[..]),
         Relation::Thread => ("", &[][..]),
     };
     let class = if class.is_empty() { String::new() } else { format!(" {}", bounded(class)) };
-    page.gap();
-    page.line(INDENT, &[(YELLOW.bold(), words::relation(*relation)), (RED.bold(), &class)]);
-    message::render(page, INDENT + 2, words::message(exception));
-    stack::render(page, INDENT + 2, exception, shown_above);
+    block.gap();
+    block.line(INDENT, &[(YELLOW.bold(), outcome::relation(*relation)), (RED.bold(), &class)]);
+    message::render(block, INDENT + 2, outcome::message(exception));
+    stack::render(block, INDENT + 2, exception, shown_above);
 }
 
 /// Earlier attempts are worth a line only where they failed differently.
-fn other_attempts(page: &mut Page, test: &Test) {
-    let last = words::complaint(&test.last);
-    page.gap();
+fn other_attempts(block: &mut Block, test: &Test) {
+    let last = outcome::complaint(&test.last);
+    block.gap();
     for (ordinal, attempt) in (1..).zip(&test.earlier) {
-        let complaint = words::complaint(attempt);
+        let complaint = outcome::complaint(attempt);
         if complaint != last {
-            page.line(INDENT, &[(YELLOW, format!("Attempt {ordinal}: ")), (PLAIN, gist(&complaint, 200))]);
+            block.line(INDENT, &[(YELLOW, format!("Attempt {ordinal}: ")), (PLAIN, gist(&complaint, 200))]);
         }
     }
 }
 
-fn output(page: &mut Page, attempt: &Attempt) {
+fn output(block: &mut Block, attempt: &Attempt) {
     for (name, text) in [("stdout", &attempt.stdout), ("stderr", &attempt.stderr)] {
         if text.is_empty() {
             continue;
         }
-        page.gap();
-        page.line(INDENT, &[(BOLD, name)]);
+        block.gap();
+        block.line(INDENT, &[(BOLD, name)]);
         let mut quote = |style: Style, line: &str| {
-            page.line(INDENT, &[(DIM, if line.is_empty() { "│" } else { "│ " }), (style, &bounded(line))]);
+            block.line(INDENT, &[(DIM, if line.is_empty() { "│" } else { "│ " }), (style, &bounded(line))]);
         };
         let excerpt = Excerpt::of(text, OUTPUT_HEAD, OUTPUT_TAIL);
         excerpt.head.iter().for_each(|line| quote(PLAIN, line));

@@ -4,8 +4,9 @@
 
 use anstyle::Style;
 
+use super::block::{Block, Excerpt, bounded};
 use super::diff;
-use super::page::{CYAN, DIM, Excerpt, GREEN, PLAIN, Page, RED, Span, bounded};
+use crate::style::{CYAN, DIM, GREEN, PLAIN, RED, Span};
 use crate::text::printable;
 
 const HEAD: usize = 150;
@@ -20,9 +21,9 @@ const LABELS: [(&str, &str); 4] = [
     ("expected collection contained:", "actual collection contained:"),
 ];
 
-pub(super) fn render(page: &mut Page, indent: usize, message: &str) {
+pub(super) fn render(block: &mut Block, indent: usize, message: &str) {
     for line in highlighted(message) {
-        page.line(indent, &line);
+        block.line(indent, &line);
     }
 }
 

@@ -1,11 +1,11 @@
 //! The report that people read: quiet about success, generous about failure.
 
+mod block;
 mod causes;
 mod diff;
 mod failure;
 mod message;
 mod notes;
-mod page;
 mod progress;
 mod screen;
 mod snails;
@@ -20,14 +20,16 @@ use std::time::Instant;
 
 use qa_tapj::{Event, Final, Note, NoteKind, Sink, Suite, Test};
 
+use self::block::{Block, SEPARATOR};
 use self::causes::Causes;
 pub use self::message::highlighted;
-use self::notes::Held;
-use self::page::{BOLD, DIM, PLAIN, Page, SEPARATOR, YELLOW};
+use self::notes::HeldOutput;
 use self::progress::Progress;
 use self::screen::Screen;
-use self::summary::{Novelty, Summary};
-use crate::words::{self, count};
+use self::summary::{Recurrence, Summary};
+use crate::format::grouped_count;
+use crate::outcome;
+use crate::style::{BOLD, DIM, PLAIN, YELLOW};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TerminalOptions {
@@ -45,18 +47,18 @@ pub struct TerminalOptions {
 pub struct Terminal {
     options: TerminalOptions,
     screen: Screen,
-    pulse: Pulse,
+    progress_mode: ProgressMode,
     progress: Progress,
     summary: Summary,
     causes: Causes,
-    held: Held,
+    held: HeldOutput,
     /// How many lines had been printed before the first failure.
     first_failure_at: Option<usize>,
 }
 
 /// How the user sees that the run is alive.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Pulse {
+enum ProgressMode {
     Live,
     OccasionalLine,
     Silent,
@@ -69,22 +71,22 @@ impl Terminal {
     }
 
     fn on(screen: Screen, options: TerminalOptions) -> Self {
-        let pulse = match (screen.stderr.is_terminal, options.live, options.results_to_stderr) {
-            _ if options.quiet => Pulse::Silent,
-            (true, true, true) if screen.stdout.is_terminal => Pulse::Silent,
-            (true, true, _) => Pulse::Live,
-            (false, _, false) => Pulse::OccasionalLine,
+        let progress_mode = match (screen.stderr.is_terminal, options.live, options.results_to_stderr) {
+            _ if options.quiet => ProgressMode::Silent,
+            (true, true, true) if screen.stdout.is_terminal => ProgressMode::Silent,
+            (true, true, _) => ProgressMode::Live,
+            (false, _, false) => ProgressMode::OccasionalLine,
             // A line of progress would break into a debugger's session.
-            _ => Pulse::Silent,
+            _ => ProgressMode::Silent,
         };
         Self {
             options,
             screen,
-            pulse,
+            progress_mode,
             progress: Progress::new(Instant::now()),
             summary: Summary::default(),
             causes: Causes::default(),
-            held: Held::default(),
+            held: HeldOutput::default(),
             first_failure_at: None,
         }
     }
@@ -96,17 +98,17 @@ impl Terminal {
             return Ok(());
         }
         let facts = [
-            suite.planned.map(|planned| count(planned, "test")),
-            suite.jobs.filter(|&jobs| jobs > 0).map(|jobs| count(jobs.into(), "worker")),
+            suite.planned.map(|planned| grouped_count(planned, "test")),
+            suite.jobs.filter(|&jobs| jobs > 0).map(|jobs| grouped_count(jobs.into(), "worker")),
             suite.seed.map(|seed| format!("seed {seed}")),
         ];
         let mut spans =
             vec![(BOLD, suite.framework.as_ref().map_or("qa".into(), |name| format!("qa {name}")))];
         spans.extend(facts.into_iter().flatten().flat_map(|fact| [(DIM, SEPARATOR.into()), (PLAIN, fact)]));
         spans.extend(conditions(suite).flat_map(|fact| [(DIM, SEPARATOR.into()), (YELLOW, fact)]));
-        let mut page = Page::default();
-        page.line(0, &spans);
-        self.screen.aside(&page)
+        let mut block = Block::default();
+        block.line(0, &spans);
+        self.screen.aside(&block)
     }
 
     fn test(&mut self, test: &Test) -> io::Result<()> {
@@ -114,15 +116,15 @@ impl Terminal {
         if self.options.results_to_stderr {
             return Ok(());
         }
-        let novelty = self.summary.add(test);
+        let recurrence = self.summary.add(test);
         if test.last.status.is_failure() {
             self.first_failure_at.get_or_insert(self.screen.lines_printed());
             let is_familiar =
                 self.causes.add(test) && test.last.stdout.is_empty() && test.last.stderr.is_empty();
-            self.screen.result(&match novelty {
-                Novelty::New if is_familiar => failure::in_brief(test),
-                Novelty::New => failure::in_full(test),
-                Novelty::Repeated => failure::again(test),
+            self.screen.result(&match recurrence {
+                Recurrence::New if is_familiar => failure::in_brief(test),
+                Recurrence::New => failure::in_full(test),
+                Recurrence::Repeated => failure::again(test),
             })
         } else if self.options.show_output && !(test.last.stdout.is_empty() && test.last.stderr.is_empty()) {
             self.screen.result(&failure::only_output(test))
@@ -142,34 +144,34 @@ impl Terminal {
     }
 
     fn finish(&mut self, end: &Final) -> io::Result<()> {
-        self.pulse = Pulse::Silent;
+        self.progress_mode = ProgressMode::Silent;
         self.screen.erase()?;
-        if let Some(held) = self.held.render().filter(|_| !words::is_green(end)) {
+        if let Some(held) = self.held.render().filter(|_| !outcome::is_green(end)) {
             self.screen.aside(&held)?;
         }
         if self.options.results_to_stderr {
-            let caveat = words::caveat(end).map(|text| Note { kind: NoteKind::Warning, text });
+            let caveat = outcome::caveat(end).map(|text| Note { kind: NoteKind::Warning, text });
             return caveat.map_or(Ok(()), |note| self.note(&note));
         }
         let size = self.screen.size();
-        let (mut page, verdict) = (self.summary.remarks(self.options.quiet), self.summary.verdict(end));
+        let (mut block, verdict) = (self.summary.remarks(self.options.quiet), self.summary.verdict(end));
         let causes = self.causes.render();
-        let lines = self.screen.lines_printed() + page.height() + causes.height() + verdict.height();
+        let lines = self.screen.lines_printed() + block.height() + causes.height() + verdict.height();
         if self.first_failure_at.is_some_and(|first| lines - first >= size.rows) {
-            page.append(&self.summary.recap(self.screen.stdout.is_terminal.then_some(size.columns)));
+            block.append(&self.summary.recap(self.screen.stdout.is_terminal.then_some(size.columns)));
         }
-        page.append(&causes);
-        page.append(&verdict);
-        self.screen.result(&page)
+        block.append(&causes);
+        block.append(&verdict);
+        self.screen.result(&block)
     }
 
     fn tick_at(&mut self, now: Instant) -> io::Result<()> {
-        match self.pulse {
-            Pulse::Live => self.screen.draw(&self.progress.live(self.screen.size(), now)),
-            Pulse::OccasionalLine => {
-                self.progress.line_if_due(now).map_or(Ok(()), |page| self.screen.aside(&page))
+        match self.progress_mode {
+            ProgressMode::Live => self.screen.draw(&self.progress.live(self.screen.size(), now)),
+            ProgressMode::OccasionalLine => {
+                self.progress.line_if_due(now).map_or(Ok(()), |block| self.screen.aside(&block))
             }
-            Pulse::Silent => Ok(()),
+            ProgressMode::Silent => Ok(()),
         }
     }
 }
@@ -187,7 +189,7 @@ impl Sink for Terminal {
     fn record(&mut self, event: &Event) -> io::Result<()> {
         match event {
             Event::SuiteStarted(suite) => self.start(suite),
-            Event::TestStarted(running) if self.pulse == Pulse::Live => {
+            Event::TestStarted(running) if self.progress_mode == ProgressMode::Live => {
                 self.progress.started(running, Instant::now());
                 Ok(())
             }

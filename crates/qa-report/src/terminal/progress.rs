@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use qa_tapj::{Counts, Kind, Running, Suite, Test, WorkerId};
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, SEPARATOR, Span, YELLOW};
+use super::block::{Block, SEPARATOR};
 use super::screen::Size;
+use crate::format::{clock, grouped_count, number};
+use crate::style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Span, YELLOW};
 use crate::text::{fit, gist};
-use crate::words::{clock, count, number};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const SLOW: Duration = Duration::from_secs(2);
@@ -74,7 +75,7 @@ impl Progress {
         }
     }
 
-    pub(super) fn line_if_due(&mut self, now: Instant) -> Option<Page> {
+    pub(super) fn line_if_due(&mut self, now: Instant) -> Option<Block> {
         if now - self.last_line < LINE_INTERVAL {
             return None;
         }
@@ -84,22 +85,22 @@ impl Progress {
             Phase::Loading => spans.push((PLAIN, "loading".into())),
             Phase::Running { planned } => spans.extend(self.status(planned, now)),
         }
-        let mut page = Page::default();
-        page.line(0, &spans);
-        Some(page)
+        let mut block = Block::default();
+        block.line(0, &spans);
+        Some(block)
     }
 
-    pub(super) fn live(&self, size: Size, now: Instant) -> Page {
-        let mut page = Page::default();
+    pub(super) fn live(&self, size: Size, now: Instant) -> Block {
+        let mut block = Block::default();
         // Terminals differ on what writing to the last column does.
         let columns = size.columns.saturating_sub(1);
         let rows = (size.rows / 2).min(MOST_ROWS);
         let mut lines = vec![self.headline(columns, now)];
         lines.extend(self.worker_rows(rows.saturating_sub(1), columns, now));
         for line in lines.into_iter().take(rows) {
-            page.line(0, &clipped(line, columns));
+            block.line(0, &clipped(line, columns));
         }
-        page
+        block
     }
 
     fn headline(&self, columns: usize, now: Instant) -> Vec<Span> {
@@ -171,7 +172,8 @@ impl Progress {
             let name = gist(&activity.name, columns.saturating_sub(label.len() + time.len()));
             vec![(DIM, label), (if age >= SLOW { PLAIN } else { DIM }, name), (YELLOW, time)]
         };
-        let more = (hidden > 0).then(|| vec![(DIM, format!("  … {}", count(hidden as u64, "more worker")))]);
+        let more =
+            (hidden > 0).then(|| vec![(DIM, format!("  … {}", grouped_count(hidden as u64, "more worker")))]);
         shown.into_iter().map(row).chain(more).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use anstream::{AutoStream, ColorChoice};
 use terminal_size::{Height, Width, terminal_size_of};
 
-use super::page::Page;
+use super::block::Block;
 use crate::text::without_workflow_commands;
 
 const ERASE_BELOW: &str = "\r\x1b[J";
@@ -25,16 +25,16 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    fn styled(&self, page: &Page) -> String {
+    fn styled(&self, block: &Block) -> String {
         if self.colour {
-            page.as_str().to_owned()
+            block.as_str().to_owned()
         } else {
-            anstream::adapter::strip_str(page.as_str()).to_string()
+            anstream::adapter::strip_str(block.as_str()).to_string()
         }
     }
 
-    fn print(&mut self, page: &Page) -> io::Result<()> {
-        self.write(&without_workflow_commands(&self.styled(page)))
+    fn print(&mut self, block: &Block) -> io::Result<()> {
+        self.write(&without_workflow_commands(&self.styled(block)))
     }
 
     fn write(&mut self, text: &str) -> io::Result<()> {
@@ -87,32 +87,32 @@ impl Screen {
     }
 
     /// Prints on standard output, set off by blank lines from what came before.
-    pub(super) fn result(&mut self, page: &Page) -> io::Result<()> {
-        let mut spaced = Page::default();
+    pub(super) fn result(&mut self, block: &Block) -> io::Result<()> {
+        let mut spaced = Block::default();
         if !self.after_gap && self.lines_printed > 0 {
             spaced.gap();
         }
-        spaced.append(page);
+        spaced.append(block);
         self.make_way(&spaced)?;
         self.stdout.print(&spaced)
     }
 
     /// Prints on standard error.
-    pub(super) fn aside(&mut self, page: &Page) -> io::Result<()> {
-        self.make_way(page)?;
-        self.stderr.print(page)
+    pub(super) fn aside(&mut self, block: &Block) -> io::Result<()> {
+        self.make_way(block)?;
+        self.stderr.print(block)
     }
 
-    fn make_way(&mut self, page: &Page) -> io::Result<()> {
-        self.lines_printed += page.height();
-        self.after_gap = page.as_str().ends_with("\n\n");
+    fn make_way(&mut self, block: &Block) -> io::Result<()> {
+        self.lines_printed += block.height();
+        self.after_gap = block.as_str().ends_with("\n\n");
         self.erase()
     }
 
     /// The cursor is left on a blank line above the area. Erasing it then needs no count of rows, which
     /// would be wrong once a narrowed window had rewrapped them, and a typed `^C` spoils nothing.
-    pub(super) fn draw(&mut self, page: &Page) -> io::Result<()> {
-        let text = self.stderr.styled(page);
+    pub(super) fn draw(&mut self, block: &Block) -> io::Result<()> {
+        let text = self.stderr.styled(block);
         if text.is_empty() {
             return self.erase();
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use qa_tapj::{Test, TestId};
 
-use crate::words;
+use crate::outcome;
 
 const MOST: usize = 5;
 const FLOOR_SECONDS: f64 = 0.5;
@@ -35,7 +35,7 @@ impl Snails {
         }
         match self.slowest.iter_mut().find(|snail| snail.id == test.id) {
             Some(snail) => snail.seconds = snail.seconds.max(seconds),
-            None => self.slowest.push(Snail { id: test.id.clone(), name: words::title(test), seconds }),
+            None => self.slowest.push(Snail { id: test.id.clone(), name: outcome::title(test), seconds }),
         }
         self.slowest.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         self.slowest.truncate(MOST);

@@ -3,9 +3,10 @@
 use qa_tapj::{Exception, Frame, Snippet};
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{BOLD, CYAN, DIM, MAGENTA, PLAIN, Page, RED, bounded};
+use super::block::{Block, bounded};
+use crate::format::{self, grouped_count};
+use crate::style::{BOLD, CYAN, DIM, MAGENTA, PLAIN, RED};
 use crate::text::{fit, one_line};
-use crate::words::{self, count};
 
 /// How many of the project's frames get source and locals, and how many lines or frames are listed at all.
 const MOST_IN_DETAIL: usize = 25;
@@ -19,9 +20,9 @@ const INNERMOST_CONTEXT: u32 = 3;
 const CALLER_CONTEXT: u32 = 1;
 
 /// The outer frames that it shares with `shown_above`, locals and all, are not shown again.
-pub(super) fn render(page: &mut Page, indent: usize, exception: &Exception, shown_above: &[Frame]) {
-    page.gap();
-    let mut stack = Stack { page, indent, exception, detailed: 0, previous: None };
+pub(super) fn render(block: &mut Block, indent: usize, exception: &Exception, shown_above: &[Frame]) {
+    block.gap();
+    let mut stack = Stack { block, indent, exception, detailed: 0, previous: None };
     if !exception.frames.iter().any(|frame| stack.is_origin(frame)) {
         stack.origin();
     }
@@ -34,12 +35,12 @@ pub(super) fn render(page: &mut Page, indent: usize, exception: &Exception, show
     let shared = outer.zip(shown_above.iter().rev()).take_while(|(own, shown)| own == shown).count();
     stack.frames(&frames[..frames.len() - shared]);
     if shared > 0 {
-        stack.aside(&format!("… {} as above", count(shared as u64, "frame")));
+        stack.aside(&format!("… {} as above", grouped_count(shared as u64, "frame")));
     }
 }
 
 struct Stack<'a> {
-    page: &'a mut Page,
+    block: &'a mut Block,
     indent: usize,
     exception: &'a Exception,
     detailed: usize,
@@ -55,12 +56,12 @@ impl<'a> Stack<'a> {
     /// For an exception whose own line is not among its frames.
     fn origin(&mut self) {
         let exception = self.exception;
-        let Some(location) = words::location(exception.file.as_deref(), exception.line) else { return };
-        self.page.line(self.indent, &[(CYAN, bounded(&location))]);
+        let Some(location) = format::location(exception.file.as_deref(), exception.line) else { return };
+        self.block.line(self.indent, &[(CYAN, bounded(&location))]);
         if let Some(line) = exception.line {
             self.source(self.origin_snippet().as_ref(), line, INNERMOST_CONTEXT);
         }
-        self.page.gap();
+        self.block.gap();
     }
 
     fn origin_snippet(&self) -> Option<Snippet> {
@@ -116,7 +117,7 @@ impl<'a> Stack<'a> {
         match run {
             [first, between @ .., last] if between.len() > 1 => {
                 self.aside(&place(first));
-                self.aside(&format!("… {}", count(between.len() as u64, "library frame")));
+                self.aside(&format!("… {}", grouped_count(between.len() as u64, "library frame")));
                 self.aside(&place(last));
             }
             _ => run.iter().for_each(|frame| self.aside(&place(frame))),
@@ -130,15 +131,15 @@ impl<'a> Stack<'a> {
         let snippet = frame.snippet.as_ref().or(fallback.as_ref()).filter(|_| !same_line);
         let in_detail = self.detailed < MOST_IN_DETAIL && (snippet.is_some() || !frame.locals.is_empty());
         if in_detail {
-            self.page.gap();
+            self.block.gap();
         }
         let place = format!("{}:{}", frame.file, frame.line);
-        self.page.line(self.indent, &[(CYAN, bounded(&place)), (DIM, bounded(&method(frame)))]);
+        self.block.line(self.indent, &[(CYAN, bounded(&place)), (DIM, bounded(&method(frame)))]);
         if in_detail {
             let context = if self.detailed == 0 { INNERMOST_CONTEXT } else { CALLER_CONTEXT };
             let gutter = self.source(snippet, frame.line, context);
             self.locals(frame, gutter);
-            self.page.gap();
+            self.block.gap();
             self.detailed += 1;
         }
     }
@@ -160,7 +161,7 @@ impl<'a> Stack<'a> {
                 if number == line { (">", RED.bold(), BOLD) } else { (" ", DIM, PLAIN) };
             let rule = if text.is_empty() { " │" } else { " │ " };
             let number = format!("{mark} {number:>digits$}");
-            self.page
+            self.block
                 .line(self.indent, &[(gutter, &*number), (DIM, rule), (style, &fit(&text, SOURCE_COLUMNS))]);
         }
         digits + 2
@@ -174,13 +175,14 @@ impl<'a> Stack<'a> {
             let corner = if index == 0 { "╰ " } else { "  " };
             let equals = " ".repeat(widest.saturating_sub(name.width())) + " = ";
             let value = one_line(value);
-            self.page.line(
+            self.block.line(
                 indent,
                 &[(DIM, corner), (MAGENTA, name), (DIM, &equals), (PLAIN, &fit(&value, VALUE_COLUMNS))],
             );
         }
         if let Some(more @ 1..) = frame.locals.len().checked_sub(MOST_LOCALS) {
-            self.page.line(indent + 2, &[(DIM, format!("… {}", count(more as u64, "more variable")))]);
+            self.block
+                .line(indent + 2, &[(DIM, format!("… {}", grouped_count(more as u64, "more variable")))]);
         }
     }
 
@@ -191,18 +193,18 @@ impl<'a> Stack<'a> {
             } else {
                 format!("the {length} frames above repeat")
             };
-            self.aside(&format!("… {what} {}", count((repeated / length) as u64, "more time")));
+            self.aside(&format!("… {what} {}", grouped_count((repeated / length) as u64, "more time")));
         }
     }
 
     fn remainder(&mut self, frames: usize) {
         if frames > 0 {
-            self.aside(&format!("… {}", count(frames as u64, "more frame")));
+            self.aside(&format!("… {}", grouped_count(frames as u64, "more frame")));
         }
     }
 
     fn aside(&mut self, text: &str) {
-        self.page.line(self.indent, &[(DIM, text)]);
+        self.block.line(self.indent, &[(DIM, text)]);
     }
 }
 

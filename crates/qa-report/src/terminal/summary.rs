@@ -7,11 +7,13 @@ use indexmap::IndexMap;
 use qa_tapj::{Ending, Final, Kind, Status, Suite, Test, TestId};
 use unicode_width::UnicodeWidthStr;
 
+use super::block::{Block, SEPARATOR, bounded};
 use super::failure::is_assertion_class;
-use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, SEPARATOR, Span, YELLOW, badge, bounded};
 use super::snails::Snails;
+use crate::format::{self, grouped_count, number};
+use crate::outcome;
+use crate::style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Span, YELLOW, badge};
 use crate::text::{fit, gist, pasteable};
-use crate::words::{self, count, number};
 
 const MOST_FAILED: usize = 15;
 const MOST_FLAKY: usize = 100;
@@ -34,7 +36,7 @@ pub(super) struct Summary {
     snails: Snails,
 }
 
-pub(super) enum Novelty {
+pub(super) enum Recurrence {
     New,
     /// The same test failed in the same way in another round.
     Repeated,
@@ -56,19 +58,19 @@ struct Entry {
 impl List {
     /// An entry tells of the test's first failure.
     fn add(&mut self, test: &Test, limit: usize) {
-        let key = (test.id.clone(), gist(&words::title(test), NAME_COLUMNS));
+        let key = (test.id.clone(), gist(&outcome::title(test), NAME_COLUMNS));
         if let Some(entry) = self.entries.get_mut(&key) {
             entry.times += 1;
         } else if self.entries.len() < limit {
             let attempt = test.earlier.first().filter(|_| test.is_flaky()).unwrap_or(&test.last);
             let raised_at =
-                attempt.exception.as_ref().and_then(|e| words::location(e.file.as_deref(), e.line));
-            let location = raised_at.or_else(|| words::location(test.file.as_deref(), test.line));
+                attempt.exception.as_ref().and_then(|e| format::location(e.file.as_deref(), e.line));
+            let location = raised_at.or_else(|| format::location(test.file.as_deref(), test.line));
             // A quarantined failure's status no longer tells that its class is not worth showing.
             let assertion =
                 attempt.exception.as_ref().filter(|e| test.quarantined && is_assertion_class(&e.class));
             let complaint =
-                assertion.map_or_else(|| words::complaint(attempt), |e| words::message(e).to_owned());
+                assertion.map_or_else(|| outcome::complaint(attempt), |e| outcome::message(e).to_owned());
             let complaint = gist(&complaint, GIST_COLUMNS);
             self.entries.insert(key, Entry { times: 1, location, complaint });
         } else {
@@ -76,11 +78,11 @@ impl List {
         }
     }
 
-    fn close(&self, page: &mut Page) {
+    fn close(&self, block: &mut Block) {
         if self.unlisted > 0 {
-            page.line(2, &[(DIM, format!("… and {} more", number(self.unlisted)))]);
+            block.line(2, &[(DIM, format!("… and {} more", number(self.unlisted)))]);
         }
-        page.gap();
+        block.gap();
     }
 }
 
@@ -92,7 +94,7 @@ impl Summary {
             suite.settings.get("shard").and_then(|shard| shard.as_str()).map(|shard| gist(shard, 20));
     }
 
-    pub(super) fn add(&mut self, test: &Test) -> Novelty {
+    pub(super) fn add(&mut self, test: &Test) -> Recurrence {
         self.rounds = self.rounds.max(u64::from(test.round) + 1);
         match (test.kind, test.last.status) {
             (Kind::Load | Kind::Hook, status) => self.outside_tests += u64::from(status == Status::Error),
@@ -107,53 +109,53 @@ impl Summary {
             self.quarantined.add(test, usize::MAX);
         }
         if !test.last.status.is_failure() {
-            return Novelty::New;
+            return Recurrence::New;
         }
         self.failed.add(test, MOST_FAILED);
         let last = &test.last;
         let way =
-            (&test.id, &test.key, &last.fingerprint, words::complaint(last), &last.stdout, &last.stderr);
+            (&test.id, &test.key, &last.fingerprint, outcome::complaint(last), &last.stdout, &last.stderr);
         let is_new = self.seen.insert(self.seen.hasher().hash_one(way));
-        if is_new || self.rounds == 1 { Novelty::New } else { Novelty::Repeated }
+        if is_new || self.rounds == 1 { Recurrence::New } else { Recurrence::Repeated }
     }
 
     /// The tests that deserve a look though they may have passed.
-    pub(super) fn remarks(&self, quiet: bool) -> Page {
-        let mut page = Page::default();
+    pub(super) fn remarks(&self, quiet: bool) -> Block {
+        let mut block = Block::default();
         if !quiet {
-            self.snails(&mut page);
+            self.snails(&mut block);
         }
-        self.forgiven(&mut page, &self.flaky, ["Flaky", " (failed, then passed on a retry)", "↻ "]);
+        self.forgiven(&mut block, &self.flaky, ["Flaky", " (failed, then passed on a retry)", "↻ "]);
         let explanation = " (failed in a known way, then passed; --quarantine=false shows it in full)";
-        self.forgiven(&mut page, &self.quarantined, ["Quarantined", explanation, "⚑ "]);
-        page
+        self.forgiven(&mut block, &self.quarantined, ["Quarantined", explanation, "⚑ "]);
+        block
     }
 
     /// A line for each failure, cut to `columns` if the screen has a width.
-    pub(super) fn recap(&self, columns: Option<usize>) -> Page {
-        let mut page = Page::default();
-        page.line(0, &[(RED.bold(), "Failures")]);
+    pub(super) fn recap(&self, columns: Option<usize>) -> Block {
+        let mut block = Block::default();
+        block.line(0, &[(RED.bold(), "Failures")]);
         for ((id, name), entry) in &self.failed.entries {
             let (id, times) = (beside(name, id), self.times(entry));
             let room = columns.map_or(usize::MAX, |all| all.saturating_sub(id.width() + times.width() + 5));
-            page.line(2, &[(RED, "✗ "), (PLAIN, &fit(name, room.max(30))), (RED, &times), (DIM, &id)]);
+            block.line(2, &[(RED, "✗ "), (PLAIN, &fit(name, room.max(30))), (RED, &times), (DIM, &id)]);
         }
-        self.failed.close(&mut page);
-        page
+        self.failed.close(&mut block);
+        block
     }
 
-    pub(super) fn verdict(&self, end: &Final) -> Page {
-        let mut page = Page::default();
-        page.line(0, &self.totals(end));
-        if let Some(caveat) = words::caveat(end) {
-            page.line(0, &[(if end.counts.failures() > 0 { YELLOW } else { RED }, caveat)]);
+    pub(super) fn verdict(&self, end: &Final) -> Block {
+        let mut block = Block::default();
+        block.line(0, &self.totals(end));
+        if let Some(caveat) = outcome::caveat(end) {
+            block.line(0, &[(if end.counts.failures() > 0 { YELLOW } else { RED }, caveat)]);
         }
         if let Some(command) = &end.rerun {
-            page.gap();
-            page.line(0, &[(DIM, "Rerun the failures:")]);
-            page.line(0, &[(CYAN.bold(), pasteable(command))]);
+            block.gap();
+            block.line(0, &[(DIM, "Rerun the failures:")]);
+            block.line(0, &[(CYAN.bold(), pasteable(command))]);
         }
-        page
+        block
     }
 
     fn times(&self, entry: &Entry) -> String {
@@ -163,43 +165,43 @@ impl Summary {
         }
     }
 
-    fn forgiven(&self, page: &mut Page, list: &List, [heading, explanation, mark]: [&str; 3]) {
+    fn forgiven(&self, block: &mut Block, list: &List, [heading, explanation, mark]: [&str; 3]) {
         if list.entries.is_empty() {
             return;
         }
-        page.line(0, &[(YELLOW.bold(), heading), (DIM, explanation)]);
+        block.line(0, &[(YELLOW.bold(), heading), (DIM, explanation)]);
         for ((id, name), entry) in &list.entries {
             let id = beside(name, id);
-            page.line(2, &[(YELLOW, mark), (PLAIN, name), (YELLOW, &self.times(entry)), (DIM, &id)]);
+            block.line(2, &[(YELLOW, mark), (PLAIN, name), (YELLOW, &self.times(entry)), (DIM, &id)]);
             let location = entry.location.as_ref().map(|location| format!("{location}: "));
-            page.line(4, &[(DIM, location.unwrap_or_default()), (PLAIN, entry.complaint.clone())]);
+            block.line(4, &[(DIM, location.unwrap_or_default()), (PLAIN, entry.complaint.clone())]);
         }
-        list.close(page);
+        list.close(block);
     }
 
-    fn snails(&self, page: &mut Page) {
+    fn snails(&self, block: &mut Block) {
         let snails: Vec<_> =
-            self.snails.found().map(|snail| (words::duration(snail.seconds), snail)).collect();
+            self.snails.found().map(|snail| (format::duration(snail.seconds), snail)).collect();
         let Some(width) = snails.iter().map(|(time, _)| time.len()).max() else { return };
-        page.line(0, &[(BOLD, "Much slower than the rest")]);
+        block.line(0, &[(BOLD, "Much slower than the rest")]);
         for (time, snail) in snails {
             let (name, id) = (gist(&snail.name, NAME_COLUMNS), beside(&snail.name, &snail.id));
-            page.line(2, &[(YELLOW, format!("🐌 {time:>width$} ")), (PLAIN, name), (DIM, id)]);
+            block.line(2, &[(YELLOW, format!("🐌 {time:>width$} ")), (PLAIN, name), (DIM, id)]);
         }
-        page.gap();
+        block.gap();
     }
 
     fn totals(&self, end: &Final) -> Vec<Span> {
-        let (counts, green) = (&end.counts, words::is_green(end));
+        let (counts, green) = (&end.counts, outcome::is_green(end));
         let verdict = match end.ending {
             _ if green => badge(GREEN, "PASSED"),
             Ending::Interrupted => badge(RED, "INTERRUPTED"),
-            _ if words::found_no_tests(end) => badge(RED, "NO TESTS"),
+            _ if outcome::found_no_tests(end) => badge(RED, "NO TESTS"),
             _ => badge(RED, "FAILED"),
         };
         let outside = self.outside_tests.min(counts.error);
         let tally = |value: u64, word: &str| (value > 0).then(|| format!("{} {word}", number(value)));
-        let errors = |value: u64, place: &str| (value > 0).then(|| count(value, "error") + place);
+        let errors = |value: u64, place: &str| (value > 0).then(|| grouped_count(value, "error") + place);
         let todo = if matches!(self.framework.as_deref(), Some("rspec" | "test-unit")) {
             "pending"
         } else {
@@ -221,8 +223,8 @@ impl Summary {
         ];
         let total = counts.total.saturating_sub(outside) + end.not_run;
         let total = match self.rounds {
-            0 | 1 => count(total, "test"),
-            rounds => format!("{} over {}", count(total, "result"), count(rounds, "run")),
+            0 | 1 => grouped_count(total, "test"),
+            rounds => format!("{} over {}", grouped_count(total, "result"), grouped_count(rounds, "run")),
         };
         let mut spans = vec![verdict, (PLAIN, " ".into()), (BOLD, total)];
         let parts = parts.into_iter().filter_map(|(style, text)| Some((style, text?)));
@@ -231,7 +233,7 @@ impl Summary {
         }
         let emptiness = if green && counts.total == 0 { " is empty" } else { "" };
         spans.extend(self.shard.iter().map(|shard| (PLAIN, format!("{SEPARATOR}shard {shard}{emptiness}"))));
-        spans.push((DIM, format!("{SEPARATOR}{}", words::duration(end.time))));
+        spans.push((DIM, format!("{SEPARATOR}{}", format::duration(end.time))));
         spans.extend(self.seed.map(|seed| (DIM, format!("{SEPARATOR}seed {seed}"))));
         spans
     }

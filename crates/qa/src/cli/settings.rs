@@ -1,17 +1,17 @@
 //! Settings from `QA_*` variables and `qa.toml`. Each is a flag of a run, and is read by the same grammar.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Read};
-use std::{env, fs};
+use std::env;
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use qa_command::{Failure, read_optional};
 use toml::{Spanned, Value};
 
-use crate::exit::Failure;
+use super::spelling::nearest;
 
 const FILE: &str = "qa.toml";
-const MAX_FILE_BYTES: u64 = 1024 * 1024;
+const MAX_FILE_MEBIBYTES: u64 = 1;
 const RUNS: [&str; 3] = ["rspec", "minitest", "test-unit"];
 const ONLY_FLAGS: [&str; 3] = ["help", "chdir", "list"];
 
@@ -71,15 +71,7 @@ fn check(word: &str, flag: &Arg) -> Result<(), String> {
 }
 
 fn read_file(run: &Command) -> Result<BTreeMap<String, Setting>, Failure> {
-    let mut text = String::new();
-    match fs::File::open(FILE).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {}
-        Err(error) => return Err(Failure::usage(format!("cannot read {FILE}: {error}"))),
-        Ok(size) if size as u64 > MAX_FILE_BYTES => {
-            return Err(Failure::usage(format!("{FILE} is over 1 MiB")));
-        }
-        Ok(_) => {}
-    }
+    let text = read_optional(FILE, MAX_FILE_MEBIBYTES)?;
     let table: BTreeMap<Spanned<String>, Value> = toml::from_str(&text)
         .map_err(|error| Failure::usage(format!("{FILE}: {}", error.to_string().trim_end())))?;
     let mut settings = BTreeMap::new();
@@ -88,7 +80,7 @@ fn read_file(run: &Command) -> Result<BTreeMap<String, Setting>, Failure> {
         let wrong = |problem: String| Failure::usage(format!("{source}: {problem}"));
         let (key, name) = (key.get_ref(), key.get_ref().to_lowercase().replace('_', "-"));
         let Some((_, flag)) = settable(run).find(|(known, _)| *known == name) else {
-            let advice = match super::nearest(&name, settable(run).map(|(known, _)| known)) {
+            let advice = match nearest(&name, settable(run).map(|(known, _)| known)) {
                 Some(meant) => format!("Did you mean `{meant}`?"),
                 None => {
                     "The settings are the flags that `qa rspec --help` lists, with no sections.".to_owned()

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 
 use qa_coderef::Snapshot;
+use qa_command::prepare_folder;
 
-use crate::home;
-
-pub(super) enum Coderef {
+pub(crate) enum Coderef {
     /// The user's own, or none if nothing will keep it.
     Given(Option<String>),
     Taking(JoinHandle<Result<Snapshot, qa_coderef::Error>>),
@@ -16,15 +15,15 @@ pub(super) enum Coderef {
 
 impl Coderef {
     /// `outputs` are what the run itself writes. What runs leave behind is remembered in `folder`, if any.
-    pub(super) fn take(project: &Path, outputs: Vec<PathBuf>, folder: Option<&Path>) -> Self {
+    pub(crate) fn take(project: &Path, outputs: Vec<PathBuf>, folder: Option<&Path>) -> Self {
         // If it cannot be remembered, the next run merely has another coderef.
-        let folder = folder.filter(|folder| home::prepare(folder).is_ok());
+        let folder = folder.filter(|folder| prepare_folder(folder).is_ok());
         let memory = folder.map(|folder| folder.join("leftovers.json"));
         let project = project.to_owned();
         Self::Taking(thread::spawn(move || Snapshot::take(&project, &outputs, memory.as_deref())))
     }
 
-    pub(super) fn name(&mut self) -> Result<Option<String>, qa_coderef::Error> {
+    pub(crate) fn name(&mut self) -> Result<Option<String>, qa_coderef::Error> {
         *self = match std::mem::replace(self, Self::Given(None)) {
             Self::Taking(thread) => match thread.join() {
                 Ok(snapshot) => Self::Taken(Box::new(snapshot?)),

@@ -6,15 +6,19 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, thread};
 
+use qa_command::{Failure, command_prefix};
 use qa_runner::{Config, Framework};
 
-use super::Request;
-use super::flags::Format;
-use crate::exit::Failure;
+use super::request::RunRequest;
+use crate::output::RunFormat;
 
-pub(super) fn build(request: &Request, project: PathBuf, invocation: Vec<String>) -> Result<Config, Failure> {
+pub(crate) fn build(
+    request: &RunRequest,
+    project: PathBuf,
+    invocation: Vec<String>,
+) -> Result<Config, Failure> {
     let flags = &request.flags;
-    let stdout_is_taken = flags.format == Format::Tapj;
+    let stdout_is_taken = flags.format == RunFormat::Tapj;
     Ok(Config {
         targets: flags.targets.clone(),
         exclude: flags.exclude.clone(),
@@ -70,17 +74,14 @@ fn is_in_foreground() -> bool {
 pub(crate) fn invocation(
     framework: Framework,
     chdir: Option<PathBuf>,
-    typed: Option<&Request>,
+    typed: Option<&RunRequest>,
 ) -> Vec<String> {
-    let launcher: &[&str] =
-        if env::var_os("BUNDLE_BIN_PATH").is_some() { &["bundle", "exec", "qa"] } else { &["qa"] };
-    let mut words: Vec<String> =
-        launcher.iter().copied().chain([framework.name()]).map(str::to_owned).collect();
+    let mut words = command_prefix(framework);
     let mut add = |flag: &str, values: Vec<String>| {
         words.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value]));
     };
     add("-C", chdir.iter().map(|folder| folder.display().to_string()).collect());
-    if let Some(Request { flags, .. }) = typed {
+    if let Some(RunRequest { flags, .. }) = typed {
         add("-I", flags.include.clone());
         add("-r", flags.require.clone());
         add("--exclude", flags.exclude.clone());

@@ -3,19 +3,20 @@
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
+use qa_command::{Failure, tell, unwritable};
 use qa_coverage::Recording;
+use qa_history::create_archive;
 use qa_runner::Config;
 use qa_tapj::{Ending, Event};
 use serde::Serialize;
 
-use super::output_file::{OutputFile, unwritable};
-use super::outputs::Role;
-use crate::exit::{self, Failure};
-use crate::history;
+use super::coverage_table;
+use super::output_file::OutputFile;
+use super::role::RunRole;
 
 #[derive(clap::Args, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) struct CoverageFlags {
+pub(crate) struct CoverageFlags {
     /// Print line coverage, and keep a map of which tests run which lines for --changed
     #[arg(long, help_heading = "Reporting")]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -26,7 +27,7 @@ pub(super) struct CoverageFlags {
     pub(super) save_lcov: Option<PathBuf>,
 }
 
-pub(super) struct Coverage {
+pub(crate) struct Coverage {
     recording: Recording,
     lcov: Option<(PathBuf, OutputFile)>,
     archive: Option<PathBuf>,
@@ -44,11 +45,11 @@ impl CoverageFlags {
         self.coverage || self.save_lcov.is_some()
     }
 
-    pub(super) fn open(
+    pub(crate) fn open(
         &self,
         config: &Config,
         archive: Option<&Path>,
-        role: Role<'_>,
+        role: RunRole<'_>,
     ) -> Result<Option<Coverage>, Failure> {
         if !self.is_wanted() {
             return Ok(None);
@@ -60,8 +61,8 @@ impl CoverageFlags {
             recording: Recording::new(&config.project, config.framework.name()),
             lcov: lcov.transpose()?,
             // A node that dies takes counts with it, and a map with gaps would let --changed skip tests.
-            archive: archive.filter(|_| matches!(role, Role::Whole)).map(Path::to_owned),
-            is_collected: matches!(role, Role::Collector(_)),
+            archive: archive.filter(|_| matches!(role, RunRole::Whole)).map(Path::to_owned),
+            is_collected: matches!(role, RunRole::Collector(_)),
             is_printed: self.coverage,
             stdout_is_taken: config.stdout_is_taken,
             is_whole: lists.iter().all(|list| list.is_empty())
@@ -74,7 +75,7 @@ impl CoverageFlags {
 }
 
 impl Coverage {
-    pub(super) fn record(&mut self, event: &Event) {
+    pub(crate) fn record(&mut self, event: &Event) {
         self.recording.record(event);
         if let Event::SuiteFinished(end) = event {
             self.is_complete = Some(end.ending == Ending::Complete);
@@ -93,12 +94,13 @@ impl Coverage {
             ));
         };
         if self.is_printed && !map.is_empty() {
-            history::coverage::print_report(&report, is_complete, self.stdout_is_taken)?;
+            coverage_table::print_report(&report, is_complete, self.stdout_is_taken)?;
         }
         if let Some(folder) = self.archive.filter(|_| !map.is_empty())
-            && let Err(failure) = history::coverage::save(&folder, map, self.is_whole && is_complete)
+            && let Err(failure) = create_archive(&folder)
+                .and_then(|archive| Ok(archive.save_coverage(map, self.is_whole && is_complete)?))
         {
-            exit::tell(format_args!("warning: the coverage map is not archived: {}", failure.message));
+            tell(format_args!("warning: the coverage map is not archived: {}", failure.message));
         }
         let Some((path, mut file)) = self.lcov else { return Ok(()) };
         file.open()

@@ -6,39 +6,29 @@ use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use nix::unistd::{AccessFlags, access};
+use qa_command::{Failure, create_file, unwritable};
 
-use crate::exit::Failure;
-
-pub(super) struct OutputFile {
+pub(crate) struct OutputFile {
     path: PathBuf,
     file: Option<File>,
 }
 
 impl OutputFile {
-    pub(super) fn check(path: &Path) -> Result<Self, Failure> {
+    pub(crate) fn check(path: &Path) -> Result<Self, Failure> {
         let check = || match path.metadata() {
             Ok(found) if found.is_dir() => Err(ErrorKind::IsADirectory.into()),
             Ok(_) => Ok(access(path, AccessFlags::W_OK)?),
-            Err(_) => create(path).and_then(|_| fs::remove_file(path)),
+            Err(_) => create_file(path).and_then(|_| fs::remove_file(path)),
         };
         check().map_err(|error| unwritable(path, &error))?;
         Ok(Self { path: path.to_owned(), file: None })
     }
 
     /// Replaces the file, if that has not happened yet.
-    pub(super) fn open(&mut self) -> io::Result<&mut File> {
-        let file = self.file.take().map_or_else(|| create(&self.path), Ok)?;
+    pub(crate) fn open(&mut self) -> io::Result<&mut File> {
+        let file = self.file.take().map_or_else(|| create_file(&self.path), Ok)?;
         Ok(self.file.insert(file))
     }
-}
-
-pub(super) fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    Failure::unable(format!("cannot write {}: {error}", path.display()))
-}
-
-fn create(path: &Path) -> io::Result<File> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    File::create(path)
 }
 
 impl Seek for OutputFile {

@@ -1,8 +1,5 @@
 //! Feeds a run's events to everything that the user asked for, and adds what only the command knows.
 
-mod artifact;
-mod role;
-
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
@@ -10,26 +7,26 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::{env, mem};
 
+use qa_command::{Failure, HOME, unwritable};
+use qa_history::{ArchiveLocation, Audit, archive_recorder, parse_s3_address};
+use qa_redis::{Address, BuildId};
 use qa_report::{Annotations, Profile, Terminal, TerminalOptions};
-use qa_runner::Config;
+use qa_runner::{Config, Membership};
 use qa_store::{Access, Secrets};
 use qa_tapj::probe::Probe;
 use qa_tapj::{Event, Note, NoteKind, Sink, Suite, Writer};
 use serde_json::{Map, Value, json};
 
-pub(super) use self::artifact::Artifact;
-use self::artifact::{SharedProfile, read_palette};
-pub(super) use self::role::Role;
-use super::Request;
+use super::artifact::{Artifact, SharedProfile, read_palette};
 use super::coderef::Coderef;
 use super::coverage::Coverage;
-use super::flags::{Flags, Format};
-use super::output_file::{OutputFile, unwritable};
-use crate::exit::Failure;
-use crate::s3::{self, Audit};
-use crate::{history, home};
+use super::flags::RunFlags;
+use super::output_file::OutputFile;
+use super::request::RunRequest;
+use super::role::RunRole;
+use crate::output::RunFormat;
 
-pub(super) struct Outputs {
+pub(crate) struct Outputs {
     /// A sink that fails is dropped, and the others go on.
     saved: Vec<(PathBuf, Box<dyn Sink>)>,
     profile: SharedProfile,
@@ -49,16 +46,18 @@ pub(super) struct Outputs {
 }
 
 impl Outputs {
-    pub(super) fn open(
-        request: &Request,
+    pub(crate) fn open(
+        request: &RunRequest,
         config: &Config,
-        archive: Option<&Path>,
-        role: Role<'_>,
+        location: Option<&ArchiveLocation>,
+        role: RunRole<'_>,
     ) -> Result<Self, Failure> {
+        let archive = location.map(|location| location.folder.as_path());
+
         let flags = &request.flags;
         // The collector has the build's own description, and archives what its nodes therefore do not.
-        let describes = !matches!(role, Role::Collector(_));
-        let recorded = archive.filter(|_| !matches!(role, Role::Node(_)));
+        let describes = !matches!(role, RunRole::Collector(_));
+        let recorded = archive.filter(|_| !matches!(role, RunRole::Node(_)));
         let given = |text: &Option<String>| text.clone().filter(|text| describes && !text.trim().is_empty());
         let terminal = TerminalOptions {
             quiet: flags.quiet,
@@ -73,7 +72,7 @@ impl Outputs {
         let mut outputs = Self {
             saved: Vec::new(),
             profile: Rc::new(RefCell::new(Profile::new(palette))),
-            archive: recorded.map(history::recorder),
+            archive: recorded.map(archive_recorder),
             coverage: flags.coverage.open(config, archive, role)?,
             printed: Vec::new(),
             terminal,
@@ -84,35 +83,62 @@ impl Outputs {
                 .filter(|_| describes)
                 .flat_map(in_force)
                 .collect(),
-            secrets: (audit.is_some() || s3::address().is_some() || role.passwords().next().is_some())
-                .then(|| Access::from_environment().secrets().and(role.passwords())),
+            secrets: (audit.is_some()
+                || location.is_some_and(|location| location.address.is_some())
+                || role.passwords().next().is_some())
+            .then(|| Access::from_environment().secrets().and(role.passwords())),
             audit,
             reader_left: false,
             failure: None,
         };
-        artifacts.iter().try_for_each(|(artifact, path)| outputs.save(*artifact, path, archive))?;
+        artifacts.iter().try_for_each(|(artifact, path)| outputs.save(*artifact, path, location))?;
         if let Some(path) = &flags.coverage.save_lcov {
             outputs.refuse_twice(path)?;
         }
         match flags.format {
-            Format::Tapj => outputs.printed.push(Box::new(Writer::new(io::stdout()))),
-            Format::Text => outputs.printed.extend(annotations(&config.project)),
+            RunFormat::Tapj => outputs.printed.push(Box::new(Writer::new(io::stdout()))),
+            RunFormat::Text => outputs.printed.extend(annotations(&config.project)),
         }
         outputs.printed.push(Box::new(Terminal::new(terminal)));
 
         let saves_tapj = artifacts.iter().any(|(artifact, _)| *artifact == Artifact::Tapj);
-        let is_kept = recorded.is_some() || saves_tapj || flags.format == Format::Tapj;
+        let is_kept = recorded.is_some() || saves_tapj || flags.format == RunFormat::Tapj;
         if is_kept && describes && matches!(outputs.coderef, Coderef::Given(None)) {
             let written =
                 outputs.saved.iter().map(|(path, _)| path.clone()).chain(archive.map(Path::to_owned));
             let written = written.chain(flags.coverage.save_lcov.clone());
-            let folder = recorded.map(|_| Path::new(home::HOME));
+            let folder = recorded.map(|_| Path::new(HOME));
             outputs.coderef = Coderef::take(&config.project, written.collect(), folder);
         }
         Ok(outputs)
     }
 
-    fn save(&mut self, artifact: Artifact, path: &Path, archive: Option<&Path>) -> Result<(), Failure> {
+    /// What these outputs would add to a run, for the build to have instead.
+    pub(crate) fn membership(&self, address: Address, build: BuildId, flags: &RunFlags) -> Membership {
+        let secrets = self.secrets.clone();
+        Membership {
+            address,
+            build,
+            lease: flags.queue.lease,
+            label: self.label.clone(),
+            coderef: flags.suite_coderef.clone().filter(|coderef| !coderef.trim().is_empty()),
+            settings: self.settings.clone(),
+            outputs: self
+                .saved
+                .iter()
+                .map(|(path, _)| path.clone())
+                .chain(flags.coverage.save_lcov.clone())
+                .collect(),
+            scrub: Box::new(move |event| secrets.iter().for_each(|secrets| secrets.scrub(event))),
+        }
+    }
+
+    fn save(
+        &mut self,
+        artifact: Artifact,
+        path: &Path,
+        archive: Option<&ArchiveLocation>,
+    ) -> Result<(), Failure> {
         self.refuse_twice(path)?;
         self.saved.push((path.to_owned(), artifact.sink(OutputFile::check(path)?, &self.profile, archive)));
         Ok(())
@@ -130,7 +156,7 @@ impl Outputs {
     }
 
     /// Clears the screen of the live display, and says whether every output was written.
-    pub(super) fn close(self) -> Result<(), Failure> {
+    pub(crate) fn close(self) -> Result<(), Failure> {
         drop((self.saved, self.printed, self.archive));
         let covered = self.coverage.map_or(Ok(()), Coverage::finish);
         let sent = self.audit.map_or(Ok(()), Audit::send);
@@ -211,17 +237,17 @@ impl Sink for Outputs {
 }
 
 /// The shards or nodes of a build all have one command line, and must not overwrite each other's files.
-fn audit(flags: &Flags, config: &Config, role: Role<'_>) -> Result<Option<Audit>, Failure> {
+fn audit(flags: &RunFlags, config: &Config, role: RunRole<'_>) -> Result<Option<Audit>, Failure> {
     let Some(place) = &flags.probes.audit_dir else { return Ok(None) };
     let shard = config.shard.as_ref().map(|shard| format!("shard-{}-of-{}", shard.index, shard.total));
-    let node = matches!(role, Role::Node(_)).then(|| format!("node-{:08x}", fastrand::u32(..)));
-    s3::parse("--audit-dir", place)?
+    let node = matches!(role, RunRole::Node(_)).then(|| format!("node-{:08x}", fastrand::u32(..)));
+    parse_s3_address("--audit-dir", place)?
         .map(|address| Audit::begin(address.join(&shard.or(node).unwrap_or_default())))
         .transpose()
 }
 
 /// A flag may name the very file that `--audit-dir` would save.
-fn artifacts(flags: &Flags, draft: Option<&Path>) -> Vec<(Artifact, PathBuf)> {
+fn artifacts(flags: &RunFlags, draft: Option<&Path>) -> Vec<(Artifact, PathBuf)> {
     let reports = [
         (Artifact::Tapj, &flags.save_tapj),
         (Artifact::Junit, &flags.save_junit),

@@ -4,15 +4,15 @@ use std::process::Command;
 
 use qa_tapj::{Exception, Related, Relation, Status};
 
-use super::super::page::{GREEN, RED};
 use super::*;
+use crate::style::{GREEN, RED};
 
 /// Shows colours as `G(…)` and `R(…)`, and marked characters as `«…»`.
 fn coloured(text: &str) -> String {
-    let mut page = Page::default();
-    message::render(&mut page, 0, text);
+    let mut block = Block::default();
+    message::render(&mut block, 0, text);
     let styles = [(GREEN.invert(), "«", "»"), (RED.invert(), "«", "»"), (GREEN, "G(", ")"), (RED, "R(", ")")];
-    let spans = page.as_str().split_inclusive("\x1b[0m").map(|span| {
+    let spans = block.as_str().split_inclusive("\x1b[0m").map(|span| {
         let styled = styles.iter().find(|(style, ..)| span.contains(&style.to_string()));
         styled.map_or(span.to_owned(), |(style, open, close)| span.replace(&style.to_string(), open) + close)
     });
@@ -79,8 +79,8 @@ fn the_difference_in_a_huge_line_stays_in_view() {
 }
 
 fn block(exception: Exception) -> String {
-    let page = failure::in_full(&ending_in(Status::Error, 1, "a", exception));
-    anstream::adapter::strip_str(page.as_str()).to_string()
+    let block = failure::in_full(&ending_in(Status::Error, 1, "a", exception));
+    anstream::adapter::strip_str(block.as_str()).to_string()
 }
 
 #[test]
@@ -129,7 +129,7 @@ proptest! {
     fn marking_keeps_the_text(old in awkward_text(), shared in awkward_text(), new in awkward_text()) {
         let (old, new) = (format!("{shared}{old}{shared}"), format!("{shared}{new}{shared}"));
         let (left, right) = diff::contrast(&old, GREEN, &new, RED);
-        let text = |spans: Vec<page::Span>| spans.into_iter().map(|(_, text)| text).collect::<String>();
+        let text = |spans: Vec<crate::Span>| spans.into_iter().map(|(_, text)| text).collect::<String>();
         prop_assert_eq!((text(left), text(right)), (old, new));
     }
 }

@@ -1,0 +1,57 @@
+//! Exit statuses, and the errors that end a command.
+
+use std::fmt::Display;
+
+pub type Outcome = Result<Exit, Failure>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exit(pub u8);
+
+impl Exit {
+    pub const GREEN: Self = Self(0);
+    pub const RED: Self = Self(1);
+    pub const USAGE: Self = Self(64);
+    const UNABLE: Self = Self(70);
+    /// The status with which `git bisect run` skips a commit.
+    pub const CANNOT_TELL: Self = Self(125);
+}
+
+/// Its message says what happened, to what, and what to try.
+#[derive(Debug)]
+pub struct Failure {
+    pub exit: Exit,
+    pub message: String,
+}
+
+impl Failure {
+    /// A wrong flag, setting or input file.
+    pub fn usage(message: impl Display) -> Self {
+        Self { exit: Exit::USAGE, message: message.to_string() }
+    }
+
+    /// qa could not do its job.
+    pub fn unable(message: impl Display) -> Self {
+        Self { exit: Exit::UNABLE, message: message.to_string() }
+    }
+}
+
+impl From<qa_archive::Error> for Failure {
+    fn from(error: qa_archive::Error) -> Self {
+        Self::unable(error)
+    }
+}
+
+impl From<qa_runner::Error> for Failure {
+    fn from(error: qa_runner::Error) -> Self {
+        match error {
+            qa_runner::Error::Usage(_) => Self::usage(error),
+            _ => Self::unable(error),
+        }
+    }
+}
+
+impl From<qa_store::Error> for Failure {
+    fn from(error: qa_store::Error) -> Self {
+        Self::unable(error)
+    }
+}

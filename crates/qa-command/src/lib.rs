@@ -1,0 +1,18 @@
+//! What every command and its libraries share: errors and exit statuses, messages on standard error,
+//! and the project's files.
+
+mod date;
+mod exit;
+mod files;
+mod home;
+mod message;
+mod progress;
+mod shell;
+
+pub use date::parse_date;
+pub use exit::{Exit, Failure, Outcome};
+pub use files::{create_file, read_optional, unwritable, within_project, working_folder};
+pub use home::{HOME, prepare_folder};
+pub use message::tell;
+pub use progress::Progress;
+pub use shell::{command_prefix, quote};

@@ -1,0 +1,128 @@
+//! What ran where in one archived run.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
+use qa_archive::{Archive, Run};
+use qa_command::Failure;
+use qa_flaky::{RunNumber, Setup};
+use qa_runner::Trial;
+use qa_tapj::{Attempt, Event, Kind, Place, Process, ProcessId, Test, TestKey};
+
+use crate::rerun;
+
+/// How far from a failure, in seconds, another worker's test may lie and still have met it in a hook.
+const NEARBY: f64 = 0.05;
+
+pub struct ArchivedRun {
+    pub run: Run,
+    pub tests: Vec<Test>,
+    processes: BTreeMap<ProcessId, Process>,
+}
+
+impl ArchivedRun {
+    pub(crate) fn load(archive: &Archive, number: RunNumber) -> Result<Self, Failure> {
+        let run = archive
+            .run(number)?
+            .ok_or_else(|| Failure::unable(format!("run {number} has just been pruned")))?;
+        let mut record = Self { run, tests: Vec::new(), processes: BTreeMap::new() };
+        for event in archive.export(number)? {
+            match event {
+                Event::TestFinished(test) if test.kind == Kind::Test => record.tests.push(*test),
+                Event::ProcessStarted(process) => drop(record.processes.insert(process.id, process)),
+                _ => {}
+            }
+        }
+        Ok(record)
+    }
+
+    pub(crate) fn attempts_at<'a>(&'a self, key: &'a TestKey) -> impl Iterator<Item = &'a Attempt> {
+        self.tests.iter().filter(move |test| test.key == *key).flat_map(Test::attempts)
+    }
+
+    fn placed(&self) -> impl Iterator<Item = (&Test, &Attempt, Place)> {
+        self.tests
+            .iter()
+            .flat_map(|test| test.attempts().filter_map(move |attempt| Some((test, attempt, attempt.place?))))
+    }
+
+    /// Each process as it was, in the order of their starts. A test's retries are left out.
+    pub(crate) fn trials(&self) -> BTreeMap<ProcessId, Trial> {
+        let first_place = |test: &Test| test.attempts().next()?.place;
+        let mut placed: Vec<_> =
+            self.tests.iter().filter_map(|test| Some((first_place(test)?, test))).collect();
+        placed.sort_by_key(|(place, _)| (place.process, place.position));
+        let trials = placed.chunk_by(|one, next| one.0.process == next.0.process).map(|tests| {
+            let (Place { worker, process, .. }, first) = tests[0];
+            let trial = Trial {
+                tests: tests.iter().map(|(_, test)| test.key.clone()).collect(),
+                seed: self.seed(process).unwrap_or_default(),
+                warmup: self.warmup(process),
+                worker: Some(worker),
+                round: first.round,
+            };
+            (process, trial)
+        });
+        trials.collect()
+    }
+
+    fn seed(&self, process: ProcessId) -> Option<u64> {
+        self.processes.get(&process).map(|process| process.seed).or(self.run.suite.seed)
+    }
+
+    fn warmup(&self, process: ProcessId) -> Vec<String> {
+        let earlier = |later: &&Process| self.processes.get(&later.warmed_like.filter(|&id| id < later.id)?);
+        let chain: Vec<&Process> = std::iter::successors(self.processes.get(&process), earlier).collect();
+        chain.iter().rev().flat_map(|process| process.warmup.iter().cloned()).collect()
+    }
+
+    /// The company that an attempt had in its own process.
+    pub(crate) fn scene(&self, key: &TestKey, attempt: &Attempt) -> Setup {
+        let alone = Setup { seed: self.run.suite.seed, ..Setup::under(rerun::conditions(&self.run.suite)) };
+        let Some(Place { process, position, .. }) = attempt.place else { return alone };
+        let is_before = |place: &Place| place.process == process && place.position < position;
+        let mut before: Vec<_> =
+            self.placed().filter(|(test, _, place)| is_before(place) && test.key != *key).collect();
+        before.sort_by_key(|(_, _, place)| place.position);
+        let before: IndexSet<TestKey> = before.into_iter().map(|(test, ..)| test.key.clone()).collect();
+        Setup {
+            before: before.into_iter().collect(),
+            warmup: self.warmup(process),
+            seed: self.seed(process),
+            ..alone
+        }
+    }
+
+    /// The tests of any process that were over when the attempt began: the last of them, within `seconds`.
+    pub(crate) fn predecessors(&self, key: &TestKey, attempt: &Attempt, mut seconds: f64) -> Setup {
+        let scene = self.scene(key, attempt);
+        let process = attempt.place.map(|place| place.process);
+        let is_earlier = |other: &Attempt| other.start + other.duration <= attempt.start;
+        let mut earlier: Vec<_> =
+            self.placed().filter(|(test, other, _)| is_earlier(other) && test.key != *key).collect();
+        earlier.retain(|(.., place)| Some(place.process) != process);
+        earlier.sort_by(|one, other| other.1.start.total_cmp(&one.1.start));
+        earlier.retain(|(_, other, _)| {
+            seconds -= other.duration;
+            seconds >= 0.0
+        });
+        earlier.sort_by_key(|(.., place)| (place.process, place.position));
+        let keys = earlier.into_iter().map(|(test, ..)| &test.key).chain(&scene.before).rev();
+        Setup { before: keys.collect::<IndexSet<_>>().into_iter().rev().cloned().collect(), ..scene }
+    }
+
+    /// The tests that other workers ran during an attempt or near it, the nearest first, with their seconds.
+    pub(crate) fn neighbours(&self, key: &TestKey, attempt: &Attempt) -> Vec<(TestKey, f64)> {
+        let Some(Place { worker, .. }) = attempt.place else { return Vec::new() };
+        let gap = |other: &Attempt| {
+            (other.start - attempt.start - attempt.duration).max(attempt.start - other.start - other.duration)
+        };
+        let is_near = |other: &Attempt| gap(other) <= NEARBY;
+        let others = self
+            .placed()
+            .filter(|(test, other, place)| place.worker != worker && test.key != *key && is_near(other));
+        let mut others: Vec<_> = others.collect();
+        others.sort_by(|one, other| gap(one.1).total_cmp(&gap(other.1)));
+        others.into_iter().map(|(test, other, _)| (test.key.clone(), other.duration)).collect()
+    }
+}

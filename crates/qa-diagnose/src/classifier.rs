@@ -1,0 +1,136 @@
+//! Runs trials in a booted suite, and judges each result of the test under study.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use qa_flaky::Setup;
+use qa_runner::{Lab, Sighting, Trial};
+use qa_tapj::{Kind, Status, Test, TestKey, WorkerId};
+
+use crate::experiment::runner::TrialCounts;
+use crate::investigation::Investigation;
+use crate::spinner::Spinner;
+
+const OWN_WORKER: WorkerId = WorkerId(1);
+const OTHER_WORKER: WorkerId = WorkerId(2);
+
+pub(crate) struct Classifier<'a> {
+    pub(crate) investigation: &'a Investigation,
+    pub(crate) key: TestKey,
+    pub(crate) spinner: Spinner,
+    pub(crate) findings: Observations,
+}
+
+#[derive(Default)]
+pub(crate) struct Observations {
+    pub(crate) reproduced: Option<Test>,
+    pub(crate) other_failure: Option<Test>,
+    pub(crate) hook_error: Option<Test>,
+    /// The tests that ran ahead of it in the latest trial.
+    pub(crate) ahead: HashSet<TestKey>,
+}
+
+impl Classifier<'_> {
+    fn trial(&self, setup: &Setup) -> Trial {
+        let tests = setup.before.iter().chain([&self.key]).cloned().collect();
+        Trial {
+            tests,
+            seed: setup.seed.unwrap_or_default(),
+            warmup: setup.warmup.clone(),
+            ..Trial::default()
+        }
+    }
+
+    pub(crate) fn run(
+        &mut self,
+        lab: &mut Lab,
+        setups: &[Setup],
+        jobs: u32,
+        is_enough: fn(TrialCounts) -> bool,
+    ) -> Result<Vec<TrialCounts>, qa_runner::Error> {
+        let owners: Vec<usize> =
+            (0..setups.len()).flat_map(|index| vec![index; setups[index].repeats as usize + 1]).collect();
+        let trials: Vec<Trial> = owners.iter().map(|&index| self.trial(&setups[index])).collect();
+        let (mut all_counts, mut ahead) = (vec![TrialCounts::default(); setups.len()], HashSet::new());
+        lab.run(&trials, jobs, |sighting| {
+            let Some(test) = self.result(&sighting) else { return ControlFlow::Continue(()) };
+            let round = test.round as usize;
+            if test.key != self.key {
+                ahead.extend((round + 1 == trials.len()).then(|| test.key.clone()));
+                return ControlFlow::Continue(());
+            }
+            self.findings.ahead.clone_from(&ahead);
+            all_counts[owners[round]] += self.judge(test);
+            if is_enough(all_counts[owners[round]]) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })?;
+        Ok(all_counts)
+    }
+
+    /// Both workers go round and round, and only the runs that begin once the neighbours have are counted.
+    pub(crate) fn run_beside(
+        &mut self,
+        lab: &mut Lab,
+        setup: &Setup,
+        patience: Duration,
+    ) -> Result<TrialCounts, qa_runner::Error> {
+        let own = Trial { worker: Some(OWN_WORKER), ..self.trial(setup) };
+        let neighbours = Trial {
+            tests: setup.beside.clone(),
+            worker: Some(OTHER_WORKER),
+            warmup: Vec::new(),
+            ..own.clone()
+        };
+        let (mut counts, mut left, mut since) = (TrialCounts::default(), setup.repeats + 1, Instant::now());
+        let (mut neighbours_started, mut is_counted) = (false, false);
+        lab.cycle(&[own, neighbours], |sighting| {
+            match (self.result(&sighting), sighting) {
+                (_, Sighting::Start(OTHER_WORKER)) => neighbours_started = true,
+                (_, Sighting::Start(_)) => is_counted = neighbours_started,
+                (Some(test), _) if test.key == self.key && is_counted && left > 0 => {
+                    counts += self.judge(test);
+                    (left, since) = (left - 1, Instant::now());
+                }
+                _ => {}
+            }
+            if left == 0 || since.elapsed() > patience {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })?;
+        Ok(counts)
+    }
+
+    fn result<'t>(&mut self, sighting: &Sighting<'t>) -> Option<&'t Test> {
+        self.spinner.tick();
+        match *sighting {
+            Sighting::Result(test) if test.kind == Kind::Test => return Some(test),
+            Sighting::Result(error) => self.findings.hook_error = Some(error.clone()),
+            Sighting::Start(_) | Sighting::Tick => {}
+        }
+        None
+    }
+
+    /// By its first attempt, in case the suite retries by itself.
+    fn judge(&mut self, test: &Test) -> TrialCounts {
+        let first = test.attempts().next().unwrap_or(&test.last);
+        let (mut counts, shown) = (TrialCounts::default(), || {
+            Some(Test { last: first.clone(), earlier: Vec::new(), round: 0, ..test.clone() })
+        });
+        match first.status {
+            Status::Omit | Status::Todo => return counts,
+            Status::Pass => counts.passed = 1,
+            _ if self.investigation.matches(first) => {
+                (counts.reproduced, self.findings.reproduced) = (1, shown())
+            }
+            _ => (counts.failed_otherwise, self.findings.other_failure) = (1, shown()),
+        }
+        self.spinner.count_a_run();
+        counts
+    }
+}

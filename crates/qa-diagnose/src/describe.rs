@@ -1,0 +1,50 @@
+//! Setups and their outcomes, as people read them.
+
+use indexmap::IndexMap;
+use qa_flaky::{Evidence, Setup};
+use qa_report::count;
+use qa_runner::Listed;
+use qa_tapj::TestKey;
+
+use crate::experiment::runner::TrialCounts;
+
+/// Such as `alone`, or `after spec/a_spec.rb[1:2], under stress`.
+pub(crate) fn describe_setup(setup: &Setup, tests: &IndexMap<TestKey, Listed>) -> String {
+    let some = |word: &str, keys: &[TestKey]| {
+        let ids: Option<Vec<&str>> = keys.iter().map(|key| Some(tests.get(key)?.id.as_str())).collect();
+        let ids = ids.filter(|ids| ids.len() <= 2).map(|ids| ids.join(" and "));
+        (!keys.is_empty()).then(|| format!("{word} {}", ids.unwrap_or_else(|| count(keys.len(), "test"))))
+    };
+    let conditions = &setup.conditions;
+    let moment = [
+        conditions.clock.as_ref().map(|time| format!("at {time}")),
+        conditions.timezone.as_ref().map(|zone| format!("in {zone}")),
+    ];
+    let moment = moment.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let parts = [
+        (setup.other_tests() == 0 && conditions.are_none()).then(|| "alone".to_owned()),
+        some("after", &setup.before),
+        some("beside", &setup.beside),
+        match &setup.warmup[..] {
+            [] => None,
+            [library] if setup.before.len() <= 2 => {
+                Some(format!("with {} loaded", library.rsplit('/').next().unwrap_or(library)))
+            }
+            _ => Some("with its warm-up".to_owned()),
+        },
+        conditions.stress.then(|| "under stress".to_owned()),
+        conditions.offline.then(|| "with no network".to_owned()),
+        Some(moment).filter(|moment| !moment.is_empty()),
+        setup.fresh_boot.then(|| "in a new boot".to_owned()),
+        setup.seed.map(|seed| format!("seed {seed}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn evidence_row(experiment: String, counts: TrialCounts) -> Evidence {
+    let experiment = match counts.failed_otherwise {
+        0 => experiment,
+        others => format!("{experiment} ({others} failed another way)"),
+    };
+    Evidence { experiment, failures: counts.reproduced, runs: counts.runs(), side: None }
+}

@@ -1,0 +1,160 @@
+//! Finds an ordinary command that shows a failure. Only one that has been seen to is returned.
+
+use std::io;
+use std::num::NonZeroU32;
+use std::time::Instant;
+
+use indexmap::IndexSet;
+use qa_command::{Exit, Failure, quote};
+use qa_flaky::{Rate, Recipe, Setup};
+use qa_runner::{Config, Framework, Listed, Squash};
+use qa_tapj::{Event, Sink, TestKey};
+
+use crate::investigation::Investigation;
+use crate::lab_runner::LabRunner;
+use crate::rerun;
+
+const MOST_TARGETS: usize = 5;
+/// A plain run orders files by its seed, so the recorded one may not do.
+const OTHER_SEEDS: u64 = 12;
+/// How many failures show a command's rate well enough, and the most runs that are spent on that.
+const FAILURES_TO_SEE: u32 = 4;
+const MOST_RUNS: u32 = 600;
+
+pub(super) fn find(
+    recipe: &Recipe,
+    investigation: &Investigation,
+    runner: &LabRunner,
+    deadline: Instant,
+) -> Result<Option<String>, Failure> {
+    let setup = &recipe.setup;
+    if setup.other_tests() >= MOST_TARGETS {
+        return Ok(None);
+    }
+    let rate = Rate { failures: recipe.failures, runs: recipe.runs };
+    let is_certain = rate.failures == rate.runs && setup.beside.is_empty();
+    let other_seeds = (1..=OTHER_SEEDS).filter(|_| !setup.before.is_empty()).map(Some);
+    for seed in [setup.seed].into_iter().chain(other_seeds) {
+        let mut config = Config { seed, ..plain_run(setup, investigation, runner) };
+        let max_runs = match rate.runs_to_reproduce() {
+            _ if is_certain => 2,
+            Some(runs) if setup.beside.is_empty() => (runs * 2).min(MOST_RUNS),
+            _ => MOST_RUNS,
+        };
+        let any_will_do = setup.conditions.offline || runner.findings().reproduced.is_none();
+        let mut trial =
+            CommandTrial { investigation, key: runner.key(), any_will_do, deadline, seen: Rate::default() };
+        let Some(seen) = trial.try_out(&config, max_runs)? else { return Ok(None) };
+        // Twice the runs for 99%, since the rate rests on a few failures.
+        let Some(runs) = seen.runs_to_reproduce().map(|runs| (runs * 2).next_multiple_of(10)) else {
+            continue;
+        };
+        if !(is_certain && seen.failures == seen.runs) {
+            config.runs = NonZeroU32::new(runs).unwrap_or(NonZeroU32::MIN);
+        }
+        return Ok(Some(command_line(&config, investigation)));
+    }
+    Ok(None)
+}
+
+fn plain_run(setup: &Setup, investigation: &Investigation, runner: &LabRunner) -> Config {
+    let base = &investigation.config;
+    let tests: Vec<&Listed> = setup
+        .before
+        .iter()
+        .chain(&setup.beside)
+        .chain([runner.key()])
+        .map(|key| &runner.tests[key])
+        .collect();
+    let files = tests.iter().map(|test| &test.home).collect::<IndexSet<_>>().len();
+    let target = |test: &&Listed| match base.framework {
+        Framework::Minitest | Framework::TestUnit if !base.targets.is_empty() => {
+            format!("{}:{}", test.home, test.id)
+        }
+        _ => test.id.to_string(),
+    };
+    let (jobs, squash) = match files {
+        _ if !setup.beside.is_empty() => (2, (files < tests.len()).then_some(Squash::None)),
+        1 => (1, None),
+        _ => (1, Some(Squash::All)),
+    };
+    let libraries = setup.warmup.iter().filter(|entry| !entry.starts_with("gem "));
+    Config {
+        targets: tests.iter().map(target).collect(),
+        requires: base.requires.iter().chain(libraries).cloned().collect(),
+        framework_arguments: base.arguments_to_repeat.clone(),
+        conditions: rerun::impose(&setup.conditions),
+        jobs: NonZeroU32::new(jobs).unwrap_or(NonZeroU32::MIN),
+        preload: None,
+        squash,
+        ..base.clone()
+    }
+}
+
+fn command_line(config: &Config, investigation: &Investigation) -> String {
+    // The project's settings may well ask for retries, which would hide the failure.
+    let retries =
+        investigation.records[0].run.suite.settings.get("retries").is_some_and(|retries| *retries != 0);
+    let valued = [
+        ("--jobs", (config.squash.is_some() || config.jobs.get() > 1).then(|| config.jobs.to_string())),
+        ("--squash", config.squash.map(|squash| squash.name().to_owned())),
+        ("--seed", config.seed.map(|seed| seed.to_string())),
+        ("--runs", (config.runs.get() > 1).then(|| config.runs.to_string())),
+        ("--retries", retries.then(|| "0".to_owned())),
+    ];
+    let mut words = [config.invocation.clone(), rerun::flags(config)].concat();
+    words.extend(valued.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten());
+    words.extend(config.project.join("qa-quarantine.toml").exists().then(|| "--quarantine=false".to_owned()));
+    words.extend(config.targets.iter().cloned());
+    words.extend((!config.framework_arguments.is_empty()).then(|| "--".to_owned()));
+    words.iter().chain(&config.framework_arguments).map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Counts the test's results in a run, and ends the run at the deadline.
+struct CommandTrial<'a> {
+    investigation: &'a Investigation,
+    key: &'a TestKey,
+    /// The experiments saw only another fingerprint, as no network gives in place of a bad one.
+    any_will_do: bool,
+    deadline: Instant,
+    seen: Rate,
+}
+
+impl CommandTrial<'_> {
+    /// None if the command does not run at all, or time is up before any failure.
+    fn try_out(&mut self, config: &Config, max_runs: u32) -> Result<Option<Rate>, Failure> {
+        while self.seen.runs < max_runs && self.seen.failures < FAILURES_TO_SEE {
+            let before = self.seen.runs;
+            let runs = NonZeroU32::new(before.clamp(FAILURES_TO_SEE, 64).min(max_runs - before))
+                .unwrap_or(NonZeroU32::MIN);
+            match qa_runner::run(&Config { runs, ..config.clone() }, self) {
+                _ if Instant::now() >= self.deadline => {
+                    return Ok((self.seen.failures > 0).then_some(self.seen));
+                }
+                Ok(status @ (130 | 143)) => {
+                    return Err(Failure { exit: Exit(status), message: "interrupted".to_owned() });
+                }
+                Ok(_) if self.seen.runs > before => {}
+                _ => return Ok(None),
+            }
+        }
+        Ok(Some(self.seen))
+    }
+}
+
+impl Sink for CommandTrial<'_> {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        if let Event::TestFinished(test) = event
+            && test.key == *self.key
+        {
+            let is_it = test.attempts().any(|attempt| self.investigation.matches(attempt))
+                || (self.any_will_do && test.last.status.is_failure());
+            self.seen = self.seen + Rate { failures: is_it.into(), runs: 1 };
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self) -> io::Result<()> {
+        if Instant::now() < self.deadline { Ok(()) } else { Err(io::ErrorKind::TimedOut.into()) }
+    }
+}

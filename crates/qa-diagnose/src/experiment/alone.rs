@@ -1,0 +1,111 @@
+//! Questions about the test by itself: how often it fails, and whether the seed decides.
+
+use qa_flaky::Setup;
+
+use super::conclusion::Explanation;
+use super::runner::{Halt, Step, TrialCounts};
+use super::state::{Answer, Experiment};
+use super::trials::Goal;
+
+const FIRST_RUNS: u32 = 12;
+/// Once it is known to fail alone, everything else is measured against that rate, which must be a good one.
+const RUNS_FOR_A_RATE: u32 = 40;
+const RUNS_TO_CALL_IT_CONSTANT: u32 = 24;
+const SEEDS_TO_RETRY: usize = 3;
+const MANY_SEEDS: u32 = 200;
+const SHARE_FOR_MANY_SEEDS: f64 = 0.2;
+const BOOTS: u32 = 4;
+/// A seed decides if it gives the same outcome at least this often.
+const CONSTANCY: f64 = 0.9;
+
+impl Experiment<'_> {
+    pub(super) fn run_alone(&mut self) -> Result<TrialCounts, Halt> {
+        let alone = Setup::default();
+        let so_far = self.trials.counts(&alone).runs();
+        self.run_alone_until((so_far + FIRST_RUNS * self.effort).min(self.case.runs.max(FIRST_RUNS)))?;
+        if self.trials.counts(&alone).failures() > 0 {
+            self.run_alone_until(RUNS_TO_CALL_IT_CONSTANT)?;
+        }
+        Ok(self.trials.counts(&alone))
+    }
+
+    /// Until one fails it, or they have had their share of the time.
+    pub(super) fn try_many_seeds(&mut self) -> Result<(), Halt> {
+        let last_share = self.trials.runner.spent() + SHARE_FOR_MANY_SEEDS;
+        for runs in (0..=MANY_SEEDS).step_by(20) {
+            if self.baseline(Goal::Reproduce).failures == 0 && self.trials.runner.spent() < last_share {
+                self.run_alone_until(runs)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_alone_until(&mut self, runs: u32) -> Result<(), Halt> {
+        let alone = Setup::default();
+        self.trials.runner.announce(Step::Trying(&alone));
+        let more = runs.saturating_sub(self.trials.counts(&alone).runs());
+        self.trials.repeat(&alone, Goal::Reproduce, more).map(drop)
+    }
+
+    pub(super) fn seeds(&mut self) -> Answer {
+        let answer = self.seeds_of(&Setup::default())?;
+        if answer.is_none() && self.baseline(Goal::Reproduce).failures > 0 {
+            self.run_alone_until(RUNS_FOR_A_RATE)?;
+        }
+        Ok(answer)
+    }
+
+    /// What a suite draws or reads as it loads is the same for every trial of one boot.
+    pub(super) fn other_boots(&mut self) -> Answer {
+        let rebooted = Setup { fresh_boot: true, ..Setup::default() };
+        let alone = self.trials.counts(&Setup::default());
+        let goal = match alone {
+            TrialCounts { passed: 0, .. } => Goal::Pass,
+            TrialCounts { reproduced: 0, .. } => Goal::Reproduce,
+            _ => return Ok(None),
+        };
+        let patience = BOOTS * self.effort.isqrt();
+        if self.trials.screen(&rebooted, goal, self.baseline(goal), patience)?.is_none() {
+            return Ok(None);
+        }
+        if let Some(explanation) = self.seeds_of(&rebooted)? {
+            return Ok(Some(explanation));
+        }
+        let boots = self.trials.counts(&rebooted);
+        Ok((boots.passed > 0 && boots.reproduced > 1).then_some(Explanation::Random))
+    }
+
+    /// Holds each seed with which it failed against one with which it passed.
+    fn seeds_of(&mut self, unseeded: &Setup) -> Answer {
+        let drawn = |wanted: fn(&TrialCounts) -> bool| -> Vec<Setup> {
+            let draws =
+                self.trials.draws.iter().rev().filter(|(setup, _)| setup.fresh_boot == unseeded.fresh_boot);
+            draws
+                .filter(|(_, counts)| wanted(counts))
+                .map(|(setup, _)| setup.clone())
+                .take(SEEDS_TO_RETRY)
+                .collect()
+        };
+        let (failed, passed) = (drawn(|counts| counts.reproduced > 0), drawn(|counts| counts.passed > 0));
+        let recorded = self.case.failures.iter().filter_map(|failure| failure.seed).take(2);
+        for failing in recorded.map(|seed| unseeded.with_seed(Some(seed))).chain(failed) {
+            self.trials.runner.announce(Step::Trying(&failing));
+            if !self.always(&failing, Goal::Reproduce)? {
+                continue;
+            }
+            for passing in &passed {
+                if self.always(passing, Goal::Pass)? {
+                    let contrast = self.trials.prove(&failing, passing, Goal::Reproduce)?;
+                    let decides = contrast.filter(|contrast| contrast.failing.rate.value() >= CONSTANCY);
+                    return Ok(decides.map(Explanation::Seed));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn always(&mut self, setup: &Setup, goal: Goal) -> Result<bool, Halt> {
+        Ok(self.trials.repeat(setup, goal, 1)?.failures == 1
+            && self.trials.repeat(setup, goal, 2)?.failures == 2)
+    }
+}

@@ -1,0 +1,50 @@
+//! The result of an experiment.
+
+use qa_flaky::{Rate, Setup};
+
+use super::runner::TrialCounts;
+
+/// A setup, and how often the test failed in it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arm {
+    pub setup: Setup,
+    pub rate: Rate,
+}
+
+/// Two setups that differ in one thing, and in the test's fate by more than chance.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contrast {
+    pub failing: Arm,
+    pub passing: Arm,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Explanation {
+    /// Each test and library in the failing setup is needed for the failure.
+    Polluted(Contrast),
+    /// Each test and library in the passing setup is needed for a pass.
+    Dependent(Contrast),
+    /// Company decides, but no few members of it could be shown to.
+    Crowded(Contrast),
+    /// It passed alone at first, and has always failed since this company ran.
+    Poisoned(Setup),
+    Neighbour(Contrast),
+    Seed(Contrast),
+    Clock(Contrast),
+    Load(Contrast),
+    Network(Contrast),
+    Random,
+    Broken,
+    /// The failure appeared, but nothing stood against its control.
+    Inconclusive,
+    NotReproduced,
+}
+
+#[derive(Clone, Debug)]
+pub struct Conclusion {
+    pub explanation: Explanation,
+    /// All that was tried, apart from the steps of a search, in the order of first use.
+    pub tried: Vec<(Setup, TrialCounts)>,
+    /// The bench stopped before everything had been tried.
+    pub was_cut_short: bool,
+}

@@ -1,0 +1,22 @@
+//! Finds why a test fails, by experiment. It knows only keys and a [`TrialRunner`] that runs trials.
+//!
+//! Searching is quick and may be misled. So what it finds is only a lead, which must then stand against a
+//! control in trials of its own. docs/diagnosis.md describes the method for users.
+
+mod alone;
+pub(crate) mod case;
+pub(crate) mod conclusion;
+mod environment;
+mod minimise;
+pub mod moments;
+mod order;
+pub(crate) mod runner;
+mod significance;
+mod state;
+pub(crate) mod strategy;
+mod trials;
+
+pub use case::Case;
+pub use conclusion::{Arm, Conclusion, Contrast, Explanation};
+pub use runner::{Halt, Step, TrialCounts, TrialRunner};
+pub use strategy::find_cause;

@@ -1,0 +1,203 @@
+//! The three ways in which trials are spent: to screen a setup, to choose among several, and to compare two.
+
+use indexmap::IndexMap;
+use qa_flaky::{Rate, Setup};
+
+use super::conclusion::{Arm, Contrast};
+use super::runner::{Halt, Step, TrialCounts, TrialRunner};
+use super::significance::{self, LEAD, LOOKS, PROOF, Sprt};
+
+/// Every framework takes a seed below this.
+const SEEDS: u64 = 0xFFFF;
+/// A search stops here, so that there is time left to confirm what it has.
+const LAST_SHARE_FOR_SEARCH: f64 = 0.6;
+
+/// What counts as a hit. A [`Rate`] of hits calls them failures, whichever they are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    Reproduce,
+    FailAnyhow,
+    Pass,
+}
+
+impl Goal {
+    pub(crate) fn rate(self, counts: TrialCounts) -> Rate {
+        let failures = match self {
+            Self::Reproduce => counts.reproduced,
+            Self::FailAnyhow => counts.failures(),
+            Self::Pass => counts.passed,
+        };
+        Rate { failures, runs: counts.runs() }
+    }
+
+    /// The runs within one trial are not independent, so it counts once.
+    fn rate_by_trial(self, all_counts: &[TrialCounts]) -> Rate {
+        let failures = all_counts.iter().filter(|&&counts| self.rate(counts).failures > 0).count();
+        Rate { failures: failures as u32, runs: all_counts.len() as u32 }
+    }
+}
+
+pub(super) struct Trials<'a> {
+    pub(crate) runner: &'a mut dyn TrialRunner,
+    random: fastrand::Rng,
+    log: IndexMap<Setup, TrialCounts>,
+    /// The seed and the outcome of each trial of the test by itself that drew its own.
+    pub(super) draws: Vec<(Setup, TrialCounts)>,
+}
+
+impl<'a> Trials<'a> {
+    pub(crate) fn new(runner: &'a mut dyn TrialRunner, seed: u64) -> Self {
+        Self { runner, random: fastrand::Rng::with_seed(seed), log: IndexMap::new(), draws: Vec::new() }
+    }
+
+    pub(super) fn counts(&self, setup: &Setup) -> TrialCounts {
+        self.log.get(setup).copied().unwrap_or_default()
+    }
+
+    pub(super) fn has_passed(&self) -> bool {
+        self.log.values().any(|counts| counts.passed > 0)
+    }
+
+    pub(super) fn into_log(self) -> Vec<(Setup, TrialCounts)> {
+        self.log.into_iter().filter(|(_, counts)| counts.runs() > 0).collect()
+    }
+
+    /// `boots` asks for a new boot, whatever the setups do.
+    fn run(&mut self, setups: &[&Setup], boots: bool) -> Result<Vec<TrialCounts>, Halt> {
+        let seeded = setups.iter().map(|&setup| Setup {
+            seed: setup.seed.or_else(|| Some(self.random.u64(..SEEDS))),
+            fresh_boot: boots || setup.fresh_boot,
+            ..setup.clone()
+        });
+        let seeded: Vec<Setup> = seeded.collect();
+        let all_counts = self.runner.run(&seeded)?;
+        for ((&setup, seeded), &counts) in setups.iter().zip(seeded).zip(&all_counts) {
+            *self.log.entry(setup.clone()).or_default() += counts;
+            if *setup == (Setup { fresh_boot: setup.fresh_boot, ..Setup::default() }) {
+                self.draws.push((setup.with_seed(seeded.seed), counts));
+            }
+        }
+        if all_counts.len() < setups.len() { Err(Halt::Over) } else { Ok(all_counts) }
+    }
+
+    /// Returns the share of these trials that met the goal.
+    pub(super) fn repeat(&mut self, setup: &Setup, goal: Goal, times: u32) -> Result<Rate, Halt> {
+        let mut all_counts = Vec::new();
+        let setups = vec![setup; times as usize];
+        for batch in setups.chunks(if setup.fresh_boot { 1 } else { usize::MAX }) {
+            all_counts.extend(self.run(batch, false)?);
+        }
+        Ok(goal.rate_by_trial(&all_counts))
+    }
+
+    /// Returns the setup's rate if it looks higher than `usual`. It gets `patience` trials to show a sign.
+    pub(super) fn screen(
+        &mut self,
+        setup: &Setup,
+        goal: Goal,
+        usual: Rate,
+        patience: u32,
+    ) -> Result<Option<Rate>, Halt> {
+        self.runner.announce(Step::Trying(setup));
+        let unremarkable = (usual.value() * 1.5).min(usual.value().midpoint(1.0));
+        let mut seen = Rate::default();
+        loop {
+            let more = if seen.runs == 0 { patience.min(2) } else { (seen.runs / 2).max(2) };
+            seen = seen + self.repeat(setup, goal, more)?;
+            if significance::chance(seen, usual) <= LEAD || (usual.failures == 0 && seen.failures >= 2) {
+                return Ok(Some(seen));
+            }
+            if (seen.runs >= patience && seen.value() <= unremarkable) || seen.runs >= 2 * patience + 20 {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Returns the first setup to show itself guilty. The likeliest is always tried next.
+    pub(super) fn choose(&mut self, setups: &[Setup], goal: Goal, sprt: Sprt) -> Result<Option<usize>, Halt> {
+        let mut weights = vec![0.0_f64; setups.len()];
+        loop {
+            let likeliest =
+                (0..setups.len()).rev().max_by(|&one, &other| weights[one].total_cmp(&weights[other]));
+            let Some(index) = likeliest.filter(|&index| weights[index] > Sprt::ACQUITS) else {
+                return Ok(None);
+            };
+            if weights[index] >= Sprt::CONVICTS {
+                return Ok(Some(index));
+            } else if self.runner.spent() > LAST_SHARE_FOR_SEARCH {
+                return Ok(None);
+            }
+            let logged = self.log.len();
+            let outcome = self.repeat(&setups[index], goal, 1);
+            self.log.truncate(logged);
+            weights[index] += sprt.weigh(outcome?.failures > 0);
+        }
+    }
+
+    /// Whether `treated` meets the goal more often than `control`, beyond reasonable doubt.
+    pub(super) fn prove(
+        &mut self,
+        treated: &Setup,
+        control: &Setup,
+        goal: Goal,
+    ) -> Result<Option<Contrast>, Halt> {
+        self.runner.announce(Step::Confirming(treated));
+        let Some(all_counts) = self.compare([treated, control], goal, PROOF)? else { return Ok(None) };
+        let arm = |setup: &Setup, all_counts: &[TrialCounts]| {
+            let sum = all_counts.iter().copied().sum();
+            let counted = if goal == Goal::Pass { Goal::FailAnyhow } else { goal };
+            Arm { setup: setup.clone(), rate: counted.rate(sum) }
+        };
+        let (treated, control) = (arm(treated, &all_counts[0]), arm(control, &all_counts[1]));
+        let (failing, passing) = if goal == Goal::Pass { (control, treated) } else { (treated, control) };
+        Ok(Some(Contrast { failing, passing }))
+    }
+
+    /// Whether the difference is worth a search. Returns the two rates.
+    pub(super) fn suspect(
+        &mut self,
+        treated: &Setup,
+        control: &Setup,
+        goal: Goal,
+    ) -> Result<Option<[Rate; 2]>, Halt> {
+        let all_counts = self.compare([treated, control], goal, LEAD / 4.0)?;
+        Ok(all_counts.map(|all_counts| all_counts.map(|arm| goal.rate_by_trial(&arm))))
+    }
+
+    /// Only new trials count, and the arms take turns at random, so that neither a lucky search nor a
+    /// busy spell of the machine favours one.
+    fn compare(
+        &mut self,
+        arms: [&Setup; 2],
+        goal: Goal,
+        level: f64,
+    ) -> Result<Option<[Vec<TrialCounts>; 2]>, Halt> {
+        // Conditions need a boot of their own. So that one odd boot decides nothing, both arms get several.
+        let boots = arms[0].conditions != arms[1].conditions;
+        let mut all_counts = [Vec::new(), Vec::new()];
+        for look in LOOKS {
+            let more = look as usize - all_counts[0].len();
+            let block = if boots { (more / 4).max(2) } else { 1 };
+            let mut turns = [0, 1].repeat(more / block);
+            self.random.shuffle(&mut turns);
+            let turns: Vec<usize> = turns.into_iter().flat_map(|arm| vec![arm; block]).collect();
+            for batch in turns.chunks(if boots || arms[0].fresh_boot { block } else { usize::MAX }) {
+                let setups: Vec<&Setup> = batch.iter().map(|&arm| arms[arm]).collect();
+                batch
+                    .iter()
+                    .zip(self.run(&setups, boots)?)
+                    .for_each(|(&arm, counts)| all_counts[arm].push(counts));
+            }
+            let [treated, control] = [&all_counts[0], &all_counts[1]].map(|arm| goal.rate_by_trial(arm));
+            // A control in which the test does not even run shows nothing.
+            let is_fair =
+                all_counts[1].iter().filter(|counts| counts.runs() > 0).count() * 2 > all_counts[1].len();
+            if is_fair && significance::chance(treated, control) <= level {
+                return Ok(Some(all_counts));
+            } else if !is_fair || significance::is_hopeless(treated, control) {
+                break;
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,304 @@
+//! Boots the real suite under whatever conditions a setup asks for, within a budget.
+
+use std::num::NonZeroU32;
+use std::time::{Duration, Instant};
+
+use indexmap::{IndexMap, IndexSet};
+use nix::sys::signal::Signal;
+use qa_command::{Exit, Failure};
+use qa_flaky::{Conditions, Setup};
+use qa_report::count;
+use qa_runner::{Config, Lab, Listed};
+use qa_tapj::{Test, TestKey};
+
+use crate::classifier::{Classifier, Observations};
+use crate::describe::describe_setup;
+use crate::experiment::runner::{Halt, Step, TrialCounts, TrialRunner};
+use crate::investigation::Investigation;
+use crate::rerun;
+use crate::spinner::Spinner;
+
+/// Where the run had no timeout, a step may take this long, or ten times as long as its slowest test did.
+const LEAST_TIMEOUT: f64 = 60.0;
+
+pub(crate) struct LabRunner<'a> {
+    config: Config,
+    started: Instant,
+    budget: Option<Duration>,
+    /// Only one suite is booted at a time, since two would contend for its databases and ports.
+    lab: Option<Booted>,
+    judge: Classifier<'a>,
+    /// The suite as it is today.
+    pub(crate) tests: IndexMap<TestKey, Listed>,
+    pub(crate) load_errors: Vec<Test>,
+    /// What could not be tried, and why.
+    pub(crate) remarks: IndexSet<String>,
+    trouble: Option<Failure>,
+}
+
+struct Booted {
+    lab: Lab,
+    conditions: Conditions,
+    /// It has a trial's seed, and not the archived run's.
+    is_odd: bool,
+}
+
+impl<'a> LabRunner<'a> {
+    /// Boots the suite, which must still have the test.
+    pub(crate) fn open(
+        investigation: &'a Investigation,
+        jobs: u32,
+        budget: Option<Duration>,
+    ) -> Result<Self, Failure> {
+        let durations =
+            investigation.records.iter().flat_map(|record| &record.tests).map(|test| test.last.duration);
+        let guard = Duration::try_from_secs_f64(
+            (10.0 * durations.fold(0.0, f64::max)).clamp(LEAST_TIMEOUT, 86_400.0),
+        );
+        let config = Config {
+            jobs: NonZeroU32::new(jobs).unwrap_or(NonZeroU32::MIN),
+            timeout: investigation.config.timeout.or(guard.ok()),
+            ..investigation.config.clone()
+        };
+        let mut judge = Classifier {
+            investigation,
+            key: investigation.test.key.clone(),
+            spinner: Spinner::start(budget),
+            findings: Observations::default(),
+        };
+        judge.spinner.say("Loading the suite");
+        let started = Instant::now();
+        let lab = Lab::open(&config, budget.map(|budget| started + budget))?;
+        let tests: IndexMap<_, _> = lab.tests().into_iter().map(|test| (test.key.clone(), test)).collect();
+        let load_errors = lab.load_errors().to_vec();
+        judge.key = match (lab.interruption(), locate(investigation, &tests)) {
+            (Some(signal), _) => {
+                return Err(interrupted(signal)
+                    .unwrap_or_else(|| Failure::unable("the budget ran out while the suite loaded")));
+            }
+            (None, Some(key)) => key,
+            (None, None) => return Err(absence(investigation, &load_errors)),
+        };
+        let remarks =
+            load_errors.first().map(|error| format!("The suite did not load whole: {}", gist(error)));
+        let lab = Some(Booted { lab, conditions: Conditions::default(), is_odd: false });
+        Ok(Self {
+            config,
+            started,
+            budget,
+            lab,
+            judge,
+            tests,
+            load_errors,
+            remarks: remarks.into_iter().collect(),
+            trouble: None,
+        })
+    }
+
+    /// The test's key today.
+    pub(crate) fn key(&self) -> &TestKey {
+        &self.judge.key
+    }
+
+    pub(crate) fn findings(&self) -> &Observations {
+        &self.judge.findings
+    }
+
+    pub(crate) fn runs(&self) -> u32 {
+        self.judge.spinner.runs()
+    }
+
+    pub(crate) fn seconds(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
+    pub(crate) fn say(&mut self, doing: &str) {
+        self.judge.spinner.say(doing);
+    }
+
+    /// The setup without the tests that have left the suite.
+    pub(crate) fn present(&self, mut setup: Setup) -> Setup {
+        for tests in [&mut setup.before, &mut setup.beside] {
+            tests.retain(|key| self.tests.contains_key(key) && key != self.key());
+        }
+        setup
+    }
+
+    /// The other tests of its file.
+    pub(crate) fn file_mates(&self) -> Vec<TestKey> {
+        let own = &self.tests[self.key()];
+        self.tests
+            .values()
+            .filter(|test| test.home == own.home && test.key != own.key)
+            .map(|test| test.key.clone())
+            .collect()
+    }
+
+    pub(crate) fn serial_tests(&self) -> Result<Vec<TestKey>, Failure> {
+        Ok(self.lab.as_ref().map(|booted| booted.lab.serial_tests()).transpose()?.unwrap_or_default())
+    }
+
+    /// Ends the suite. Fails if a signal or an error ended the trials, or if the test never got an outcome.
+    pub(crate) fn close(&mut self) -> Result<(), Failure> {
+        self.shut_lab();
+        match (self.trouble.take(), &self.judge.findings.hook_error) {
+            (Some(trouble), _) => Err(trouble),
+            (None, _) if self.runs() > 0 => Ok(()),
+            (None, Some(error)) => Err(Failure::unable(format!("the test could not run: {}", gist(error)))),
+            (None, None) if self.spent() >= 1.0 => {
+                Err(Failure::unable("the budget ran out before the test had run once"))
+            }
+            (None, None) => Err(Failure::unable("the test is skipped, so it neither passes nor fails")),
+        }
+    }
+
+    pub(crate) fn clear_progress(&self) {
+        self.judge.spinner.clear();
+    }
+
+    fn shut_lab(&mut self) {
+        if let Some(Booted { mut lab, .. }) = self.lab.take() {
+            lab.close();
+            self.trouble = self.trouble.take().or_else(|| interrupted(lab.interruption()?));
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.trouble.is_some()
+            || self.spent() >= 1.0
+            || self.lab.as_ref().is_some_and(|booted| booted.lab.interruption().is_some())
+    }
+
+    fn boot_for(&mut self, setup: &Setup) -> Result<(), Halt> {
+        let suits =
+            |booted: &Booted| booted.conditions == setup.conditions && !booted.is_odd && !setup.fresh_boot;
+        if !self.lab.as_ref().is_some_and(suits) {
+            self.shut_lab();
+        }
+        if self.is_over() {
+            return Err(Halt::Over);
+        } else if self.lab.is_some() {
+            return Ok(());
+        }
+        let seed = setup.seed.filter(|_| setup.fresh_boot).or(self.config.seed);
+        let config = Config { conditions: rerun::impose(&setup.conditions), seed, ..self.config.clone() };
+        let problem = match Lab::open(&config, self.budget.map(|budget| self.started + budget)) {
+            Ok(lab)
+                if lab.interruption().is_some() || lab.tests().iter().any(|test| test.key == *self.key()) =>
+            {
+                self.lab =
+                    Some(Booted { lab, conditions: setup.conditions.clone(), is_odd: setup.fresh_boot });
+                return if self.is_over() { Err(Halt::Over) } else { Ok(()) };
+            }
+            Ok(lab) => {
+                let why = lab
+                    .load_errors()
+                    .first()
+                    .map(gist)
+                    .unwrap_or_else(|| "the test was not in it".to_owned());
+                format!(
+                    "the suite did not load {}: {why}",
+                    describe_setup(&Setup::under(setup.conditions.clone()), &self.tests)
+                )
+            }
+            Err(error) => error.to_string(),
+        };
+        if setup.conditions.are_none() {
+            self.trouble = Some(Failure::unable(problem));
+            return Err(Halt::Over);
+        }
+        self.remarks.insert(format!("Not tried: {problem}"));
+        Err(Halt::Unavailable)
+    }
+
+    /// Like [`TrialRunner::run`], but on up to `jobs` workers, and only until a tally `is_enough`.
+    pub(crate) fn run_until(
+        &mut self,
+        setups: &[Setup],
+        jobs: u32,
+        is_enough: fn(TrialCounts) -> bool,
+    ) -> Result<Vec<TrialCounts>, Halt> {
+        let Some(first) = setups.first() else { return Ok(Vec::new()) };
+        self.boot_for(first)?;
+        let Some(Booted { lab, .. }) = &mut self.lab else { return Err(Halt::Over) };
+        if lab.jobs() < 2 && setups.iter().any(|setup| !setup.beside.is_empty()) {
+            self.remarks.insert(
+                "Not tried: other tests beside it, as two workers would share a database.".to_owned(),
+            );
+            return Err(Halt::Unavailable);
+        }
+        let (mut all_counts, patience) =
+            (Vec::new(), self.config.timeout.unwrap_or_default() + Duration::from_secs(60));
+        for batch in setups.chunk_by(|one, next| one.beside.is_empty() && next.beside.is_empty()) {
+            let outcome = match batch {
+                [setup] if !setup.beside.is_empty() => {
+                    self.judge.run_beside(lab, setup, patience).map(|counts| vec![counts])
+                }
+                _ => self.judge.run(lab, batch, jobs, is_enough),
+            };
+            match outcome {
+                Ok(more) => all_counts.extend(more),
+                Err(error) => self.trouble = Some(error.into()),
+            }
+            if self.trouble.is_some() || lab.interruption().is_some() {
+                while all_counts.pop_if(|counts| counts.runs() == 0).is_some() {}
+                break;
+            }
+        }
+        Ok(all_counts)
+    }
+}
+
+impl TrialRunner for LabRunner<'_> {
+    /// One at a time, since two copies of a test can collide as no real run would make them.
+    fn run(&mut self, setups: &[Setup]) -> Result<Vec<TrialCounts>, Halt> {
+        self.run_until(setups, 1, |_| false)
+    }
+
+    fn spent(&self) -> f64 {
+        self.budget.map_or(0.0, |budget| self.seconds() / budget.as_secs_f64())
+    }
+
+    fn announce(&mut self, step: Step<'_>) {
+        self.say(&match step {
+            Step::Trying(setup) => format!("Running it {}", describe_setup(setup, &self.tests)),
+            Step::Narrowing(suspects) => format!("Narrowing down {}", count(suspects, "suspect")),
+            Step::Confirming(setup) => {
+                format!("Checking against a control: {}", describe_setup(setup, &self.tests))
+            }
+        });
+    }
+}
+
+/// A test whose file has moved has another key, but still its name.
+fn locate(investigation: &Investigation, tests: &IndexMap<TestKey, Listed>) -> Option<TestKey> {
+    let only =
+        |is_it: &dyn Fn(&Listed) -> bool| match tests.values().filter(|test| is_it(test)).collect::<Vec<_>>()
+            [..]
+        {
+            [test] => Some(test.key.clone()),
+            _ => None,
+        };
+    only(&|test| test.key == investigation.test.key)
+        .or_else(|| only(&|test| test.name == investigation.test.name))
+        .or_else(|| only(&|test| investigation.is_foreign() && test.id == investigation.test.id))
+}
+
+fn absence(investigation: &Investigation, load_errors: &[Test]) -> Failure {
+    let name = investigation.test.title();
+    Failure::unable(match load_errors.first() {
+        Some(error) => format!("\"{name}\" cannot be run, as the suite does not load: {}", gist(error)),
+        None => format!("the suite no longer has a test \"{name}\"; it was renamed, removed or filtered out"),
+    })
+}
+
+/// None for a lab's own deadline.
+fn interrupted(signal: i32) -> Option<Failure> {
+    (signal != Signal::SIGPIPE as i32)
+        .then(|| Failure { exit: Exit(128 + signal as u8), message: "interrupted".to_owned() })
+}
+
+fn gist(error: &Test) -> String {
+    let raised = error.last.exception.clone().unwrap_or_default();
+    format!("{}: {}: {}", error.id, raised.class, raised.message.trim().lines().next().unwrap_or_default())
+}

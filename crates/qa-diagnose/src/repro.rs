@@ -1,0 +1,148 @@
+//! Runs a test until its archived failure comes back.
+
+use std::num::NonZeroU32;
+use std::thread;
+
+use indexmap::IndexSet;
+use qa_command::Failure;
+use qa_flaky::{Cause, Evidence, Rate, Setup};
+use qa_history::{FailureExample, TestInfo};
+use qa_report::{count, duration_in_minutes, percent};
+use qa_tapj::{Fingerprint, Test};
+use serde::Serialize;
+
+use crate::describe::{describe_setup, evidence_row};
+use crate::investigation::Investigation;
+use crate::lab_runner::LabRunner;
+use crate::search::{Search, SearchGoal};
+
+const SCENES: usize = 2;
+const FEWEST_RUNS: u32 = 100;
+
+/// The result of trying to reproduce a failure.
+#[derive(Serialize)]
+pub struct ReproReport<'a> {
+    /// Null if it cannot tell.
+    pub reproduced: Option<bool>,
+    #[serde(flatten)]
+    pub test: &'a TestInfo,
+    pub fingerprint: &'a Fingerprint,
+    pub runs: u32,
+    /// With 99% confidence, it fails less often than this.
+    ruled_out: Option<f64>,
+    pub summary: String,
+    pub evidence: Vec<Evidence>,
+    pub remarks: Vec<String>,
+    pub failure: Option<FailureExample>,
+    /// The same failure as a whole result, for printing.
+    #[serde(skip)]
+    pub result: Option<Test>,
+}
+
+/// Runs the test alone and with the tests that it failed with, until it fails or `runs` or the budget is spent.
+pub fn reproduce(
+    investigation: &Investigation,
+    runs: Option<NonZeroU32>,
+    jobs: Option<u32>,
+) -> Result<ReproReport<'_>, Failure> {
+    let cores = || thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+    // Its copies would be each other's neighbours.
+    let collides = investigation.diagnosis.as_ref().is_some_and(|known| known.cause == Cause::Neighbour);
+    let workers = jobs.unwrap_or_else(cores);
+    let budget = investigation.budget.or_else(|| runs.is_none().then(|| investigation.usual_budget()));
+    let mut runner = LabRunner::open(investigation, workers.max(if jobs.is_some() { 1 } else { 2 }), budget)?;
+    let setups = divide_runs(investigation, runs, setups(investigation, &runner, jobs != Some(1)));
+    let search =
+        Search::run(&mut runner, &setups, if collides { 1 } else { workers }, SearchGoal::TheFailure);
+    runner.clear_progress();
+    runner.close()?;
+
+    let (reproduced, summary) = conclude(&search, &runner, investigation);
+    let findings = runner.findings();
+    let failure =
+        findings.reproduced.as_ref().or(findings.other_failure.as_ref().filter(|_| reproduced.is_none()));
+    let tried = search.tried.iter().filter(|(_, counts)| counts.runs() > 0);
+    Ok(ReproReport {
+        reproduced,
+        test: &investigation.test,
+        fingerprint: &investigation.way.digest,
+        runs: search.total().runs(),
+        ruled_out: (reproduced == Some(false)).then(|| Rate::ruled_out_by(search.total().passed)),
+        summary,
+        evidence: tried
+            .map(|(setup, counts)| evidence_row(describe_setup(setup, &runner.tests), *counts))
+            .collect(),
+        remarks: runner.remarks.iter().cloned().collect(),
+        failure: failure.map(FailureExample::fresh),
+        result: failure.cloned(),
+    })
+}
+
+/// Divides the runs evenly among the setups.
+fn divide_runs(
+    investigation: &Investigation,
+    runs: Option<NonZeroU32>,
+    setups: Vec<Setup>,
+) -> Vec<(Setup, u32)> {
+    let ways = setups.len() as u32;
+    let each = investigation.rate.and_then(Rate::runs_to_reproduce).unwrap_or(0);
+    let usual =
+        if investigation.budget.is_some() { u32::MAX } else { each.saturating_mul(ways).max(FEWEST_RUNS) };
+    let runs = runs.map_or(usual, NonZeroU32::get);
+    setups
+        .into_iter()
+        .zip(0..)
+        .map(|(setup, index)| (setup, runs / ways + u32::from(index < runs % ways)))
+        .collect()
+}
+
+/// The likeliest to fail comes first.
+fn setups(investigation: &Investigation, runner: &LabRunner, has_two_workers: bool) -> Vec<Setup> {
+    let scenes = investigation.scenes();
+    let alone = Setup::under(scenes.first().map(|scene| scene.conditions.clone()).unwrap_or_default());
+    let beside = investigation.neighbours().into_iter().map(|(key, _)| key).collect();
+    let diagnosed =
+        investigation.diagnosis.iter().filter_map(|known| Some(known.recipe.as_ref()?.setup.clone()));
+    let guessed =
+        investigation.is_foreign().then(|| Setup { before: runner.file_mates(), ..Setup::default() });
+    let all = diagnosed
+        .chain(scenes.into_iter().take(SCENES))
+        .chain([Setup { beside, ..alone.clone() }, alone])
+        .chain(guessed);
+    let all =
+        all.map(|setup| runner.present(setup)).filter(|setup| has_two_workers || setup.beside.is_empty());
+    all.collect::<IndexSet<_>>().into_iter().collect()
+}
+
+fn conclude(search: &Search, runner: &LabRunner, investigation: &Investigation) -> (Option<bool>, String) {
+    let total = search.total();
+    let effort = format!("{} in {}", count(total.runs(), "run"), duration_in_minutes(runner.seconds()));
+    if let Some((setup, had_copies)) = &search.catch {
+        let copies = if *had_copies { ", while other workers ran it too" } else { "" };
+        let how = describe_setup(setup, &runner.tests);
+        return (Some(true), format!("The archived failure came back {how}{copies}. It took {effort}."));
+    }
+    let first = &search.tried[0];
+    let lacks_company =
+        investigation.scenes().into_iter().take(1).any(|scene| runner.present(scene.clone()) != scene);
+    let doubt = if total.passed == 0 {
+        "It failed every time, but in another way, which may hide the archived failure."
+    } else if first.1.passed == 0 {
+        "It never passed in the setup that was likeliest to show the failure."
+    } else if lacks_company && !runner.load_errors.is_empty() {
+        "Some of its company could not run, as the suite did not load whole."
+    } else {
+        let rate = percent(Rate::ruled_out_by(total.passed));
+        let recorded =
+            investigation.rate.map(|rate| format!(" Its recorded rate is {}%.", percent(rate.value())));
+        return (
+            Some(false),
+            format!(
+                "The failure did not come back in {effort}. With 99% confidence, that rules out a rate of {rate}% or more \
+             over these setups.{}",
+                recorded.unwrap_or_default()
+            ),
+        );
+    };
+    (None, doubt.to_owned())
+}

@@ -1,0 +1,76 @@
+//! Runs setups in turn until the test fails, or has run often enough in each.
+
+use qa_flaky::Setup;
+
+use crate::experiment::runner::{Halt, Step, TrialCounts, TrialRunner};
+use crate::lab_runner::LabRunner;
+
+/// Rounds grow to this many runs of each setup, so that the first failure comes early and boots stay few.
+const LARGEST_BATCH: u32 = 64;
+/// A setup in which the test gets no outcome this many times in a row is given up.
+const MOST_BLANKS: u32 = 3;
+
+#[derive(Clone, Copy)]
+pub(crate) enum SearchGoal {
+    TheFailure,
+    AnyFailure,
+}
+
+pub(crate) struct Search {
+    pub(crate) tried: Vec<(Setup, TrialCounts)>,
+    /// The setup in which it failed, with that trial's seed, and whether other trials ran at the same time.
+    pub(crate) catch: Option<(Setup, bool)>,
+}
+
+impl Search {
+    /// Each setup comes with the runs that it is to get.
+    pub(crate) fn run(runner: &mut LabRunner, setups: &[(Setup, u32)], jobs: u32, goal: SearchGoal) -> Self {
+        let is_caught: fn(TrialCounts) -> bool = match goal {
+            SearchGoal::TheFailure => |counts| counts.reproduced > 0,
+            SearchGoal::AnyFailure => |counts| counts.failures() > 0,
+        };
+        let tried = setups.iter().map(|(setup, _)| (setup.clone(), TrialCounts::default())).collect();
+        let (mut search, mut blanks, mut batch) = (Self { tried, catch: None }, vec![0; setups.len()], 1);
+        loop {
+            let is_due = |&index: &usize| {
+                search.tried[index].1.runs() < setups[index].1 && blanks[index] < MOST_BLANKS
+            };
+            let due: Vec<usize> = (0..setups.len()).filter(is_due).collect();
+            if due.is_empty() {
+                return search;
+            }
+            for index in due {
+                let (setup, total) = &mut search.tried[index];
+                let runs = batch.min(setups[index].1 - total.runs());
+                runner.announce(Step::Trying(setup));
+                let trials = trials(setup, runs);
+                let all_counts = match runner.run_until(&trials, jobs, is_caught) {
+                    Ok(all_counts) => all_counts,
+                    Err(Halt::Unavailable) => Vec::new(),
+                    Err(Halt::Over) => return search,
+                };
+                *total += all_counts.iter().copied().sum();
+                blanks[index] =
+                    if all_counts.iter().any(|counts| counts.runs() > 0) { 0 } else { blanks[index] + 1 };
+                if let Some(caught) = all_counts.iter().position(|&counts| is_caught(counts)) {
+                    search.catch = Some((trials[caught].clone(), jobs > 1 && trials.len() > 1));
+                    return search;
+                }
+            }
+            batch = (batch * 2).min(LARGEST_BATCH);
+        }
+    }
+
+    pub(crate) fn total(&self) -> TrialCounts {
+        self.tried.iter().map(|&(_, counts)| counts).sum()
+    }
+}
+
+fn trials(setup: &Setup, runs: u32) -> Vec<Setup> {
+    let seeded = || setup.with_seed(setup.seed.or_else(|| Some(fastrand::u64(..0xFFFF))));
+    match setup {
+        Setup { fresh_boot: true, .. } => vec![seeded()],
+        Setup { beside, .. } if !beside.is_empty() => vec![Setup { repeats: runs - 1, ..seeded() }],
+        _ => (0..runs).map(|_| Setup { repeats: 0, ..seeded() }).collect(),
+    }
+}

@@ -1,0 +1,34 @@
+//! Compares the project's code with the code of an archived run.
+
+use std::path::Path;
+
+use qa_coderef::Snapshot;
+use qa_command::{HOME, prepare_folder};
+use qa_tapj::Suite;
+
+/// The project's code as it stands. Dropping it notes what the tests have left behind, as a run does, so
+/// that experiments do not give the next run another coderef.
+pub struct CodeSnapshot(Option<Snapshot>);
+
+impl CodeSnapshot {
+    pub(crate) fn look(project: &Path, outputs: &[&Path]) -> Self {
+        let memory = prepare_folder(Path::new(HOME)).ok().map(|()| Path::new(HOME).join("leftovers.json"));
+        let outputs: Vec<_> = outputs.iter().map(|path| path.to_path_buf()).collect();
+        Self(Snapshot::take(project, &outputs, memory.as_deref()).ok())
+    }
+
+    pub fn coderef(&self) -> Option<&str> {
+        self.0.as_ref().map(Snapshot::coderef)
+    }
+
+    /// Unknown if either has no coderef.
+    pub(crate) fn is_that_of(&self, suite: &Suite) -> Option<bool> {
+        Some(self.coderef()? == suite.coderef.as_deref()?)
+    }
+}
+
+impl Drop for CodeSnapshot {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|snapshot| _ = snapshot.changed_since());
+    }
+}

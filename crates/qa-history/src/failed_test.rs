@@ -1,0 +1,111 @@
+//! The test that a command's TEST argument names, with its archived failures.
+
+use indexmap::IndexSet;
+use qa_archive::Failed;
+use qa_command::Failure;
+use qa_flaky::{Finding, TestNumber};
+use qa_tapj::Attempt;
+
+use crate::analysis::FlakyAnalysis;
+use crate::test_info::TestInfo;
+
+const CANDIDATES_SHOWN: usize = 10;
+
+pub struct FailedTest<'a> {
+    pub number: TestNumber,
+    pub test: TestInfo,
+    /// Its rank and finding, if it is flaky or broken within the survey's window.
+    pub ranked: Option<(u32, &'a Finding)>,
+    /// From the whole archive, newest first. Never empty.
+    pub failures: Vec<Failed>,
+}
+
+impl FlakyAnalysis<'_> {
+    /// Finds a test by its rank, id, key, FILE:LINE or part of its name. Any that ever failed will do,
+    /// but a part of a name means a ranked test if it can.
+    pub fn find(&self, wanted: &str) -> Result<FailedTest<'_>, Failure> {
+        let wanted = wanted.trim().trim_start_matches("./");
+        let list = self.suggest("flaky");
+        if let Ok(wanted) = wanted.parse::<u32>() {
+            let Some((_, finding)) = self.ranked().find(|&(rank, _)| rank == wanted) else {
+                let window = self.window.describe();
+                return Err(Failure::usage(format!(
+                    "no flaky or broken test from {window} has rank {wanted}; `{list}` lists them"
+                )));
+            };
+            return self.subject(finding.test);
+        }
+
+        let mut numbers: IndexSet<_> = self.ranked().map(|(_, finding)| finding.test).collect();
+        let ranks = numbers.len();
+        numbers.extend(self.archive.failed_tests()?);
+        let tests = numbers.iter().map(|&number| Ok(self.archive.describe(number)?.into()));
+        let tests: Vec<TestInfo> = tests.collect::<Result<_, Failure>>()?;
+        let part = wanted.to_lowercase();
+        let has_part = |test: &TestInfo| format!("{}\n{}", test.name, test.id).to_lowercase().contains(&part);
+        let mut matches: Vec<usize> = (0..tests.len()).filter(|&at| tests[at].is_called(wanted)).collect();
+        if matches.is_empty() {
+            matches.extend((0..tests.len()).filter(|&at| has_part(&tests[at])));
+        }
+        if matches.first().is_some_and(|&at| at < ranks) {
+            matches.retain(|&at| at < ranks);
+        }
+        match matches[..] {
+            [] => Err(Failure::usage(format!(
+                "no test with an archived failure matches {wanted:?}; `{list}` lists the flaky and broken ones"
+            ))),
+            [only] => self.subject(numbers[only]),
+            [first, ..] => {
+                let line = |&at: &usize| match at < ranks {
+                    true => format!("\n{:>5}  {}", at + 1, tests[at].title()),
+                    false => format!("\n  {}  {}  {}", tests[at].key, tests[at].id, tests[at].title()),
+                };
+                let lines: String = matches.iter().take(CANDIDATES_SHOWN).map(line).collect();
+                let (many, by) = (matches.len(), if first < ranks { "rank" } else { "key or id" });
+                Err(Failure::usage(format!(
+                    "{wanted:?} matches {many} tests; choose one by its {by}:{lines}"
+                )))
+            }
+        }
+    }
+
+    fn subject(&self, number: TestNumber) -> Result<FailedTest<'_>, Failure> {
+        let subject = FailedTest {
+            number,
+            test: self.archive.describe(number)?.into(),
+            ranked: self.ranked().find(|(_, finding)| finding.test == number),
+            failures: self.archive.failures(number)?,
+        };
+        match subject.failures.is_empty() {
+            true => {
+                Err(Failure::unable(format!("the failures of {} have just been pruned", subject.test.id)))
+            }
+            false => Ok(subject),
+        }
+    }
+}
+
+impl FailedTest<'_> {
+    /// The latest failure of each way in which it fails, the main way first. For a flaky test these are
+    /// the flaky ways only, the commonest first; otherwise all, the latest first.
+    pub fn ways(&self) -> Vec<Failed> {
+        let mut failures = self.failures.clone();
+        failures.sort_by_key(|failed| !failed.is_evidence);
+        let causes: IndexSet<_> = match self.ranked {
+            Some((_, finding)) if finding.verdict == qa_flaky::Classification::Flaky => {
+                finding.buckets.iter().map(|bucket| bucket.cause).collect()
+            }
+            _ => failures.iter().map(|failed| failed.cause).collect(),
+        };
+        causes
+            .iter()
+            .filter_map(|&cause| failures.iter().find(|failed| failed.cause == cause).copied())
+            .collect()
+    }
+
+    /// The latest failure of its main way.
+    pub fn example(&self, analysis: &FlakyAnalysis) -> Result<(Failed, Attempt), Failure> {
+        let failed = self.ways().first().copied().unwrap_or(self.failures[0]);
+        Ok((failed, analysis.archive.attempt(failed.run, failed.seq)?))
+    }
+}

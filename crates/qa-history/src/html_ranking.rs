@@ -1,0 +1,82 @@
+//! Looks up what the page shows of each flaky or broken test.
+
+use qa_command::Failure;
+use qa_flaky::{Classification, Finding};
+use qa_html::{Ranking, Suspect, Way};
+use qa_report::{count, percent};
+
+use crate::analysis::FlakyAnalysis;
+use crate::next_steps::NextSteps;
+use crate::ranked_test::RankedTest;
+
+/// Of each verdict.
+const MOST_LISTED: usize = 200;
+const MOST_MODES: usize = 5;
+
+pub fn html_ranking(analysis: &FlakyAnalysis) -> Result<Ranking, Failure> {
+    let findings = &analysis.findings;
+    let flaky = analysis.ranked().take(findings.flaky.len().min(MOST_LISTED));
+    let broken = analysis.ranked().skip(findings.flaky.len()).take(MOST_LISTED);
+    let mut remarks = analysis.remarks()?;
+    if !findings.incidents.is_empty() {
+        let incidents = count(findings.incidents.len(), "incident");
+        remarks.push(format!("{incidents}: many tests failed from one cause, which makes none flaky."));
+    }
+    Ok(Ranking {
+        scope: format!("{} from {}", count(analysis.history.runs.len(), "run"), analysis.window.describe()),
+        has_evidence: findings.has_evidence,
+        remarks,
+        flaky: findings.flaky.len(),
+        broken: findings.broken.len(),
+        suspects: flaky.chain(broken).map(|ranked| ranked_row(analysis, ranked)).collect::<Result<_, _>>()?,
+    })
+}
+
+fn ranked_row(analysis: &FlakyAnalysis, (rank, finding): (u32, &Finding)) -> Result<Suspect, Failure> {
+    let entry = RankedTest::new(analysis, (rank, finding), |cause, occurrences| {
+        Ok((cause, occurrences.last().copied()))
+    })?;
+    let mut ways = Vec::new();
+    let mut framework = None;
+    for (cause, latest) in entry.fingerprints.iter().take(MOST_MODES) {
+        let Some(latest) = latest else { continue };
+        let run = analysis.history.runs[latest.run].number;
+        if framework.is_none() {
+            framework = analysis.archive.run(run)?.and_then(|run| run.suite.framework);
+        }
+        let example = analysis.archive.attempt(run, latest.seq)?;
+        ways.push(Way {
+            letter: cause.letter,
+            class: cause.class.clone(),
+            count: cause.count,
+            run: run.0,
+            example,
+        });
+    }
+    let diagnosis = analysis.archive.diagnosis(finding.test)?;
+    let steps = NextSteps {
+        test: &entry.test,
+        framework: framework.as_deref(),
+        finding: Some(finding),
+        diagnosis: diagnosis.as_ref(),
+    };
+    Ok(Suspect {
+        rank,
+        is_broken: finding.verdict != Classification::Flaky,
+        key: entry.test.key.clone(),
+        name: entry.test.title(),
+        location: entry.test.location(),
+        runs: entry.runs,
+        failures: entry.failures,
+        rate: percent(entry.rate),
+        interval: [entry.interval.0, entry.interval.1].map(percent),
+        runs_spoiled: entry.runs_spoiled,
+        streak: (entry.streak > 0).then(|| entry.streak_in_words()),
+        last_seen: entry.seen.last_seen,
+        commands: steps.commands(analysis),
+        outcomes: entry.outcomes,
+        diagnosis,
+        ways,
+        more_ways: finding.buckets.len().saturating_sub(MOST_MODES),
+    })
+}

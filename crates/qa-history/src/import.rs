@@ -1,0 +1,145 @@
+//! Adds other tools' reports, and other archives' runs, to the archive.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use qa_archive::{Archive, Imported, Problem};
+use qa_command::{Failure, Progress, tell};
+use qa_import::Options;
+use qa_report::count;
+use qa_tapj::{Event, Suite};
+use serde::Serialize;
+
+use crate::archive::create_archive;
+
+/// Where a run is to be read from.
+enum RunSource<'a> {
+    Report(&'a qa_import::Run),
+    Archived(&'a Path, Box<qa_archive::Run>),
+}
+
+/// What an import added and what it left out.
+#[derive(Default, Serialize)]
+pub struct ImportSummary {
+    pub imported: usize,
+    pub results: usize,
+    /// The runs that the archive had already.
+    pub known: usize,
+    pub without_coderef: usize,
+    pub errors: Vec<String>,
+    #[serde(skip)]
+    pub oldest: Option<Timestamp>,
+}
+
+/// Imports every report and archive in `paths`, oldest first. A bad input is named and left out.
+pub fn import(paths: &[PathBuf], options: &Options, folder: &Path) -> Result<ImportSummary, Failure> {
+    let mut reading = Progress::new("Reading reports");
+    let found = qa_import::Import::scan(paths, options, move |done, total| reading.report(done, total));
+    found.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    let mut summary = ImportSummary { known: found.copies, ..ImportSummary::default() };
+    found.errors.iter().for_each(|error| summary.reject(error));
+
+    let mut sources: Vec<_> = found.runs.iter().map(RunSource::Report).collect();
+    for path in &found.archives {
+        match Archive::open_file(path).and_then(|other| other.runs(None, u32::MAX)) {
+            Ok(runs) => {
+                sources.extend(runs.into_iter().rev().map(|run| RunSource::Archived(path, run.into())))
+            }
+            // A folder may hold the project's own databases too.
+            Err(qa_archive::Error { problem: Problem::Foreign | Problem::Missing, .. }) => {
+                let message = format!("{}: this database is not a qa archive", path.display());
+                match paths.contains(path) {
+                    true => summary.reject(message),
+                    false => tell(format_args!("warning: {message}; passed over")),
+                }
+            }
+            Err(error) => summary.reject(error),
+        }
+    }
+    sources.sort_by_key(|source| source.suite().start);
+    if !sources.is_empty() {
+        add(options, &create_archive(folder)?, &sources, &mut summary)?;
+    }
+
+    Ok(summary)
+}
+
+fn add(
+    options: &Options,
+    archive: &Archive,
+    sources: &[RunSource],
+    summary: &mut ImportSummary,
+) -> Result<(), Failure> {
+    let mut progress = Progress::new("Importing runs");
+    for (done, source) in sources.iter().enumerate() {
+        progress.report(done, sources.len());
+        if archive.has_whole(&source.suite().run)? {
+            summary.known += 1;
+            continue;
+        }
+        let events = match read(options, source) {
+            Ok(events) => events,
+            Err(error) => {
+                summary.reject(error);
+                continue;
+            }
+        };
+        let stopped = |error| {
+            let so_far = count(summary.imported, "run");
+            Failure::unable(format!(
+                "{error}\nThe import stopped after {so_far}; the same command goes on from there."
+            ))
+        };
+        match archive.import(&events).map_err(stopped)? {
+            Imported::Added(_) => summary.count(&events),
+            Imported::Known(_) => summary.known += 1,
+        }
+    }
+    Ok(())
+}
+
+fn read(options: &Options, source: &RunSource) -> Result<Vec<Event>, Box<dyn std::error::Error>> {
+    let mut events = Vec::new();
+    match source {
+        RunSource::Report(run) => run.replay(&mut events)?,
+        RunSource::Archived(path, run) => {
+            events = Archive::open_file(path)?.export(run.number)?;
+            if let Some(Event::SuiteStarted(suite)) = events.first_mut() {
+                suite.label = options.label.clone().or(suite.label.take());
+                suite.coderef = options.coderef.clone().or(suite.coderef.take());
+            }
+        }
+    }
+    Ok(events)
+}
+
+impl RunSource<'_> {
+    fn suite(&self) -> &Suite {
+        match self {
+            Self::Report(run) => run.suite(),
+            Self::Archived(_, run) => &run.suite,
+        }
+    }
+}
+
+impl ImportSummary {
+    fn reject(&mut self, error: impl Display) {
+        tell(&error);
+        self.errors.push(error.to_string());
+    }
+
+    fn count(&mut self, events: &[Event]) {
+        self.imported += 1;
+        for event in events {
+            match event {
+                Event::SuiteStarted(suite) => {
+                    self.without_coderef += usize::from(suite.coderef.is_none());
+                    self.oldest.get_or_insert(suite.start);
+                }
+                Event::TestFinished(_) => self.results += 1,
+                _ => {}
+            }
+        }
+    }
+}

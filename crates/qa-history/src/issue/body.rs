@@ -1,0 +1,160 @@
+//! The sections of an issue, within GitHub's limit of size.
+
+use jiff::Timestamp;
+use qa_archive::{Failed, Run};
+use qa_command::Failure;
+use qa_flaky::{Classification, Diagnosis, Finding};
+use qa_report::markdown::{code, fenced, prose};
+use qa_report::{count, percent, short};
+
+use super::example;
+use crate::analysis::FlakyAnalysis;
+use crate::failed_test::FailedTest;
+use crate::next_steps::NextSteps;
+use crate::ranked_test::{RankedTest, legend};
+
+/// GitHub takes 65,536 characters, and no character is less than a byte.
+const MOST_BYTES: usize = 60_000;
+const COMMAND_BYTES: usize = 4000;
+const MOST_MODES: usize = 3;
+const MOST_LISTED: usize = 20;
+
+pub(super) fn write(analysis: &FlakyAnalysis, subject: &FailedTest, marker: &str) -> Result<String, Failure> {
+    let entry =
+        subject.ranked.map(|ranked| RankedTest::new(analysis, ranked, |cause, _| Ok(cause))).transpose()?;
+    let finding = subject.ranked.map(|(_, finding)| finding);
+    let diagnosis = analysis.archive.diagnosis(subject.number)?;
+    let ways = subject.ways();
+    let run = analysis.archive.run(ways.first().unwrap_or(&subject.failures[0]).run)?;
+    let framework = run.as_ref().and_then(|run| run.suite.framework.as_deref());
+    let steps = NextSteps { test: &subject.test, framework, finding, diagnosis: diagnosis.as_ref() };
+
+    let mut blocks = vec![
+        format!("<!-- {marker} -->"),
+        opening(analysis, subject, finding),
+        facts(subject, entry.as_ref()),
+    ];
+    blocks.extend(entry.as_ref().map(history));
+    blocks.extend(diagnosis.as_ref().map(explanation));
+    blocks.extend(commands(&steps.commands(analysis)));
+    for failed in ways.iter().take(MOST_MODES) {
+        blocks.extend(way(analysis, entry.as_ref(), failed)?);
+    }
+    if let Some(more @ 1..) = ways.len().checked_sub(MOST_MODES) {
+        blocks.push(format!("It has failed in {}.", count(more, "other way")));
+    }
+
+    let mut bytes = 0;
+    let fitting = blocks.iter().take_while(|block| {
+        bytes += block.len() + 2;
+        bytes <= MOST_BYTES
+    });
+    let fitting = fitting.count();
+    if fitting < blocks.len() {
+        blocks.truncate(fitting);
+        blocks.push("The rest is left out for its length. `qa flaky show` has more.".to_owned());
+    }
+    // The comment serves programs. This is for a tracker whose search passes over comments.
+    blocks.push(format!(
+        "<sub>Written by <code>qa flaky issue</code>. To find it again, search for {marker}</sub>"
+    ));
+    Ok(blocks.join("\n\n"))
+}
+
+fn opening(analysis: &FlakyAnalysis, subject: &FailedTest, finding: Option<&Finding>) -> String {
+    let window = prose(&analysis.window.describe());
+    let verdict = match finding.map(|finding| finding.verdict) {
+        Some(Classification::Flaky) => {
+            format!("is flaky: in {window}, it both passed and failed on the same code.")
+        }
+        Some(Classification::BrokenFlake { .. }) => {
+            "is broken: it now fails more often than its flakiness explains.".into()
+        }
+        Some(Classification::Broken) => {
+            format!("is broken: it fails now, and nothing in {window} shows it to be flaky.")
+        }
+        None => format!("has failed, but nothing in {window} shows it to be flaky or broken."),
+    };
+    format!("The test {} {verdict}", code(&subject.test.title()))
+}
+
+fn facts(subject: &FailedTest, entry: Option<&RankedTest>) -> String {
+    let names = [Some(subject.test.id.to_string()), subject.test.location()];
+    let names: Vec<_> = names.iter().flatten().map(|name| code(name)).collect();
+    let mut facts = vec![("Test", names.join(" at "))];
+    match entry {
+        None => facts.push(("Archived", count(subject.failures.len(), "failure"))),
+        Some(entry) => {
+            let [rate, low, high] = [entry.rate, entry.interval.0, entry.interval.1].map(percent);
+            let share = format!("failed {} of {}", entry.failures, count(entry.runs, "run"));
+            facts.push(("Rate", prose(&format!("{rate}%, {share} (95% interval {low}–{high}%)"))));
+            facts.push(("Spoiled", count(entry.runs_spoiled, "run")));
+            facts.push(("First failure", utc(entry.seen.first_seen)));
+            facts.push(("Last failure", utc(entry.seen.last_seen)));
+            facts.extend((entry.streak > 0).then(|| ("Now", prose(&entry.streak_in_words()))));
+        }
+    }
+    facts.iter().map(|(name, value)| format!("- **{name}:** {value}")).collect::<Vec<_>>().join("\n")
+}
+
+fn history(entry: &RankedTest) -> String {
+    let strip = fenced("text", &entry.outcomes.replace('.', "·"), usize::MAX / 2);
+    format!("### History\n\n{strip}\n\n{}", legend(&entry.outcomes))
+}
+
+fn explanation(diagnosis: &Diagnosis) -> String {
+    let Diagnosis { cause, summary, culprits, evidence, cure, when, .. } = diagnosis;
+    let mut parts = vec![format!("### Diagnosis: {cause}"), format!("On {}: {}", utc(*when), prose(summary))];
+    if !culprits.is_empty() {
+        let culprits: Vec<_> = culprits.iter().take(MOST_LISTED).map(|culprit| code(culprit)).collect();
+        parts.push(format!("**To blame:** {}", culprits.join(", ")));
+    }
+    if !evidence.is_empty() {
+        let rows = evidence.iter().take(MOST_LISTED);
+        let rows =
+            rows.map(|one| format!("\n| {} | {} of {} |", prose(&one.experiment), one.failures, one.runs));
+        parts.push(format!("| Experiment | Failed |\n| --- | --: |{}", rows.collect::<String>()));
+    }
+    parts.extend((!cure.is_empty()).then(|| format!("**Usual cure:** {}", prose(cure))));
+    parts.join("\n\n")
+}
+
+/// A command cannot be cut, so one that is too long is left out.
+fn commands(commands: &[(&str, String)]) -> Option<String> {
+    let lines =
+        commands.iter().map(|(purpose, command)| format!("# {purpose}\n{}", qa_report::pasteable(command)));
+    let lines: Vec<_> = lines.filter(|line| line.len() <= COMMAND_BYTES).collect();
+    let script = lines.join("\n");
+    (!lines.is_empty()).then(|| format!("### Commands\n\n{}", fenced("sh", &script, script.len())))
+}
+
+fn way(
+    analysis: &FlakyAnalysis,
+    entry: Option<&RankedTest>,
+    failed: &Failed,
+) -> Result<Vec<String>, Failure> {
+    let attempt = analysis.archive.attempt(failed.run, failed.seq)?;
+    let mut causes = entry.into_iter().flat_map(|entry| &entry.fingerprints);
+    let heading = match causes.find(|cause| Some(&cause.digest) == attempt.fingerprint.as_ref()) {
+        Some(cause) => format!("### Failure {}, seen {}", cause.letter, count(cause.count, "time")),
+        None => "### Failure".to_owned(),
+    };
+    let run_facts = analysis.archive.run(failed.run)?.map(|run| run_facts(&run));
+    Ok([heading].into_iter().chain(run_facts).chain(example::blocks(&attempt)).collect())
+}
+
+fn run_facts(Run { number, suite, .. }: &Run) -> String {
+    let parts = [
+        Some(format!("This example is from run {number}, on {}", utc(suite.start))),
+        suite.label.as_ref().map(|label| format!("label {}", code(label))),
+        suite.coderef.as_ref().map(|coderef| format!("code {}", code(&short(coderef)))),
+        suite.seed.map(|seed| format!("seed {seed}")),
+        suite.environment.ruby.as_deref().map(code),
+    ];
+    format!("{}.", parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+}
+
+/// An issue's readers share no time zone.
+fn utc(time: Timestamp) -> String {
+    time.strftime("%F %R UTC").to_string()
+}

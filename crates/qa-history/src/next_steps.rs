@@ -1,0 +1,43 @@
+//! The commands that lead from a failing test to its fix, for the page and for an issue.
+
+use qa_command::quote;
+use qa_flaky::{Classification, Diagnosis, Finding};
+use qa_tapj::Kind;
+
+use crate::analysis::FlakyAnalysis;
+use crate::test_info::TestInfo;
+
+pub(crate) struct NextSteps<'a> {
+    pub(crate) test: &'a TestInfo,
+    pub(crate) framework: Option<&'a str>,
+    pub(crate) finding: Option<&'a Finding>,
+    pub(crate) diagnosis: Option<&'a Diagnosis>,
+}
+
+impl NextSteps<'_> {
+    /// What each is for, and the command. Those that read the archive name the test by its key, which lasts.
+    pub(crate) fn commands(&self, analysis: &FlakyAnalysis) -> Vec<(&'static str, String)> {
+        let TestInfo { id, key, kind, file, .. } = self.test;
+        let Some(words) = qa_html::rerun_words(self.framework, *kind, id.as_str(), file.as_deref()) else {
+            return Vec::new();
+        };
+        let flake = self.finding.filter(|finding| finding.verdict == Classification::Flaky);
+        let about = |action| analysis.suggest(&format!("flaky {action} {}", quote(key.as_str())));
+        let known = self.diagnosis.and_then(|diagnosis| diagnosis.command.clone());
+        let mut commands = match (known, flake.and_then(|flake| flake.rate.runs_to_reproduce())) {
+            (Some(command), _) => vec![("Reproduce it", command)],
+            (None, Some(runs)) if *kind == Kind::Test => {
+                vec![
+                    ("Reproduce it", about("repro")),
+                    ("Repeat it alone", format!("qa {words} --runs {runs}")),
+                ]
+            }
+            (None, _) => vec![("Rerun it", format!("qa {words}"))],
+        };
+        if *kind == Kind::Test {
+            commands.extend(self.diagnosis.is_none().then(|| ("Find the cause", about("diagnose"))));
+            commands.extend(flake.map(|_| ("Prove a fix", about("verify"))));
+        }
+        commands
+    }
+}

@@ -1,0 +1,152 @@
+//! Putting tests into quarantine, and releasing them.
+
+use jiff::Span;
+use jiff::civil::Date;
+use qa_command::{Failure, tell};
+use qa_history::{FailedTest, FlakyAnalysis};
+use qa_tapj::{Kind, TestKey};
+use toml_edit::Value;
+
+use crate::entry::{self, QuarantineEntry, today};
+use crate::file::{QUARANTINE_FILE, QuarantineFile};
+use crate::flakiness::{Flakiness, count_clean_runs};
+
+/// When a quarantine ends.
+#[derive(Clone, Copy)]
+pub enum Expiry {
+    Never,
+    After(Date),
+}
+
+/// The fields that the user gives an entry. Those that are `None` stay as they were.
+pub struct Amendment {
+    pub reason: Option<String>,
+    pub issue: Option<String>,
+    pub expires: Option<Expiry>,
+}
+
+/// Adds or amends a test's entry, saves the file, and returns the entry. An entry can be amended on a
+/// machine whose archive has none of the test's failures.
+pub fn admit(
+    mut file: QuarantineFile,
+    wanted: &str,
+    amendment: &Amendment,
+    analysis: &FlakyAnalysis,
+) -> Result<Vec<QuarantineEntry>, Failure> {
+    let key = match analysis.find(wanted) {
+        Ok(subject) => enter(&mut file, &subject, analysis)?,
+        Err(unknown) => find(&file.entries, wanted)?.ok_or(unknown)?.test.key.clone(),
+    };
+    for (name, text) in [("reason", &amendment.reason), ("issue", &amendment.issue)] {
+        text.iter().for_each(|text| file.set(&key, name, text.trim()));
+    }
+    match amendment.expires {
+        Some(Expiry::After(day)) => file.set(&key, "expires", toml_date(day)),
+        Some(Expiry::Never) => file.unset(&key, "expires"),
+        None => {}
+    }
+    let mut entries = file.save()?.entries;
+    entries.retain(|entry| entry.test.key == key);
+    count_clean_runs(&mut entries, &analysis.archive, None)?;
+    Ok(entries)
+}
+
+/// Adds what the archive knows. A test that is there already keeps its fingerprints.
+fn enter(
+    file: &mut QuarantineFile,
+    subject: &FailedTest,
+    analysis: &FlakyAnalysis,
+) -> Result<TestKey, Failure> {
+    let (test, key) = (&subject.test, &subject.test.key);
+    if test.kind != Kind::Test {
+        let title = test.title();
+        return Err(Failure::usage(format!("only a test can be quarantined, and this is none: {title}")));
+    }
+    let Flakiness { rate, fingerprints, is_proven } = Flakiness::of(subject, analysis)?;
+    let before =
+        file.entries.iter().find(|entry| entry.test.key == *key).map(|entry| entry.test.fingerprints.clone());
+    if before.is_some() && !is_proven {
+        // It may have broken since, and that must not become part of its excuse.
+        return Ok(key.clone());
+    }
+    if !is_proven {
+        tell(format_args!(
+            "warning: {} looks broken or fixed rather than flaky. While it never passes, it still fails the build.",
+            test.id
+        ));
+    }
+    file.set(key, "id", test.id.as_str());
+    file.set(key, "name", test.title());
+    test.file.iter().for_each(|path| file.set(key, "file", path));
+    file.set(key, "failures", i64::from(rate.failures));
+    file.set(key, "runs", i64::from(rate.runs));
+    if before.is_none() {
+        file.set(key, "since", toml_date(today()));
+    }
+    for way in fingerprints {
+        if !before.iter().flatten().any(|known| way.digest.as_str().starts_with(known)) {
+            file.add_fingerprint(key, way.digest.as_str(), &format!("{}: {}", way.class, way.message));
+        }
+    }
+    Ok(key.clone())
+}
+
+/// Removes a test's entry, saves the file, and returns the entry.
+pub fn release(
+    mut file: QuarantineFile,
+    wanted: &str,
+    analysis: &FlakyAnalysis,
+) -> Result<QuarantineEntry, Failure> {
+    let by_archive = || {
+        let key = analysis.find(wanted).ok()?.test.key;
+        file.entries.iter().find(|entry| entry.test.key == key)
+    };
+    let entry = find(&file.entries, wanted)?.or_else(by_archive).cloned().ok_or_else(|| {
+        Failure::usage(format!(
+            "no test in {QUARANTINE_FILE} matches {wanted:?}; `qa flaky quarantine` lists them"
+        ))
+    })?;
+    file.remove(&entry.test.key);
+    file.save()?;
+    Ok(entry)
+}
+
+/// By its key, id or name, or else by a part of one. A number is a rank, which the file does not know.
+fn find<'a>(entries: &'a [QuarantineEntry], wanted: &str) -> Result<Option<&'a QuarantineEntry>, Failure> {
+    let part = wanted.trim_start_matches("./").to_lowercase();
+    let names = |entry: &QuarantineEntry| {
+        [entry.test.key.as_str(), entry.test.id.as_str(), entry.title()].map(str::to_lowercase)
+    };
+    let mut matches: Vec<&QuarantineEntry> =
+        entries.iter().filter(|entry| names(entry).contains(&part)).collect();
+    if matches.is_empty() && !part.is_empty() && part.parse::<u32>().is_err() {
+        matches
+            .extend(entries.iter().filter(|entry| names(entry)[1..].iter().any(|name| name.contains(&part))));
+    }
+    if matches.len() > 1 {
+        let lines: String =
+            matches.iter().map(|entry| format!("\n  {}  {}", entry.test.key, entry.title())).collect();
+        return Err(Failure::usage(format!(
+            "{wanted:?} matches several tests in {QUARANTINE_FILE}; choose one by its key:{lines}"
+        )));
+    }
+    Ok(matches.pop())
+}
+
+/// Parses the value of `--expires`.
+pub fn expiry(text: &str) -> Result<Expiry, &'static str> {
+    let text = text.trim();
+    if text.eq_ignore_ascii_case("never") {
+        return Ok(Expiry::Never);
+    }
+    // A span of hours or minutes is more likely a slip, such as 1m for a month.
+    let span = text.parse().ok().filter(|span: &Span| span.get_hours() == 0 && span.get_minutes() == 0);
+    let day = span.and_then(|span| today().checked_add(span).ok()).or_else(|| entry::date(text).ok());
+    day.map(Expiry::After)
+        .ok_or("expected a date such as 2026-01-31, a time such as 30d, 2w or 3mo, or never")
+}
+
+fn toml_date(day: Date) -> Value {
+    let text = day.to_string();
+    text.parse().unwrap_or_else(|_| text.into())
+}

@@ -1,0 +1,81 @@
+//! What the archive says of a test in quarantine: how it fails, how often, and how long it has not.
+
+use std::collections::HashSet;
+
+use qa_archive::{Archive, Sighting};
+use qa_command::Failure;
+use qa_flaky::{Classification, FailureKind, History, Mark, Rate, TestNumber};
+use qa_history::{FailedTest, FlakyAnalysis};
+
+use crate::entry::QuarantineEntry;
+
+pub(crate) struct Flakiness {
+    pub(crate) rate: Rate,
+    pub(crate) fingerprints: Vec<Sighting>,
+    /// It was seen to pass and fail on the same code.
+    pub(crate) is_proven: bool,
+}
+
+impl Flakiness {
+    /// Failures that may be real are left out. Of a test not known to be flaky, only the latest way counts.
+    pub(crate) fn of(subject: &FailedTest, analysis: &FlakyAnalysis) -> Result<Self, Failure> {
+        let mut ways = subject.ways();
+        let finding = subject.ranked.map(|(_, finding)| finding);
+        let rate = match finding.map(|finding| (finding, finding.verdict)) {
+            Some((finding, Classification::Flaky)) => finding.rate,
+            Some((finding, Classification::BrokenFlake { before })) => {
+                let flaky: HashSet<_> = finding
+                    .recent
+                    .iter()
+                    .filter_map(|mark| match mark {
+                        Mark::Failed(failure, FailureKind::Flaky) => Some(failure.cause),
+                        _ => None,
+                    })
+                    .collect();
+                ways.retain(|way| flaky.contains(&way.cause));
+                before
+            }
+            Some((_, Classification::Broken)) | None => {
+                ways.truncate(1);
+                let failures = subject
+                    .failures
+                    .iter()
+                    .filter(|failed| failed.is_evidence && failed.cause == ways[0].cause);
+                let failures = (failures.count() as u32).max(1);
+                let history = analysis.archive.history(&Default::default())?;
+                let rounds = history.runs.iter().flat_map(|run| &run.rounds);
+                Rate {
+                    failures,
+                    runs: failures
+                        + rounds.filter(|round| round.passed.contains(subject.number)).count() as u32,
+                }
+            }
+        };
+        let fingerprints =
+            ways.iter().map(|way| analysis.archive.sighting(way.cause)).collect::<Result<_, _>>()?;
+        Ok(Self {
+            rate,
+            fingerprints,
+            is_proven: finding.is_some_and(|finding| finding.verdict == Classification::Flaky),
+        })
+    }
+}
+
+/// Looks at no more than the latest `rounds`, if that is given.
+pub fn count_clean_runs(
+    entries: &mut [QuarantineEntry],
+    archive: &Archive,
+    rounds: Option<usize>,
+) -> Result<(), Failure> {
+    let history = archive.history(&qa_archive::Selection { rounds, ..Default::default() })?;
+    for QuarantineEntry { test, .. } in entries {
+        test.clean_runs = archive.number(&test.key)?.map_or(0, |number| clean_runs(&history, number));
+    }
+    Ok(())
+}
+
+fn clean_runs(history: &History, test: TestNumber) -> u32 {
+    let newest_first = history.runs.iter().flat_map(|run| &run.rounds).rev();
+    let clean = newest_first.take_while(|round| round.failures.iter().all(|failure| failure.test != test));
+    clean.filter(|round| round.passed.contains(test)).count() as u32
+}

@@ -1,0 +1,25 @@
+//! The quarantine that a run obeys.
+
+use std::path::Path;
+
+use qa_archive::Archive;
+use qa_command::Failure;
+use qa_runner::Quarantined;
+
+use crate::file::QuarantineFile;
+use crate::flakiness::count_clean_runs;
+
+/// Runs of part of the suite lie among those that count towards a release.
+const SPARE_ROUNDS: usize = 200;
+
+/// The quarantine for a run. It needs no archive, which only tells who has earned a release.
+pub fn quarantined_tests(archive: Option<&Path>) -> Result<Vec<Quarantined>, Failure> {
+    let mut entries = QuarantineFile::read()?.entries;
+    if let Some(needed) = entries.iter().filter_map(|entry| entry.test.runs_to_release()).max()
+        && let Some(archive) = archive.and_then(|folder| Archive::glance(folder).ok())
+    {
+        // No trouble with the archive stops the tests.
+        let _ = count_clean_runs(&mut entries, &archive, Some(needed as usize + SPARE_ROUNDS));
+    }
+    Ok(entries.into_iter().map(|entry| entry.test).collect())
+}

@@ -1,0 +1,15 @@
+//! The names of frames in a flamegraph.
+
+use crate::text::{fit, one_line};
+
+const NAME_COLUMNS: usize = 300;
+
+/// All that is left of a stack that was only qa's and the framework's.
+pub(super) const FRAMEWORK: &str = "(test framework)";
+pub(super) const WAITING: &str = "[waiting]";
+pub(super) const OTHER_THREADS: &str = "[other threads]";
+
+/// `;` parts the frames of a stack, and `->` a frame from its colour in a palette.
+pub(super) fn frame_name(text: &str) -> String {
+    fit(one_line(text).trim(), NAME_COLUMNS).replace(';', ",").replace("->", "→")
+}

@@ -1,0 +1,41 @@
+//! What the latest runs say about which tests to run first.
+
+use std::env;
+use std::path::Path;
+use std::time::SystemTime;
+
+use qa_archive::Archive;
+use qa_runner::{Config, Urgency};
+
+use crate::failed::to_failed;
+
+/// A failure in one of this many runs is recent.
+const RECENT_RUNS: u32 = 5;
+
+/// None in CI, where nobody waits for the first result, and with a seed, which asks for one exact order.
+pub fn urgency(config: &Config, archive: Option<&Path>) -> Option<Urgency> {
+    let is_ci =
+        env::var("CI").is_ok_and(|set| !["", "0", "false"].contains(&set.trim().to_lowercase().as_str()));
+    if is_ci || config.seed.is_some() {
+        return None;
+    }
+    let known = archive.and_then(|archive| from_archive(config, archive).ok()).unwrap_or_default();
+    Some(Urgency { changed_since: known.changed_since.or_else(|| last_checkout(&config.project)), ..known })
+}
+
+fn from_archive(config: &Config, archive: &Path) -> Result<Urgency, qa_archive::Error> {
+    let archive = Archive::glance(archive)?;
+    let runs = archive.recent_runs(config.framework.name(), RECENT_RUNS)?;
+    let mut urgency =
+        Urgency { changed_since: runs.first().map(|run| run.start.into()), ..Urgency::default() };
+    for (age, run) in runs.iter().enumerate() {
+        let list = if age == 0 { &mut urgency.failed_last } else { &mut urgency.failed_lately };
+        list.extend(archive.failed_in(run.number)?.into_iter().map(to_failed));
+    }
+    Ok(urgency)
+}
+
+/// git writes its index after the files, at each checkout and commit.
+fn last_checkout(project: &Path) -> Option<SystemTime> {
+    project.ancestors().find_map(|folder| folder.join(".git/index").metadata().ok())?.modified().ok()
+}

@@ -1,0 +1,68 @@
+//! What is still failing, over runs that each cover a part of the suite.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use indexmap::IndexMap;
+use qa_runner::Failed;
+use qa_tapj::{Kind, Test, TestKey};
+
+#[derive(Default)]
+pub(crate) struct FailingTests {
+    failures: IndexMap<TestKey, Failed>,
+    /// Those that have failed in the latest run.
+    confirmed: HashSet<TestKey>,
+    /// The files of the latest run's results.
+    loaded: HashSet<String>,
+}
+
+impl FailingTests {
+    pub(crate) fn begin_run(&mut self) {
+        self.confirmed.clear();
+        self.loaded.clear();
+    }
+
+    pub(crate) fn record(&mut self, test: &Test) {
+        let failed =
+            Failed { key: test.key.clone(), id: test.id.clone(), kind: test.kind, file: test.file.clone() };
+        self.loaded.extend(failed.test_file().map(str::to_owned));
+        if test.last.status.is_failure() {
+            self.confirmed.insert(test.key.clone());
+            self.failures.insert(test.key.clone(), failed);
+        } else if !self.confirmed.contains(&test.key) {
+            self.failures.swap_remove(&test.key);
+        }
+    }
+
+    /// After a complete run. A file that loads, a hook that holds and a test that is gone leave no result.
+    pub(crate) fn settle(&mut self, was_covered: impl Fn(&Failed) -> bool) {
+        let has_loaded = |failed: &Failed| {
+            let is_in_run = |file: &str| self.loaded.contains(file) || file.contains("helper");
+            failed.kind == Kind::Load && failed.test_file().is_some_and(is_in_run)
+        };
+        self.failures.retain(|key, failed| {
+            self.confirmed.contains(key) || !(was_covered(failed) || has_loaded(failed))
+        });
+    }
+
+    pub(crate) fn all(&self) -> Vec<Failed> {
+        self.failures.values().cloned().collect()
+    }
+
+    pub(crate) fn has_failed_in_latest_run(&self) -> bool {
+        !self.confirmed.is_empty()
+    }
+
+    /// How many of them the latest run did not show.
+    pub(crate) fn elsewhere(&self) -> usize {
+        self.failures.len() - self.confirmed.len()
+    }
+}
+
+/// Whether a run that followed a save of `files` would have met the failure again.
+pub(crate) fn is_covered_by(failed: &Failed, files: &[impl AsRef<Path>]) -> bool {
+    let is_saved = |file: &str| files.iter().any(|saved| saved.as_ref() == Path::new(file));
+    failed.kind == Kind::Hook
+        || failed.test_file().is_some_and(is_saved)
+        || failed.file.as_deref().is_some_and(is_saved)
+}

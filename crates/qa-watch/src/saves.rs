@@ -1,0 +1,140 @@
+//! Tells the user's saves from what the tests write.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsStr;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use qa_coderef::Role;
+use qa_command::tell;
+use qa_runner::Journal;
+
+use crate::tree::{self, FileChange};
+
+/// What has changed during this many runs in a row is their doing, unless it is code that was there before.
+const RUNS_TO_CALL_GENERATED: u32 = 3;
+
+/// Paths lead from the project.
+#[derive(Default)]
+pub(crate) struct Saves {
+    project: PathBuf,
+    /// Those that no run has followed yet.
+    waiting: BTreeMap<PathBuf, Save>,
+    /// Those that the latest run followed, each with a digest of what it held.
+    followed: HashMap<PathBuf, (Save, u64)>,
+    /// Whatever their names, people write these: git tracks them, or they have changed between runs.
+    authored: HashSet<PathBuf>,
+    /// Whatever their names, the suite's subprocesses write these.
+    generated: HashSet<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+struct Save {
+    existed: bool,
+    /// In how many runs in a row it has changed.
+    runs: u32,
+    born_in_a_run: bool,
+}
+
+/// Saves that one run is to follow.
+pub(crate) struct Batch {
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) adds_or_removes: bool,
+}
+
+impl Saves {
+    pub(crate) fn new(project: &Path) -> Self {
+        Self { project: project.to_owned(), authored: tracked(project), ..Self::default() }
+    }
+
+    pub(crate) fn are_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
+    /// An editor that saves by renaming leaves a moment with no file.
+    pub(crate) fn lack_a_file(&self) -> bool {
+        self.waiting.iter().any(|(path, save)| save.existed && !self.project.join(path).exists())
+    }
+
+    /// Whether a change that came during a run is its doing. The journal has what the suite's Ruby code has
+    /// written. What other programs have must be guessed.
+    pub(crate) fn is_test_output(
+        &self,
+        FileChange { path, existed }: &FileChange,
+        journal: &Journal,
+    ) -> bool {
+        let absolute = self.project.join(path);
+        let is_input = self.authored.contains(path) || (*existed && journal.read.contains(&absolute));
+        absolute.ancestors().any(|place| journal.written.contains(place))
+            || self.generated.contains(path)
+            || (tree::role(path) == Some(Role::Other) && !is_input)
+    }
+
+    pub(crate) fn add_between_runs(&mut self, changes: Vec<FileChange>) {
+        for FileChange { path, existed } in changes {
+            if !self.waiting.contains_key(&path) {
+                self.generated.remove(&path);
+                self.authored.insert(path.clone());
+                self.waiting.insert(path, Save { existed, runs: 0, born_in_a_run: false });
+            }
+        }
+    }
+
+    pub(crate) fn add_during_run(&mut self, mut changes: Vec<FileChange>, journal: &Journal) {
+        changes.retain(|change| !self.is_test_output(change, journal));
+        for FileChange { path, existed } in changes {
+            let (absolute, role) = (self.project.join(&path), tree::role(&path));
+            let earlier = self.followed.get(&path);
+            if earlier.is_some_and(|(_, held)| *held == digest(&absolute)) {
+                continue;
+            }
+            let (runs, born_in_a_run) =
+                earlier.map_or((0, !existed), |(save, _)| (save.runs, save.born_in_a_run));
+            let save = Save { existed, runs: runs + 1, born_in_a_run };
+            if save.runs >= RUNS_TO_CALL_GENERATED && (born_in_a_run || role != Some(Role::Code)) {
+                tell(format_args!("every run changes {}, so that no longer starts another", path.display()));
+                self.generated.insert(path);
+            } else {
+                self.waiting.entry(path).or_insert(save);
+            }
+        }
+    }
+
+    /// An editor's draft, which came and went, is left out.
+    pub(crate) fn take(&mut self) -> Batch {
+        let mut batch = Batch { files: Vec::new(), adds_or_removes: false };
+        self.followed.clear();
+        for (path, save) in std::mem::take(&mut self.waiting) {
+            let absolute = self.project.join(&path);
+            let exists = absolute.exists();
+            if exists || save.existed {
+                batch.adds_or_removes |= exists != save.existed;
+                batch.files.push(path.clone());
+                self.followed.insert(path, (save, digest(&absolute)));
+            } else {
+                self.authored.remove(&path);
+            }
+        }
+        batch
+    }
+}
+
+/// A big file counts as different whenever it has been written.
+fn digest(path: &Path) -> u64 {
+    const MOST_BYTES: u64 = 1024 * 1024;
+    let mut hasher = DefaultHasher::new();
+    match path.metadata() {
+        Ok(file) if file.len() > MOST_BYTES => file.modified().ok().hash(&mut hasher),
+        _ => fs::read(path).ok().hash(&mut hasher),
+    }
+    hasher.finish()
+}
+
+fn tracked(project: &Path) -> HashSet<PathBuf> {
+    let git = Command::new("git").args(["ls-files", "-z"]).current_dir(project).stdin(Stdio::null()).output();
+    let listing = git.map(|git| git.stdout).unwrap_or_default();
+    listing.split(|byte| *byte == 0).map(|path| OsStr::from_bytes(path).into()).collect()
+}

@@ -1,0 +1,78 @@
+//! Follows one run, and cuts it short when a save or a key has overtaken it.
+
+use std::io;
+
+use qa_command::Failure;
+use qa_tapj::{Ending, Event, Sink};
+
+use crate::failing::FailingTests;
+use crate::inputs::WatchInputs;
+
+pub(crate) struct WatchSink<'a> {
+    inputs: &'a mut WatchInputs,
+    failing: &'a mut FailingTests,
+    seen: RunObservation,
+    failure: Option<Failure>,
+}
+
+#[derive(Default)]
+pub(crate) struct RunObservation {
+    /// A test had the terminal, for its debugger.
+    pub(crate) lent_terminal: bool,
+    pub(crate) was_complete: bool,
+    pub(crate) was_interrupted: bool,
+    /// It was the onlooker that interrupted it.
+    pub(crate) was_cut_short: bool,
+}
+
+impl<'a> WatchSink<'a> {
+    pub(crate) fn new(inputs: &'a mut WatchInputs, failing: &'a mut FailingTests, debugs: bool) -> Self {
+        let mut watch_sink = Self { inputs, failing, seen: RunObservation::default(), failure: None };
+        if debugs {
+            watch_sink.lend_terminal();
+        } else {
+            watch_sink.inputs.keys.take_terminal();
+        }
+        watch_sink
+    }
+
+    pub(crate) fn finish(self) -> Result<RunObservation, Failure> {
+        self.inputs.poll_during_run()?;
+        // The run may have been over already.
+        let was_cut_short = self.seen.was_cut_short && self.seen.was_interrupted;
+        self.failure.map_or(Ok(RunObservation { was_cut_short, ..self.seen }), Err)
+    }
+
+    fn lend_terminal(&mut self) {
+        self.seen.lent_terminal = true;
+        self.inputs.keys.return_terminal();
+    }
+}
+
+impl Sink for WatchSink<'_> {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        match event {
+            Event::SuiteStarted(suite) if suite.settings.get("debug") == Some(&true.into()) => {
+                self.lend_terminal()
+            }
+            Event::TestFinished(test) => self.failing.record(test),
+            Event::SuiteFinished(end) => {
+                self.seen.was_complete = end.ending == Ending::Complete;
+                self.seen.was_interrupted = end.ending == Ending::Interrupted;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// An error stops the run. Someone who saves while at a debugger's prompt is not done with it.
+    fn tick(&mut self) -> io::Result<()> {
+        if self.seen.lent_terminal {
+            return Ok(());
+        }
+        self.inputs.read_keys();
+        self.failure = self.failure.take().or(self.inputs.poll_during_run().err());
+        self.seen.was_cut_short |= self.inputs.has_input();
+        if self.seen.was_cut_short { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
+    }
+}

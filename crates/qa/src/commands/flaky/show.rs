@@ -1,0 +1,201 @@
+//! `qa flaky show`: everything that the archive knows of one test's failures.
+
+use qa_command::{Failure, quote};
+use qa_flaky::{Classification, Finding};
+use qa_history::{FailureProfile, FlakyAnalysis, RankedTest, ValueCount, legend};
+use qa_report::{
+    BOLD, Cell, DIM, PLAIN, Page, RED, Sheet, YELLOW, ago, count, duration_in_minutes, local_time, short,
+};
+use qa_tapj::Kind;
+
+use super::evidence::heading;
+use super::strip::{mark, strip};
+use crate::output::{Format, Print, print_json, print_sheet};
+
+const SHARES_SHOWN: usize = 4;
+
+/// Show each way in which one test fails, with an example
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  qa flaky show 1                           By its rank in `qa flaky`
+  qa flaky show 'spec/cart_spec.rb[1:2]'    By its id
+  qa flaky show 'adds up'                   By part of its name")]
+pub(crate) struct Show {
+    /// A rank, an id, FILE:LINE, or part of a name
+    test: String,
+}
+
+impl Show {
+    pub(crate) fn print(&self, analysis: &FlakyAnalysis, format: Format) -> Result<(), Failure> {
+        let subject = analysis.find(&self.test)?;
+        let Some((rank, finding)) = subject.ranked else {
+            let (id, window) = (&subject.test.id, analysis.window.describe());
+            let diagnose = analysis.suggest(&format!("flaky diagnose {}", quote(id.as_str())));
+            return Err(Failure::usage(format!(
+                "{id} has failed, but was neither flaky nor broken in {window}; `{diagnose}` works from any failure"
+            )));
+        };
+        let entry = RankedTest::new(analysis, (rank, finding), |cause, occurrences| {
+            FailureProfile::new(analysis, cause, occurrences)
+        })?;
+        match format {
+            Format::Text => page(analysis, finding, &entry)?.print(),
+            Format::Json => print_json(&entry),
+            Format::Csv | Format::Markdown => print_sheet(&sheet(&entry), format),
+        }
+    }
+}
+
+fn page(
+    analysis: &FlakyAnalysis,
+    finding: &Finding,
+    entry: &RankedTest<FailureProfile>,
+) -> Result<Page, Failure> {
+    let mut page = Page::new();
+    let is_flaky = finding.verdict == Classification::Flaky;
+    heading(&mut page, if is_flaky { YELLOW } else { RED }, entry.verdict, &entry.test);
+    page.line([(PLAIN, "  ".into())].into_iter().chain(strip(&entry.outcomes, page.width() - 2)));
+    page.gap();
+    fact(
+        &mut page,
+        "Rate",
+        format!("{} · failed {} of {}", entry.rate_in_words(), entry.failures, entry.runs),
+    );
+    fact(&mut page, "Spoiled", count(entry.runs_spoiled, "run"));
+    if entry.streak > 0 {
+        fact(&mut page, "Now", entry.streak_in_words());
+    }
+    if entry.real_failures > 0 {
+        fact(
+            &mut page,
+            "Left out",
+            format!("{} of another kind", count(entry.real_failures, "real failure")),
+        );
+    }
+    fact(
+        &mut page,
+        "Takes",
+        format!("about {}", duration_in_minutes(analysis.archive.typical_duration(finding.test)?)),
+    );
+    if let Some(known) = analysis.archive.diagnosis(finding.test)? {
+        fact(&mut page, "Cause", format!("{}, as diagnosed {}", known.cause, ago(known.when)));
+        page.paragraph(13, PLAIN, &known.summary);
+    }
+    let repeats = entry.runs_to_reproduce.filter(|_| is_flaky);
+    if let Some(repeats) = repeats {
+        fact(&mut page, "Reproduce", format!("{}, with 99% confidence", count(repeats, "run")));
+    }
+    entry.fingerprints.iter().for_each(|one| profile(&mut page, one));
+    page.gap();
+    page.paragraph(0, DIM, &legend(&entry.outcomes));
+
+    if entry.test.kind == Kind::Test {
+        page.next(
+            "Find out why:",
+            analysis.suggest(&format!("flaky diagnose {}", quote(entry.test.id.as_str()))),
+        );
+    }
+    let Some(latest) = finding.occurrences().map(|occurrence| occurrence.run).max() else { return Ok(page) };
+    let run = analysis.history.runs[latest].number;
+    let framework = analysis.archive.run(run)?.and_then(|run| run.suite.framework);
+    let target = match entry.test.kind {
+        Kind::Test => Some(entry.test.id.as_str()),
+        Kind::Load => entry.test.file.as_deref(),
+        Kind::Hook => None,
+    };
+    match framework.filter(|name| ["rspec", "minitest", "test-unit"].contains(&name.as_str())).zip(target) {
+        Some((framework, target)) => {
+            let repeats = repeats.map(|repeats| format!(" --runs {repeats}")).unwrap_or_default();
+            page.next(
+                "Reproduce it:",
+                analysis.location.suggest(&format!("{framework} {}{repeats}", quote(target))),
+            );
+        }
+        None => page.next(
+            "See the last run in which it failed:",
+            analysis.location.suggest(&format!("export {run}")),
+        ),
+    }
+    Ok(page)
+}
+
+fn fact(page: &mut Page, name: &str, value: String) {
+    if !value.is_empty() {
+        page.line([(DIM, format!("  {name:<11}")), (PLAIN, value)]);
+    }
+}
+
+fn profile(
+    page: &mut Page,
+    FailureProfile { cause, seen, lines, coderefs, suite_labels, duration, example }: &FailureProfile,
+) {
+    page.gap();
+    let facts = format!(" · {} · {}", count(cause.count, "failure"), short(cause.digest.as_str()));
+    page.line([mark(cause.letter), (BOLD, format!(" {}", cause.class)), (DIM, facts)]);
+    fact(page, "Source", cause.source.clone().unwrap_or_default());
+    fact(page, "Line", spread(lines, str::to_owned));
+    let [min, median, max] = [duration.min, duration.median, duration.max].map(duration_in_minutes);
+    fact(page, "Duration", if min == max { median } else { format!("{min} to {max}, median {median}") });
+    fact(page, "Coderef", spread(coderefs, short));
+    fact(page, "Label", spread(suite_labels, str::to_owned));
+    fact(page, "First seen", format!("{} ({})", local_time(seen.first_seen), ago(seen.first_seen)));
+    fact(
+        page,
+        "Last seen",
+        format!("{} ({}), in run {}:", local_time(seen.last_seen), ago(seen.last_seen), example.run),
+    );
+    excerpt(page, PLAIN, 20, example.message.trim_matches(['\r', '\n']).lines().map(str::to_owned));
+    excerpt(page, DIM, 8, example.backtrace.iter().cloned());
+    let local =
+        |(name, value): (_, &serde_json::Value)| format!("{name} = {}", value.as_str().unwrap_or_default());
+    excerpt(page, PLAIN, 10, example.locals.iter().map(local));
+    for (name, output) in [("stdout", &example.stdout), ("stderr", &example.stderr)] {
+        excerpt(page, PLAIN, 10, output.lines().map(|line| format!("{name} │ {line}")));
+    }
+}
+
+fn spread(shares: &[ValueCount], spell: fn(&str) -> String) -> String {
+    let shown =
+        shares.iter().take(SHARES_SHOWN).map(|share| format!("{} ×{}", spell(&share.value), share.count));
+    let more = (shares.len() > SHARES_SHOWN).then(|| format!("{} more", shares.len() - SHARES_SHOWN));
+    shown.chain(more).collect::<Vec<_>>().join(", ")
+}
+
+fn excerpt(page: &mut Page, style: anstyle::Style, most: usize, mut lines: impl Iterator<Item = String>) {
+    page.gap();
+    lines.by_ref().take(most).for_each(|line| page.long_line([(style, format!("    {line}"))]));
+    if let more @ 1.. = lines.count() {
+        page.line([(DIM, format!("    … {}", count(more, "more line")))]);
+    }
+}
+
+fn sheet(entry: &RankedTest<FailureProfile>) -> Sheet<9> {
+    let row = |FailureProfile { cause, seen, lines, duration, example, .. }: &FailureProfile| {
+        [
+            cause.digest.as_str().into(),
+            cause.class.as_str().into(),
+            Cell::text(cause.source.as_ref()),
+            cause.count.into(),
+            Cell::text(lines.first().map(|line| &line.value)),
+            Cell::Number(duration.median),
+            Cell::Text(format!("{:.0}", seen.first_seen)),
+            Cell::Text(format!("{:.0}", seen.last_seen)),
+            example.message.trim().into(),
+        ]
+    };
+    Sheet {
+        headings: [
+            "digest",
+            "class",
+            "source",
+            "count",
+            "line",
+            "duration",
+            "first_seen",
+            "last_seen",
+            "message",
+        ],
+        rows: entry.fingerprints.iter().map(row).collect(),
+    }
+}

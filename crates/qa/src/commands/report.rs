@@ -1,0 +1,64 @@
+//! `qa report`: an archived run and the flaky ranking as one HTML file.
+
+use std::path::{Path, PathBuf};
+
+use qa_command::{Exit, Failure, Outcome, create_file, tell, unwritable};
+use qa_history::{ArchiveLocation, FlakyAnalysis, html_ranking};
+
+use crate::output::write_stdout;
+use crate::window_flags::WindowFlags;
+
+/// Write an archived run and the flaky ranking as one HTML file
+///
+/// The page works offline. It has the results with their failures, a timeline of the workers, the slowest
+/// tests, and each flaky test's history and diagnosis.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  qa report -o report.html                   The last run
+  qa report 42 -o report.html                Another one
+  qa report -o report.html --days-back 30    With a longer look for flaky tests")]
+pub(crate) struct ReportCommand {
+    /// A number from `qa runs`, the start of a run's id, or `last` [default: the last, of --suite-label if given]
+    run: Option<String>,
+    /// The file to write, or - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    window: WindowFlags,
+}
+
+impl ReportCommand {
+    pub(crate) fn execute(self, location: &ArchiveLocation) -> Outcome {
+        let analysis = FlakyAnalysis::new(location, self.window.into())?;
+        let run = match (self.run, analysis.window.selection().label) {
+            (None, Some(label)) => analysis.archive.runs(Some(&label), 1)?.pop().ok_or_else(|| {
+                let list = location.suggest("runs");
+                Failure::usage(format!(
+                    "the archive has no run with the label {label:?}; `{list}` lists them"
+                ))
+            })?,
+            (name, _) => location.find_run(&analysis.archive, name.as_deref().unwrap_or("last").trim())?,
+        };
+        let mut report = qa_html::Report::default();
+        analysis.archive.export(run.number)?.iter().for_each(|event| report.add(event));
+        let ranking = html_ranking(&analysis)?;
+
+        if self.output == Path::new("-") {
+            return write_stdout(|output| report.write(output, Some(&ranking), None)).map(|()| Exit::GREEN);
+        }
+        let shown = self.output.display();
+        if self
+            .output
+            .canonicalize()
+            .is_ok_and(|path| analysis.archive.path().canonicalize().ok() == Some(path))
+        {
+            return Err(Failure::usage(format!("{shown} is the archive itself; name another file")));
+        }
+        create_file(&self.output)
+            .and_then(|file| report.write(file, Some(&ranking), None))
+            .map_err(|error| unwritable(&self.output, &error))?;
+        tell(format_args!("wrote run {} to {shown}", run.number));
+        Ok(Exit::GREEN)
+    }
+}

@@ -1,0 +1,237 @@
+//! The flags of a run. Each is also a setting, and is archived with the run under the same name.
+
+mod affected;
+mod edit_loop;
+mod flakiness;
+mod probes;
+pub(crate) mod queue;
+pub(crate) mod seconds;
+mod shard;
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+use self::affected::AffectedFlags;
+use self::edit_loop::EditLoopFlags;
+use self::flakiness::FlakinessFlags;
+use self::probes::ProbeFlags;
+use self::queue::QueueFlags;
+use self::seconds::seconds;
+use self::shard::ShardFlags;
+use super::coverage::CoverageFlags;
+use crate::output::RunFormat;
+
+pub(crate) const RSPEC_EXAMPLES: &str = "\
+Examples:
+  qa rspec                                    Run the whole suite on every core
+  qa rspec spec/models spec/cart_spec.rb:12   Run a folder, and the example at a line
+  qa rspec --tag '~slow' --fail-fast          Leave out a tag, and stop at the first failure
+  qa rspec --retries 2 --save-junit out.xml   Run in CI
+  qa rspec -- --order defined                 Give RSpec any flag of its own";
+
+pub(crate) const MINITEST_EXAMPLES: &str = "\
+Examples:
+  qa minitest                         Run the whole suite on every core
+  qa minitest 'CartTest#test_total'   Run one test by its id, or by FILE:LINE
+  qa minitest 'test/spec_*.rb'        Run files that have other names
+  qa minitest -- --name /total/       Give Minitest any flag of its own";
+
+pub(crate) const TEST_UNIT_EXAMPLES: &str = "\
+Examples:
+  qa test-unit                                 Run the whole suite on every core
+  qa test-unit 'CartTest#test_total'           Run one test by its id, or by FILE:LINE
+  qa test-unit -I test/lib -r test/helper.rb   Do what the project's run script does first
+  qa test-unit -- --order defined              Give test-unit any flag of its own";
+
+const MAX_JOBS: i64 = 1024;
+
+#[derive(clap::Args, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct RunFlags {
+    /// Folders, files, globs, FILE:LINE or test ids [default: the whole suite]
+    #[arg(value_name = "TARGET")]
+    pub(crate) targets: Vec<String>,
+    /// Flags for the framework itself
+    #[arg(last = true, value_name = "FRAMEWORK FLAG")]
+    pub(super) framework_flags: Vec<String>,
+
+    /// Leave out the files that match; repeatable
+    #[arg(long, value_name = "GLOB", help_heading = "Selecting")]
+    pub(super) exclude: Vec<String>,
+    /// Run only tests whose name or id has this text, or matches it as a regular expression
+    #[arg(long, value_name = "PATTERN", help_heading = "Selecting")]
+    pub(super) filter: Option<String>,
+    /// Print the ids of the selected tests, and run nothing
+    #[arg(long, help_heading = "Selecting")]
+    #[serde(skip)]
+    pub(crate) list: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) affected: AffectedFlags,
+
+    /// Put a folder on the load path; repeatable
+    #[arg(short = 'I', long, value_name = "DIR", help_heading = "Loading")]
+    pub(super) include: Vec<String>,
+    /// Require a file or library before the tests; repeatable
+    #[arg(short, long, value_name = "FILE", help_heading = "Loading")]
+    pub(super) require: Vec<String>,
+    /// Fork workers from one boot, or boot each by itself [default: once, unless a fork would break the suite]
+    #[arg(long, value_name = "WHEN", ignore_case = true, help_heading = "Loading")]
+    pub(super) preload: Option<Preload>,
+    /// Load once what tests would otherwise load in every fork
+    #[arg(long, default_value = "true", help_heading = "Loading")]
+    pub(super) warmup: bool,
+    /// Give each worker its own copy of the Active Record test databases
+    #[arg(long, default_value = "true", help_heading = "Loading")]
+    pub(super) databases: bool,
+
+    /// How many workers to run at once [default: the available cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_JOBS), help_heading = "Running")]
+    pub(crate) jobs: Option<u32>,
+    /// Which tests share a process: each file's, none, or all of a worker's [default: file]
+    #[arg(long, value_name = "MODE", ignore_case = true, help_heading = "Running")]
+    pub(super) squash: Option<Squash>,
+    /// Keep the files that match from running beside each other; repeatable
+    #[arg(long, value_name = "GLOB", help_heading = "Running")]
+    pub(crate) serial: Vec<String>,
+    /// The seed of the framework's random order, if it has one
+    #[arg(long, value_name = "N", help_heading = "Running")]
+    pub(crate) seed: Option<u64>,
+    /// Run the selected tests this many times
+    #[arg(long, value_name = "N", default_value = "1", help_heading = "Running")]
+    pub(crate) runs: NonZeroU32,
+    /// Stop at the first failure
+    #[arg(long, help_heading = "Running")]
+    pub(super) fail_fast: bool,
+    /// Rerun a failure up to this many times, each in a fresh process; a pass is reported as flaky
+    #[arg(long, value_name = "N", default_value = "0", help_heading = "Running")]
+    pub(super) retries: u32,
+    /// Fail the run if a test passed only on a retry
+    #[arg(long, help_heading = "Running")]
+    pub(super) fail_on_flaky: bool,
+    /// End any test, hook or file load that takes longer, and show where it stood; 0 means never
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Running")]
+    pub(super) timeout: Option<f64>,
+    /// Run one job that has the terminal, so that binding.irb and debuggers work
+    #[arg(long, help_heading = "Running")]
+    pub(crate) debug: bool,
+
+    /// What to print on standard output
+    #[arg(long, default_value = "text", ignore_case = true, help_heading = "Reporting")]
+    #[serde(skip)]
+    pub(crate) format: RunFormat,
+    /// Print only failures, warnings and the totals
+    #[arg(short, long, help_heading = "Reporting")]
+    #[serde(skip)]
+    pub(super) quiet: bool,
+    /// Show the output of passing tests too
+    #[arg(long, help_heading = "Reporting")]
+    #[serde(skip)]
+    pub(super) show_output: bool,
+    /// Keep each test's stdout and stderr with its result
+    #[arg(long, default_value = "true", help_heading = "Reporting")]
+    pub(super) capture_standard_fds: bool,
+    /// Save the run as a TAP-J stream
+    #[arg(long, value_name = "FILE", help_heading = "Reporting")]
+    #[serde(skip)]
+    pub(crate) save_tapj: Option<PathBuf>,
+    /// Save the results as JUnit XML
+    #[arg(long, value_name = "FILE", help_heading = "Reporting")]
+    #[serde(skip)]
+    pub(super) save_junit: Option<PathBuf>,
+    /// Save the run, and the archive's flaky tests, as one HTML page
+    #[arg(long, value_name = "FILE", help_heading = "Reporting")]
+    #[serde(skip)]
+    pub(super) save_html: Option<PathBuf>,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(super) coverage: CoverageFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) edit_loop: EditLoopFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) probes: ProbeFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) flakiness: FlakinessFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(super) shard: ShardFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) queue: QueueFlags,
+
+    /// Names this kind of run; only runs with one label are compared
+    #[arg(long, value_name = "TEXT", help_heading = "History")]
+    #[serde(skip)]
+    pub(crate) suite_label: Option<String>,
+    /// Names the code under test [default: the git commit, plus a digest of any changes]
+    #[arg(long, value_name = "TEXT", help_heading = "History")]
+    #[serde(skip)]
+    pub(crate) suite_coderef: Option<String>,
+}
+
+/// RSpec's commonest flags, which need no `--`.
+#[derive(clap::Args, Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct RSpecFlags {
+    /// Run examples with this tag, or without it if it begins with ~; repeatable
+    #[arg(short, long, value_name = "TAG", help_heading = "Selecting")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tag: Vec<String>,
+    /// Run examples whose full description has this text; repeatable
+    #[arg(short, long, value_name = "TEXT", help_heading = "Selecting")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    example: Vec<String>,
+    /// Run the examples that failed last time, by RSpec's file of example statuses
+    #[arg(long, help_heading = "Selecting")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    only_failures: bool,
+}
+
+impl RSpecFlags {
+    pub(super) fn arguments(&self) -> impl Iterator<Item = String> {
+        let tags = self.tag.iter().map(|tag| format!("--tag={tag}"));
+        let examples = self.example.iter().map(|text| format!("--example={text}"));
+        tags.chain(examples).chain(self.only_failures.then(|| "--only-failures".to_owned()))
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Squash {
+    File,
+    None,
+    All,
+}
+
+impl From<Squash> for qa_runner::Squash {
+    fn from(squash: Squash) -> Self {
+        match squash {
+            Squash::File => Self::File,
+            Squash::None => Self::None,
+            Squash::All => Self::All,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Preload {
+    Once,
+    PerWorker,
+}
+
+impl From<Preload> for qa_runner::Preload {
+    fn from(preload: Preload) -> Self {
+        match preload {
+            Preload::Once => Self::Once,
+            Preload::PerWorker => Self::PerWorker,
+        }
+    }
+}

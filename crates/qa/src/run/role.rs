@@ -1,0 +1,20 @@
+//! How the outputs differ when a run is spread over a queue.
+
+use qa_redis::Address;
+
+#[derive(Clone, Copy)]
+pub(crate) enum RunRole<'a> {
+    Whole,
+    Node(&'a Address),
+    Collector(&'a Address),
+}
+
+impl<'a> RunRole<'a> {
+    pub(super) fn passwords(self) -> impl Iterator<Item = &'a str> {
+        let address = match self {
+            Self::Whole => None,
+            Self::Node(address) | Self::Collector(address) => Some(address),
+        };
+        address.into_iter().flat_map(Address::passwords)
+    }
+}
