@@ -1,22 +1,23 @@
-//! Follows lines from one version of a file to another.
+//! Maps line numbers from one version of a file to another.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
-use crate::Span;
+use crate::span::Span;
 
-/// After this the comparison is coarser, so more lines count as changed.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// The time limit of a diff. Past it the comparison is coarser, so more lines count as changed.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// For each line of one version, the lines of the other that it stands for, from 0, and whether it is the same.
+/// A line-by-line mapping between two versions of a file. For each line of the first version it holds the
+/// matching lines of the second, counted from 0, and whether the text is the same.
 pub(crate) struct Alignment(Vec<(Range<usize>, bool)>);
 
 impl Alignment {
     pub(crate) fn of(from: &str, to: &str) -> Self {
         let (from, to): (Vec<_>, Vec<_>) = (from.lines().collect(), to.lines().collect());
-        let deadline = Some(Instant::now() + PATIENCE);
+        let deadline = Some(Instant::now() + DIFF_TIMEOUT);
         let mut lines = vec![(0..0, false); from.len()];
         for step in similar::capture_diff_slices_deadline(Algorithm::Patience, &from, &to, deadline) {
             let (tag, here, there) = step.as_tag_tuple();
@@ -33,12 +34,12 @@ impl Alignment {
         (1..).zip(&self.0).filter(|(_, (_, same))| !same).map(|(line, _)| line)
     }
 
-    /// Each line that both versions have, by its number in this one and in the other.
-    pub(crate) fn kept(&self) -> impl Iterator<Item = (u32, u32)> {
+    /// The unchanged lines, each as its number in this version and its number in the other.
+    pub(crate) fn unchanged(&self) -> impl Iterator<Item = (u32, u32)> {
         (1..).zip(&self.0).filter(|(_, (_, same))| *same).map(|(line, (there, _))| (line, there.end as u32))
     }
 
-    /// Where the lines are in the other version, or those that they replaced.
+    /// The lines of the other version that match `span`, or that the lines of `span` replaced.
     pub(crate) fn follow(&self, span: &Span) -> Option<Span> {
         let lines = self.0.iter().take(*span.end() as usize).skip(span.start().saturating_sub(1) as usize);
         let mut there = lines.map(|(there, _)| there).filter(|there| !there.is_empty());

@@ -1,25 +1,28 @@
-//! What one run learned of which tests run which lines. It keeps the sources that its line numbers refer to.
+//! The coverage map: which tests ran which lines in one run. A map keeps the sources that its line numbers
+//! refer to. Maps are stored in the archive, so the serialized names must not change.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use qa_tapj::{TestId, TestKey};
 use serde::{Deserialize, Serialize};
 
-use crate::Span;
 use crate::inputs::Inputs;
+use crate::span::Span;
 use crate::syntax::{Scope, ScopeKind};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Map {
     pub framework: String,
     pub(crate) tests: Vec<MappedTest>,
-    /// In the order in which each process went through them.
-    pub(crate) stretches: Vec<Stretch>,
+    /// The segments, in the order in which each process went through them.
+    #[serde(rename = "stretches")]
+    pub(crate) segments: Vec<Segment>,
     pub(crate) files: BTreeMap<String, MappedFile>,
     /// Files that ran, but whose counts cannot be relied on.
     pub(crate) uncounted: BTreeSet<String>,
-    /// Sources that were there, and never loaded.
-    pub(crate) dormant: BTreeSet<String>,
+    /// The source files that existed but were never loaded.
+    #[serde(rename = "dormant")]
+    pub(crate) unloaded: BTreeSet<String>,
     pub(crate) inputs: Inputs,
     /// The methods and classes that Ruby and the gems define, which new code may override or reopen.
     pub(crate) foreign_names: BTreeSet<String>,
@@ -32,18 +35,20 @@ pub struct MappedTest {
     pub name: String,
     pub file: Option<String>,
     pub line: Option<u32>,
-    pub(crate) home: String,
-    /// It may have stopped short of lines that it is meant to run.
+    /// The file that must be loaded to run the test.
+    #[serde(rename = "home")]
+    pub(crate) test_file: String,
+    /// The test failed, so it may have stopped short of lines that it is meant to run.
     pub(crate) failed: bool,
-    /// Another process ran beside it, whose lines were not seen.
+    /// Another process ran beside the test, and the lines of that process were not seen.
     pub(crate) spawned: bool,
 }
 
 /// A part of one process's life: a test, the hooks between two tests, or what all tests share.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Stretch {
+pub(crate) struct Segment {
     pub(crate) process: u32,
-    /// The tests that it served. There are none for loading, suite hooks and exit hooks.
+    /// The tests that the segment served. There are none for loading, suite hooks and exit hooks.
     pub(crate) tests: Vec<u32>,
 }
 
@@ -52,28 +57,30 @@ pub(crate) struct MappedFile {
     pub(crate) source: String,
     /// The lines that Ruby counts, sorted.
     pub(crate) counted: Vec<u32>,
-    pub(crate) routes: Vec<(Route, Vec<u32>)>,
+    /// Each distinct set of lines that ran, with the segments that ran it.
+    #[serde(rename = "routes")]
+    pub(crate) line_sets: Vec<(LineSet, Vec<u32>)>,
     pub(crate) scopes: Vec<Scope>,
 }
 
-/// The lines of one file that some stretches ran. Most tests share theirs with others.
+/// The lines of one file that some segments ran. Most tests run the same set of lines as others do.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Route {
+pub(crate) struct LineSet {
     pub(crate) lines: Vec<u32>,
-    /// If the file was loaded on the way: the lines that ran only once, as a `def` does.
+    /// The lines that ran only once, as a `def` does, if the file was loaded during the segments.
     pub(crate) loaded: Option<Vec<u32>>,
 }
 
-/// Indexes of a map's stretches.
-pub(crate) type Stretches = BTreeSet<u32>;
+/// A set of indexes into `Map::segments`.
+pub(crate) type Segments = BTreeSet<u32>;
 
 impl Map {
     pub fn is_empty(&self) -> bool {
         self.tests.is_empty()
     }
 
-    pub(crate) fn tests_of(&self, stretch: u32) -> &[u32] {
-        &self.stretches[stretch as usize].tests
+    pub(crate) fn tests_of(&self, segment: u32) -> &[u32] {
+        &self.segments[segment as usize].tests
     }
 }
 
@@ -82,40 +89,41 @@ impl MappedFile {
         !within(&self.counted, span).is_empty()
     }
 
-    /// The stretches that ran any of the lines.
-    pub(crate) fn runners(&self, span: &Span) -> Stretches {
-        self.stretches(|route| !within(&route.lines, span).is_empty())
+    /// The segments that ran any line of `span`.
+    pub(crate) fn segments_running(&self, span: &Span) -> Segments {
+        self.segments(|line_set| !within(&line_set.lines, span).is_empty())
     }
 
-    /// The same for a method or block, whose first line also runs when it is defined.
-    pub(crate) fn callers(&self, span: &Span) -> Stretches {
-        self.stretches(|route| route.enters(span))
+    /// The segments that entered the method or block at `span`. Its first line alone does not count if it ran
+    /// only to define the method.
+    pub(crate) fn segments_entering(&self, span: &Span) -> Segments {
+        self.segments(|line_set| line_set.enters(span))
     }
 
-    /// The stretches that ran any line at all.
-    pub(crate) fn visitors(&self) -> Stretches {
-        self.stretches(|route| !route.lines.is_empty())
+    /// The segments that ran any line of the file.
+    pub(crate) fn segments_in_file(&self) -> Segments {
+        self.segments(|line_set| !line_set.lines.is_empty())
     }
 
-    pub(crate) fn loaders(&self) -> Stretches {
-        self.stretches(|route| route.loaded.is_some())
+    pub(crate) fn segments_loading(&self) -> Segments {
+        self.segments(|line_set| line_set.loaded.is_some())
     }
 
     pub(crate) fn methods_named(&self, name: &str) -> impl Iterator<Item = &Scope> {
         self.scopes.iter().filter(move |scope| matches!(&scope.kind, ScopeKind::Method(own) if own == name))
     }
 
-    pub(crate) fn stretches(&self, took: impl Fn(&Route) -> bool) -> Stretches {
-        self.routes
+    pub(crate) fn segments(&self, took: impl Fn(&LineSet) -> bool) -> Segments {
+        self.line_sets
             .iter()
-            .filter(|(route, _)| took(route))
-            .flat_map(|(_, stretches)| stretches)
+            .filter(|(line_set, _)| took(line_set))
+            .flat_map(|(_, segments)| segments)
             .copied()
             .collect()
     }
 }
 
-impl Route {
+impl LineSet {
     pub(crate) fn enters(&self, span: &Span) -> bool {
         match (within(&self.lines, span), &self.loaded) {
             ([line], Some(once)) if line == span.start() => once.binary_search(line).is_err(),

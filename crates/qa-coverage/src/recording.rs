@@ -10,7 +10,7 @@ use qa_tapj::{Event, Kind, Test, TestKey};
 
 use crate::inputs::Inputs;
 use crate::layout::{self, read_source};
-use crate::map::{Map, MappedFile, MappedTest, Route, Stretch};
+use crate::map::{LineSet, Map, MappedFile, MappedTest, Segment};
 use crate::report::{FileReport, Report};
 use crate::syntax::{Scope, ScopeKind, Syntax};
 
@@ -18,30 +18,30 @@ pub struct Recording {
     project: PathBuf,
     start: SystemTime,
     map: Map,
-    /// Each stretch's process, what it was, and whether it waited for another process.
-    stretches: Vec<(u32, During, bool)>,
+    /// For each segment: its process, what was running, and whether it waited for another process.
+    segments: Vec<(u32, During, bool)>,
     results: HashMap<TestKey, MappedTest>,
-    files: BTreeMap<String, Tally>,
+    files: BTreeMap<String, FileHits>,
     reported: Option<BTreeSet<String>>,
     is_abandoned: bool,
 }
 
 #[derive(Default)]
-struct Tally {
+struct FileHits {
     hits: BTreeMap<u32, u64>,
-    routes: BTreeMap<Route, Vec<u32>>,
-    /// The processes that loaded it.
+    line_sets: BTreeMap<LineSet, Vec<u32>>,
+    /// The processes that loaded the file.
     loaders: BTreeSet<u32>,
 }
 
 impl Recording {
-    /// Call it before the run starts.
+    /// Starts a recording. Call this before the run starts, since files written later count as its output.
     pub fn new(project: &Path, framework: &str) -> Self {
         Self {
             project: project.to_owned(),
             start: SystemTime::now(),
             map: Map { framework: framework.to_owned(), ..Map::default() },
-            stretches: Vec::new(),
+            segments: Vec::new(),
             results: HashMap::new(),
             files: BTreeMap::new(),
             reported: None,
@@ -54,8 +54,10 @@ impl Recording {
             Event::TestFinished(test) if test.kind == Kind::Test => self.result(test),
             Event::Probed(Probe::Covered(covered)) => match covered {
                 Covered::Ran { process, during, spawned, files } => {
-                    files.iter().for_each(|hits| self.count(hits, *process, during));
-                    self.stretches.push((*process, during.clone(), *spawned));
+                    for hits in files {
+                        self.count(hits, *process, during);
+                    }
+                    self.segments.push((*process, during.clone(), *spawned));
                 }
                 Covered::Uncounted(files) => self.map.uncounted.extend(files.iter().cloned()),
                 Covered::ForeignNames(names) => self.map.foreign_names.extend(names.iter().cloned()),
@@ -73,7 +75,7 @@ impl Recording {
             name: test.name(),
             file: test.file.clone(),
             line: test.line,
-            home: String::new(),
+            test_file: String::new(),
             failed: false,
             spawned: false,
         });
@@ -81,49 +83,60 @@ impl Recording {
     }
 
     fn count(&mut self, Hits { file, counted, hits }: &Hits, process: u32, during: &During) {
-        let tally = self.files.entry(file.clone()).or_default();
+        let file_hits = self.files.entry(file.clone()).or_default();
         for line in counted.iter().flatten() {
-            tally.hits.entry(*line).or_default();
+            file_hits.hits.entry(*line).or_default();
         }
         if *during != During::Reboot {
-            hits.iter().for_each(|(line, hits)| *tally.hits.entry(*line).or_default() += hits);
-            tally.loaders.extend(counted.as_ref().map(|_| process));
+            for (line, hits) in hits {
+                *file_hits.hits.entry(*line).or_default() += hits;
+            }
+            if counted.is_some() {
+                file_hits.loaders.insert(process);
+            }
         }
         let once = || hits.iter().filter(|(_, hits)| *hits == 1).map(|(line, _)| *line).collect();
-        let route = Route {
+        let line_set = LineSet {
             lines: hits.iter().map(|(line, _)| *line).collect(),
             loaded: counted.as_ref().map(|_| once()),
         };
-        tally.routes.entry(route).or_default().push(self.stretches.len() as u32);
+        file_hits.line_sets.entry(line_set).or_default().push(self.segments.len() as u32);
     }
 
-    /// None if the suite took Ruby's coverage for itself, in a way that cannot be shared.
+    /// Builds the report and the map. Returns `None` if the suite took Ruby's coverage for itself, in a way
+    /// that cannot be shared.
     pub fn finish(mut self) -> Option<(Report, Map)> {
         if self.is_abandoned {
             return None;
         }
         self.attribute();
-        let homes: BTreeSet<String> = self.map.tests.iter().map(|test| test.home.clone()).collect();
+        let test_files: BTreeSet<String> = self.map.tests.iter().map(|test| test.test_file.clone()).collect();
         let mut report = Report::default();
-        for (path, mut tally) in self.files {
-            // A file that is gone was a test's own.
+        for (path, mut file_hits) in self.files {
+            // A file that is gone was a test's temporary file.
             let Some(source) = read_source(&self.project, &path) else { continue };
             let scopes = Syntax::parse(&source).scopes();
-            tally.count_one_load(&scopes);
-            let counted = tally.hits.keys().copied().collect();
+            file_hits.count_one_load(&scopes);
+            let counted = file_hits.hits.keys().copied().collect();
             let is_reported = match &mut self.reported {
                 Some(files) => files.remove(&path),
-                None => !layout::is_among_tests(&path) && !homes.contains(&path) && !path.starts_with('.'),
+                None => {
+                    !layout::is_among_tests(&path) && !test_files.contains(&path) && !path.starts_with('.')
+                }
             };
-            report.files.extend(
-                is_reported.then(|| FileReport::new(path.clone(), &source, tally.hits.into_iter().collect())),
-            );
+            if is_reported {
+                report.files.push(FileReport::new(
+                    path.clone(),
+                    &source,
+                    file_hits.hits.into_iter().collect(),
+                ));
+            }
             let modified = fs::metadata(self.project.join(&path)).and_then(|file| file.modified());
             if modified.is_ok_and(|time| (self.start..=SystemTime::now()).contains(&time)) {
                 self.map.uncounted.insert(path.clone());
             }
-            let routes = tally.routes.into_iter().collect();
-            self.map.files.insert(path, MappedFile { source, counted, routes, scopes });
+            let line_sets = file_hits.line_sets.into_iter().collect();
+            self.map.files.insert(path, MappedFile { source, counted, line_sets, scopes });
         }
         for path in self.reported.into_iter().flatten() {
             report
@@ -131,54 +144,56 @@ impl Recording {
                 .extend(read_source(&self.project, &path).map(|source| FileReport::unloaded(path, &source)));
         }
         report.files.sort_by(|left, right| left.path.cmp(&right.path));
-        self.map.survey(&self.project, self.start);
+        self.map.record_unseen_files(&self.project, self.start);
         Some((report, self.map))
     }
 
-    /// Says which tests each stretch served. Hooks serve their process's tests of the files on either side.
+    /// Works out which tests each segment served. Hooks serve their process's tests of the files on either
+    /// side.
     fn attribute(&mut self) {
         let mut numbers: HashMap<&TestKey, u32> = HashMap::new();
-        let mut by_home: HashMap<(u32, &str), Vec<u32>> = HashMap::new();
+        let mut by_test_file: HashMap<(u32, &str), Vec<u32>> = HashMap::new();
         let mut by_process: HashMap<u32, BTreeMap<usize, &str>> = HashMap::new();
-        for (index, (process, during, _)) in self.stretches.iter().enumerate() {
+        for (index, (process, during, _)) in self.segments.iter().enumerate() {
             let During::Test { key, home } = during else { continue };
             if let Some(test) = self.results.remove(key) {
                 numbers.insert(key, self.map.tests.len() as u32);
-                self.map.tests.push(MappedTest { home: home.clone(), ..test });
+                self.map.tests.push(MappedTest { test_file: home.clone(), ..test });
             }
-            by_home.entry((*process, home)).or_default().extend(numbers.get(key));
+            by_test_file.entry((*process, home)).or_default().extend(numbers.get(key));
             by_process.entry(*process).or_default().insert(index, home);
         }
-        for (index, (process, during, spawned)) in self.stretches.iter().enumerate() {
+        for (index, (process, during, spawned)) in self.segments.iter().enumerate() {
             let tests: Vec<u32> = match (during, by_process.get(process)) {
                 (During::Test { key, .. }, _) => numbers.get(key).copied().into_iter().collect(),
-                (During::Hooks, Some(homes)) => {
-                    let sides = [homes.range(..index).next_back(), homes.range(index..).next()];
+                (During::Hooks, Some(test_files)) => {
+                    let sides = [test_files.range(..index).next_back(), test_files.range(index..).next()];
                     let sides: BTreeSet<&str> = sides.into_iter().flatten().map(|(_, home)| *home).collect();
-                    sides.into_iter().flat_map(|home| &by_home[&(*process, home)]).copied().collect()
+                    sides.into_iter().flat_map(|home| &by_test_file[&(*process, home)]).copied().collect()
                 }
                 _ => Vec::new(),
             };
             tests.iter().for_each(|test| self.map.tests[*test as usize].spawned |= spawned);
-            self.map.stretches.push(Stretch { process: *process, tests });
+            self.map.segments.push(Segment { process: *process, tests });
         }
     }
 }
 
 impl Map {
-    /// Notes the files of which the run has told nothing.
-    fn survey(&mut self, project: &Path, start: SystemTime) {
+    /// Records the project's files that the run reported nothing about.
+    fn record_unseen_files(&mut self, project: &Path, start: SystemTime) {
         let mut unseen = layout::files(project, "");
         unseen.retain(|path| !self.files.contains_key(path) && !self.uncounted.contains(path));
-        self.dormant = unseen.extract_if(.., |path| layout::is_source(path)).collect();
+        self.unloaded = unseen.extract_if(.., |path| layout::is_source(path)).collect();
         unseen.retain(|path| !layout::is_named_as_test(path) && !layout::is_bystander(path, true));
         let uncounted = self.uncounted.iter().filter(|path| !self.files.contains_key(*path)).cloned();
         self.inputs = Inputs::take(project, unseen.into_iter().chain(uncounted), start);
     }
 }
 
-impl Tally {
-    /// Several processes may each load a file that a serial run loads once.
+impl FileHits {
+    /// Counts the lines that run at load time for one load only. Several processes may each load a file that
+    /// a serial run loads once.
     fn count_one_load(&mut self, scopes: &[Scope]) {
         let extra = self.loaders.len().saturating_sub(1) as u64;
         let is_deferred = |line: u32| {

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use crate::Span;
+use crate::span::Span;
 
 #[derive(Debug, Default)]
 pub struct Report {
-    /// Sorted by path.
+    /// The files, sorted by path.
     pub files: Vec<FileReport>,
 }
 
@@ -30,7 +30,7 @@ impl Report {
 }
 
 impl FileReport {
-    /// Leaves out the lines between `# :nocov:` comments.
+    /// Builds a file's report, without the lines between `# :nocov:` comments.
     pub(crate) fn new(path: String, source: &str, mut hits: Vec<(u32, u64)>) -> Self {
         let is_switch = |text: &str| {
             text.trim_start()
@@ -43,7 +43,8 @@ impl FileReport {
         Self { path, hits }
     }
 
-    /// Of a file that was never loaded, every line counts that is neither blank nor a comment.
+    /// Builds the report of a file that was never loaded. Every line counts that is neither blank nor a
+    /// comment.
     pub(crate) fn unloaded(path: String, source: &str) -> Self {
         let is_code = |text: &str| text.trim_start().starts_with(|first| first != '#');
         let lines = (1..).zip(source.lines()).filter(|(_, text)| is_code(text));
@@ -58,7 +59,7 @@ impl FileReport {
         self.hits.iter().filter(|(_, hits)| *hits > 0).count()
     }
 
-    /// Missed lines that have no covered line between them make one range.
+    /// The ranges of missed lines. Missed lines that have no covered line between them make one range.
     pub fn missed(&self) -> impl Iterator<Item = Span> {
         let runs = self.hits.split(|(_, hits)| *hits > 0);
         runs.filter_map(|run| Some(run.first()?.0..=run.last()?.0))

@@ -5,31 +5,31 @@ use std::sync::Arc;
 
 use qa_tapj::TestKey;
 
-use crate::Span;
+use crate::span::Span;
 
-const MOST_REASONS: usize = 8;
+const MAX_REASONS: usize = 8;
 
-/// A few words that apply to one test or to many, such as `ran lib/cart.rb:12`.
+/// The reason why one test or many are selected, such as `ran lib/cart.rb:12`.
 pub(crate) type Reason = Arc<str>;
 
 #[derive(Debug, Default)]
 pub struct Selection {
-    /// Completes "changed", as ` since main` does.
+    /// The words that follow "changed" in the explanation, such as ` since main`.
     pub(crate) basis: String,
     pub(crate) changed_files: usize,
-    /// Why all tests run.
-    pub(crate) everything: Option<Reason>,
+    /// The reason to run all tests, if there is one.
+    pub(crate) all_reason: Option<Reason>,
     pub(crate) tests: HashMap<TestKey, Reason>,
-    /// All tests that these files define or run.
+    /// The files of which every test is selected, whether they define the test or run it.
     pub(crate) files: HashMap<String, Reason>,
-    /// The tests that begin within these lines of a file.
+    /// For each file, the lines within which every test that begins is selected.
     pub(crate) spans: HashMap<String, Vec<Span>>,
     /// Whether any code has changed, as opposed to comments or prose.
-    pub(crate) is_stirred: bool,
-    /// None if there is no map.
+    pub(crate) has_code_changes: bool,
+    /// The keys of all mapped tests, or `None` if there is no map.
     pub(crate) mapped: Option<HashSet<TestKey>>,
-    /// The mapped test files that are as they were, and whether any of their tests is among `tests`.
-    pub(crate) settled_homes: HashMap<String, bool>,
+    /// For each mapped test file, whether it has changed or has a test among `tests`.
+    pub(crate) affected_test_files: HashMap<String, bool>,
 }
 
 /// A test as it was discovered just now.
@@ -41,33 +41,48 @@ pub struct Candidate<'a> {
 }
 
 impl Selection {
-    /// Why the test must run, if it must.
+    /// Selects `tests`, which lie on the path parallel to `source`.
+    pub(crate) fn add_parallel(&mut self, tests: Vec<String>, source: &str) {
+        for test in tests {
+            self.files.entry(test).or_insert_with(|| format!("on the path parallel to {source}").into());
+        }
+    }
+
+    pub(crate) fn select_all(&mut self, reason: String) {
+        self.has_code_changes = true;
+        self.all_reason.get_or_insert(reason.into());
+    }
+
+    /// The reason why `test` must run, if it must.
     pub fn reason(&self, test: &Candidate<'_>) -> Option<&str> {
         let is_edited = || {
             self.spans.get(test.file).is_some_and(|spans| spans.iter().any(|span| span.contains(&test.line)))
         };
         let is_unmapped =
-            || self.is_stirred && self.mapped.as_ref().is_some_and(|keys| !keys.contains(test.key));
-        (self.everything.as_deref())
+            || self.has_code_changes && self.mapped.as_ref().is_some_and(|keys| !keys.contains(test.key));
+        (self.all_reason.as_deref())
             .or_else(|| is_edited().then_some("new or edited"))
             .or_else(|| self.tests.get(test.key).map(AsRef::as_ref))
             .or_else(|| self.files.get(test.file).or(self.files.get(test.home)).map(AsRef::as_ref))
             .or_else(|| is_unmapped().then_some("not in the coverage map"))
     }
 
-    /// False only if no test that runs with this test file is affected.
-    pub fn may_include(&self, home: &str) -> bool {
-        self.everything.is_some()
-            || self.files.contains_key(home)
-            || self.is_stirred && self.mapped.is_some() && self.settled_homes.get(home) != Some(&false)
+    /// Whether a test that runs with `test_file` may be affected. It is false only if none is.
+    pub fn may_include(&self, test_file: &str) -> bool {
+        self.all_reason.is_some()
+            || self.files.contains_key(test_file)
+            || self.has_code_changes
+                && self.mapped.is_some()
+                && self.affected_test_files.get(test_file) != Some(&false)
     }
 
-    /// True only if no test is affected, whichever the suite now has.
+    /// Whether it is certain that no test is affected, whichever tests the suite has.
     pub fn is_empty(&self) -> bool {
-        !self.is_stirred
+        !self.has_code_changes
     }
 
-    /// What to tell the user, given the reason of each test that runs and how many do not.
+    /// The explanation for the user, given the reason of each test that runs and the number of tests that do
+    /// not.
     pub fn explain(&self, reasons: &[&str], left_out: usize) -> String {
         let (running, basis) = (reasons.len(), &self.basis);
         let files = count(self.changed_files, "file");
@@ -84,20 +99,22 @@ impl Selection {
         reasons.iter().for_each(|reason| *tally.entry(reason).or_default() += 1);
         let mut tally: Vec<_> = tally.into_iter().collect();
         tally.sort_by_key(|(_, tests)| std::cmp::Reverse(*tests));
-        let others: usize = tally.iter().skip(MOST_REASONS).map(|(_, tests)| tests).sum();
-        tally.truncate(MOST_REASONS);
-        tally.extend((others > 0).then_some(("other changes", others)));
+        let others: usize = tally.iter().skip(MAX_REASONS).map(|(_, tests)| tests).sum();
+        tally.truncate(MAX_REASONS);
+        if others > 0 {
+            tally.push(("other changes", others));
+        }
         lines.extend(tally.iter().map(|(reason, tests)| format!("  {}: {reason}", count(*tests, "test"))));
         if left_out > 0 {
             let why = match self.mapped {
-                _ if !self.is_stirred => "no code has changed",
+                _ if !self.has_code_changes => "no code has changed",
                 Some(_) => "by the coverage map, they run none of the changed code",
                 None => {
                     "a guess from file names, as there is no coverage map. Run with --coverage to make one"
                 }
             };
             lines.push(format!("  {} left out: {why}", count(left_out, "test")));
-        } else if self.mapped.is_none() && self.everything.is_none() && running > 0 {
+        } else if self.mapped.is_none() && self.all_reason.is_none() && running > 0 {
             lines.push("  This is a guess from file names, as there is no coverage map.".to_owned());
         }
         lines.join("\n")

@@ -1,15 +1,15 @@
-//! The methods and blocks of a file: what each calls, and whether it keeps a result for later callers.
+//! The methods and blocks of a file: what each calls, and whether it memoizes a result for later callers.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use tree_sitter::Node;
 
-use super::{BLOCKS, METHODS, Syntax, children, descendants, is_countable, span};
-use crate::Span;
+use super::tree::{BLOCKS, METHODS, Syntax, children, descendants, is_countable, span};
+use crate::span::Span;
 
 const VARIABLES: [&str; 3] = ["instance_variable", "class_variable", "global_variable"];
-/// What they are given outlives the call, and is used later with no trace in this scope.
+/// Methods whose argument outlives the call, and is used later with no trace in the calling scope.
 const DEFINERS: [&str; 9] = [
     "define_method",
     "define_singleton_method",
@@ -28,10 +28,10 @@ pub(crate) struct Scope {
     pub(crate) kind: ScopeKind,
     pub(crate) span: Span,
     pub(crate) calls: BTreeSet<String>,
-    /// Whether the counts show who enters it.
+    /// Whether the line counts show which segments enter the scope.
     pub(crate) is_countable: bool,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) keepers: Vec<Keeper>,
+    #[serde(rename = "keepers", default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) memoizers: Vec<Memoizer>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -45,19 +45,21 @@ pub(crate) enum ScopeKind {
 
 /// Code whose result may outlast the test that ran it.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Keeper {
+pub(crate) struct Memoizer {
     pub(crate) span: Span,
     pub(crate) calls: BTreeSet<String>,
-    pub(crate) keeping: Keeping,
+    #[serde(rename = "keeping")]
+    pub(crate) memo_kind: MemoKind,
 }
 
+/// How later code gets at a memoized result.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Keeping {
+pub(crate) enum MemoKind {
     /// Whoever uses the result enters the scope, as with `||=`.
     Guarded,
-    /// Its users leave no trace.
+    /// The code that uses the result leaves no trace in the scope.
     Hidden,
-    /// It is in an object, which matters if the object is older than the test.
+    /// The result is in an object, which matters if the object is older than the test.
     InObject,
 }
 
@@ -67,7 +69,7 @@ impl Syntax<'_> {
         let (mut scopes, mut calls, mut waiting) = (Vec::new(), BTreeSet::new(), vec![(root, false)]);
         while let Some((node, is_static)) = waiting.pop() {
             let is_method = METHODS.contains(&node.kind());
-            // A block that holds tests or methods only sets them out.
+            // A block that holds tests or methods only declares them.
             let is_block = BLOCKS.contains(&node.kind())
                 && !descendants(node).any(|inner| METHODS.contains(&inner.kind()) || self.is_test(inner));
             if is_method || is_block {
@@ -91,19 +93,23 @@ impl Syntax<'_> {
             span: span(root),
             calls,
             is_countable: true,
-            keepers: Vec::new(),
+            memoizers: Vec::new(),
         });
         scopes
     }
 
-    /// `is_static` says that its instance variables last as long as the process.
+    /// Describes the method or block `node`. `is_static` says that its instance variables last as long as the
+    /// process.
     fn scope(&self, node: Node<'_>, is_static: bool) -> Scope {
         let name = self.field(node, "name");
-        let keeper = |part: Node<'_>, keeping| Keeper { span: span(part), calls: self.calls(part), keeping };
+        let memoizer =
+            |part: Node<'_>, memo_kind| Memoizer { span: span(part), calls: self.calls(part), memo_kind };
         let conditions: Vec<&str> = descendants(node).filter_map(|inner| self.condition(inner)).collect();
 
-        let (mut keepers, mut whole) = (Vec::new(), Vec::new());
-        whole.extend(self.is_wrapped_in_memo(node, name).then_some(Keeping::Hidden));
+        let (mut memoizers, mut whole) = (Vec::new(), Vec::new());
+        if self.is_wrapped_in_memo(node, name) {
+            whole.push(MemoKind::Hidden);
+        }
         for inner in descendants(node) {
             if let Some(store) = self.store(inner) {
                 let is_lasting = match store.kind() {
@@ -117,34 +123,34 @@ impl Syntax<'_> {
                 if is_local && !name.is_empty() {
                     continue;
                 } else if self.field(inner, "operator") == "||=" {
-                    keepers.push(keeper(inner, Keeping::Guarded));
+                    memoizers.push(memoizer(inner, MemoKind::Guarded));
                 } else if name != "initialize"
                     && conditions.iter().any(|text| text.contains(self.text(store)))
                 {
-                    whole.push(Keeping::Guarded);
+                    whole.push(MemoKind::Guarded);
                 } else if is_lasting {
-                    whole.push(Keeping::Hidden);
+                    whole.push(MemoKind::Hidden);
                 } else if name != "initialize" && store.kind() == "instance_variable" {
-                    whole.push(Keeping::InObject);
+                    whole.push(MemoKind::InObject);
                 }
             } else if let Some(callee) = self.callee(inner).filter(|_| inner.kind() == "call") {
                 let words = format!("{} {callee}", self.field(inner, "receiver")).to_lowercase();
                 let has_block = inner.child_by_field_name("block").is_some();
                 if DEFINERS.contains(&callee) || has_block && words == "hash new" {
-                    keepers.push(keeper(inner, Keeping::Hidden));
+                    memoizers.push(memoizer(inner, MemoKind::Hidden));
                 } else if has_block && CACHE_WORDS.iter().any(|word| words.contains(word)) {
-                    keepers.push(keeper(inner, Keeping::Guarded));
+                    memoizers.push(memoizer(inner, MemoKind::Guarded));
                 }
             }
         }
-        let ways = [Keeping::Guarded, Keeping::Hidden, Keeping::InObject].into_iter();
-        keepers.extend(ways.filter(|way| whole.contains(way)).map(|way| keeper(node, way)));
+        let ways = [MemoKind::Guarded, MemoKind::Hidden, MemoKind::InObject].into_iter();
+        memoizers.extend(ways.filter(|way| whole.contains(way)).map(|way| memoizer(node, way)));
         let kind = if name.is_empty() { ScopeKind::Block } else { ScopeKind::Method(name.to_owned()) };
         let is_countable = name.is_empty() || is_countable(node);
-        Scope { kind, span: span(node), calls: self.calls(node), is_countable, keepers }
+        Scope { kind, span: span(node), calls: self.calls(node), is_countable, memoizers }
     }
 
-    /// What the node asks, before it runs the rest of itself or not.
+    /// The text of the condition that decides whether the rest of `node` runs.
     fn condition(&self, node: Node<'_>) -> Option<&str> {
         let part = match node.kind() {
             "binary" if matches!(self.field(node, "operator"), "||" | "or" | "&&" | "and") => "left",
@@ -155,7 +161,8 @@ impl Syntax<'_> {
         node.child_by_field_name(part).map(|condition| self.text(condition))
     }
 
-    /// As by `memoize :name` or `Hash.new { … }`, where a caller who gets the kept result runs none of its lines.
+    /// Whether the method or block is memoized from outside, as by `memoize :name` or `Hash.new { … }`. A
+    /// caller who gets the memoized result runs none of its lines.
     fn is_wrapped_in_memo(&self, node: Node<'_>, name: &str) -> bool {
         if name.is_empty() {
             let call = node.parent().map(|call| (self.field(call, "receiver"), self.field(call, "method")));
@@ -198,7 +205,8 @@ impl Syntax<'_> {
         callees.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
     }
 
-    /// A local variable looks like a call, which errs on the safe side.
+    /// The name of the method that `node` calls. A local variable looks like a call, which errs on the safe
+    /// side.
     fn callee(&self, node: Node<'_>) -> Option<&str> {
         match node.kind() {
             "identifier" => Some(self.text(node)),
