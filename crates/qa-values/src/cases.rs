@@ -37,12 +37,12 @@ impl Columns {
         }
     }
 
-    /// The shorter columns start again.
+    /// Rows that use every value at least once. The shorter columns start again.
     pub fn each_value(&self) -> impl Iterator<Item = Vec<&Value>> {
         (0..self.longest()).map(|row| self.0.values().map(|values| &values[row % values.len()]).collect())
     }
 
-    /// The last column changes fastest.
+    /// A row for every combination of values. The last column changes fastest.
     pub fn each_combination(&self) -> impl Iterator<Item = Vec<&Value>> {
         (0..).map_while(|mut rest: usize| {
             let mut row = Vec::new();

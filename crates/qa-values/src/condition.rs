@@ -1,4 +1,4 @@
-//! What a method asks of its parameters, and the branches that hang on the answers.
+//! The conditions that a method puts on its parameters, and the branches that depend on them.
 
 use std::rc::Rc;
 
@@ -7,17 +7,18 @@ use indexmap::IndexSet;
 use crate::interval::Interval;
 use crate::{Quote, Value};
 
-/// A parameter's place among its method's.
+/// The index of a parameter among its method's parameters.
 pub(crate) type Parameter = usize;
 
+/// A check of one parameter's value.
 #[derive(Clone, Debug)]
-pub(crate) enum Test {
+pub(crate) enum Check {
     OneOf(Rc<IndexSet<Value>>),
     Within(Interval),
     Truthy,
 }
 
-impl Test {
+impl Check {
     pub(crate) fn one_of(values: impl IntoIterator<Item = Value>) -> Self {
         Self::OneOf(Rc::new(values.into_iter().collect()))
     }
@@ -25,11 +26,11 @@ impl Test {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Condition {
-    Test(Parameter, Test),
+    Check(Parameter, Check),
     Not(Rc<Condition>),
     All(Rc<[Condition]>),
     Any(Rc<[Condition]>),
-    /// With the parameters that it mentions.
+    /// A condition that qa cannot interpret, with the parameters that it mentions.
     Unread(Rc<[Parameter]>),
 }
 
@@ -38,7 +39,7 @@ impl Condition {
         Self::Not(Rc::new(self))
     }
 
-    /// Whether it holds when `parameter` is `value`; `None` if that hangs on something else.
+    /// Whether the condition holds when `parameter` is `value`, or `None` if that depends on something else.
     pub(crate) fn holds(&self, parameter: Parameter, value: &Value) -> Option<bool> {
         let decided_by = |parts: &[Self], decisive: bool| {
             let mut answer = Some(!decisive);
@@ -52,10 +53,10 @@ impl Condition {
             answer
         };
         match self {
-            Self::Test(tested, _) if *tested != parameter => None,
-            Self::Test(_, Test::OneOf(values)) => Some(values.contains(value)),
-            Self::Test(_, Test::Within(interval)) => value.number().map(|number| interval.contains(number)),
-            Self::Test(_, Test::Truthy) => Some(value.is_truthy()),
+            Self::Check(tested, _) if *tested != parameter => None,
+            Self::Check(_, Check::OneOf(values)) => Some(values.contains(value)),
+            Self::Check(_, Check::Within(interval)) => value.number().map(|number| interval.contains(number)),
+            Self::Check(_, Check::Truthy) => Some(value.is_truthy()),
             Self::Not(inner) => inner.holds(parameter, value).map(|holds| !holds),
             Self::All(parts) => decided_by(parts, false),
             Self::Any(parts) => decided_by(parts, true),
@@ -63,7 +64,8 @@ impl Condition {
         }
     }
 
-    /// Whether `value` can be the reason that it holds. In `vip || price > 100`, no lower price can.
+    /// Whether `value` can be the reason that the condition holds. In `vip || price > 100`, no lower price
+    /// can.
     pub(crate) fn may_hold_for(&self, parameter: Parameter, value: &Value) -> bool {
         match self {
             Self::Any(parts) => {
@@ -74,40 +76,42 @@ impl Condition {
     }
 
     pub(crate) fn involves(&self, parameter: Parameter) -> bool {
-        self.tests(parameter, |_| true) || self.is_unread_on(parameter)
+        self.checks(parameter, |_| true) || self.is_unread_on(parameter)
     }
 
     pub(crate) fn is_unread_on(&self, parameter: Parameter) -> bool {
         self.has(&|part| matches!(part, Self::Unread(mentioned) if mentioned.contains(&parameter)))
     }
 
-    /// Whether it compares `parameter` with that very value.
+    /// Whether the condition compares `parameter` with exactly `value`.
     pub(crate) fn lists(&self, parameter: Parameter, value: &Value) -> bool {
-        self.tests(parameter, |test| matches!(test, Test::OneOf(values) if values.contains(value)))
+        self.checks(parameter, |check| matches!(check, Check::OneOf(values) if values.contains(value)))
     }
 
     pub(crate) fn has_limit(&self, parameter: Parameter, value: &Value) -> bool {
         let is_value = |limit| Some(limit) == value.number();
-        self.tests(parameter, |test| matches!(test, Test::Within(range) if range.limits().any(is_value)))
+        self.checks(parameter, |check| matches!(check, Check::Within(range) if range.limits().any(is_value)))
     }
 
-    fn tests(&self, parameter: Parameter, is_wanted: impl Fn(&Test) -> bool) -> bool {
-        self.has(&|part| matches!(part, Self::Test(tested, test) if *tested == parameter && is_wanted(test)))
+    fn checks(&self, parameter: Parameter, is_wanted: impl Fn(&Check) -> bool) -> bool {
+        self.has(
+            &|part| matches!(part, Self::Check(tested, check) if *tested == parameter && is_wanted(check)),
+        )
     }
 
     fn has(&self, is_wanted: &impl Fn(&Self) -> bool) -> bool {
         match self {
             Self::Not(inner) => inner.has(is_wanted),
             Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.has(is_wanted)),
-            Self::Test(..) | Self::Unread(_) => is_wanted(self),
+            Self::Check(..) | Self::Unread(_) => is_wanted(self),
         }
     }
 }
 
 /// How a branch's body ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
-    GoesOn,
+pub(crate) enum BranchExit {
+    FallsThrough,
     Leaves,
     Raises,
 }
@@ -116,15 +120,15 @@ pub(crate) enum Ending {
 pub(crate) struct Branch {
     pub(crate) condition: Condition,
     pub(crate) quote: Quote,
-    pub(crate) ending: Ending,
-    /// Once it is taken, the later ones are not asked.
+    pub(crate) ending: BranchExit,
+    /// Once this branch is taken, the later conditions are not evaluated.
     pub(crate) is_exclusive: bool,
 }
 
 /// An `if` with its `elsif`s, a `case`, or a run of guard clauses or lone `if`s.
 #[derive(Debug)]
 pub(crate) struct Decision {
-    /// What must hold for it to be reached.
+    /// The conditions that must hold for the decision to be reached.
     pub(crate) given: Vec<Condition>,
     pub(crate) branches: Vec<Branch>,
     pub(crate) has_else: bool,

@@ -51,7 +51,7 @@ impl fmt::Display for Count {
     }
 }
 
-/// A number while it is exact, and words beyond that.
+/// A count serializes as a number while it is exact, and as words beyond that.
 impl Serialize for Count {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.exact {

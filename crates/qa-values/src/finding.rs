@@ -1,15 +1,15 @@
-//! Values that no branch takes, and values that two branches claim.
+//! Finds gaps, which are values that no branch takes, and overlaps, which are values that two branches claim.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::condition::{Branch, Decision, Ending, Parameter};
+use crate::condition::{Branch, BranchExit, Decision, Parameter};
 use crate::input::Members;
 use crate::interval::Interval;
 use crate::{Input, Number, Quote, Value};
 
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,42 +22,47 @@ pub enum FindingKind {
 pub struct Finding {
     pub kind: FindingKind,
     pub input: String,
-    /// Such as `10`, or `591 to 599`.
+    /// The values in words, such as `10`, or `591 to 599`.
     pub label: String,
-    /// One of those.
+    /// An example of the values.
     pub value: Value,
     /// The branches on either side of a gap, or the two that claim the values.
     pub branches: [Quote; 2],
 }
 
-/// Values that no condition tells apart.
+/// A set of values that no condition tells apart.
 struct Piece {
     sample: Value,
-    stretch: Option<Interval>,
+    interval: Option<Interval>,
     is_bounded: bool,
 }
 
-pub(crate) struct Inspection<'a> {
+/// Checks decisions for gaps and overlaps in one input.
+pub(crate) struct BranchChecker<'a> {
     input: &'a Input,
     parameter: Parameter,
-    /// In order.
+    /// The numeric pieces, in order.
     numbers: Vec<Piece>,
     others: Vec<Piece>,
 }
 
-impl<'a> Inspection<'a> {
+impl<'a> BranchChecker<'a> {
     pub(crate) fn of(input: &'a Input, parameter: Parameter) -> Self {
         let points =
             input.named.iter().filter_map(Value::number).map(|number| Interval::closed(number, number));
-        let stretches = Interval::partition(input.ranges.iter().copied().chain(points), input.grid);
-        let numbers = stretches.into_iter().filter(|stretch| *stretch != Interval::ALL).map(|stretch| {
-            let sample = stretch.first(input.grid).or(stretch.last(input.grid)).unwrap_or(Number::ZERO);
-            Piece { sample: Value::Number(sample), stretch: Some(stretch), is_bounded: stretch.is_bounded() }
+        let intervals = Interval::partition(input.ranges.iter().copied().chain(points), input.grid);
+        let numbers = intervals.into_iter().filter(|interval| *interval != Interval::ALL).map(|interval| {
+            let sample = interval.first(input.grid).or(interval.last(input.grid)).unwrap_or(Number::ZERO);
+            Piece {
+                sample: Value::Number(sample),
+                interval: Some(interval),
+                is_bounded: interval.is_bounded(),
+            }
         });
         let others =
             input.classes.iter().filter(|class| class.example.number().is_none()).map(|class| Piece {
                 sample: class.example.clone(),
-                stretch: None,
+                interval: None,
                 is_bounded: class.members == Members::Example,
             });
         Self { input, parameter, numbers: numbers.collect(), others: others.collect() }
@@ -81,7 +86,8 @@ impl<'a> Inspection<'a> {
             .collect()
     }
 
-    /// Not if something takes all the rest, nor if a condition that was not read may have kept a hole away.
+    /// Whether `decision` can have gaps. It cannot if something takes all the remaining values, nor if a
+    /// condition that was not read may have kept the values of a gap away.
     fn may_have_gaps(&self, decision: &Decision) -> bool {
         let is_involved = |branch: &&Branch| branch.condition.involves(self.parameter);
         let ends_with_other_matters = decision.branches.last().is_some_and(|last| !is_involved(&last))
@@ -93,7 +99,7 @@ impl<'a> Inspection<'a> {
             || decision.given.iter().any(|given| given.is_unread_on(self.parameter)))
     }
 
-    /// As `in _` does.
+    /// Whether `branch` takes every number, as `in _` does.
     fn takes_all(&self, branch: &Branch) -> bool {
         self.numbers.iter().all(|piece| self.takes(branch, piece) == Some(true))
     }
@@ -102,8 +108,8 @@ impl<'a> Inspection<'a> {
         branch.condition.holds(self.parameter, &piece.sample)
     }
 
-    /// Only holes between two branches count. Checks that raise leave the valid values between them, and
-    /// lone `if`s often leave a band, so between those only a single value looks like a slip.
+    /// Finds the gaps that lie between two branches. Checks that raise leave the valid values between them,
+    /// and lone `if`s often leave a band, so between those only a single value looks like a mistake.
     fn gaps(&self, branches: &[&Branch], pieces: &[&Piece]) -> Vec<Finding> {
         let taker = |piece: &Piece| {
             branches
@@ -117,7 +123,7 @@ impl<'a> Inspection<'a> {
             let [(low, below), (high, above)] = *pair else { return None };
             let hole = Some(&pieces[low + 1..high]).filter(|hole| !hole.is_empty())?;
             let are_alternatives = below.is_exclusive && above.is_exclusive;
-            let looks_unmeant = match [below, above].map(|side| side.ending == Ending::Raises) {
+            let looks_unmeant = match [below, above].map(|side| side.ending == BranchExit::Raises) {
                 [false, false] => are_alternatives || self.is_single(hole),
                 [true, true] => false,
                 _ => are_alternatives && self.is_single(hole),
@@ -128,14 +134,15 @@ impl<'a> Inspection<'a> {
                 [true, true] => false,
                 _ => self.is_single(hole),
             };
-            let is_slip = looks_unmeant && has_edges && !std::ptr::eq(below, above);
-            is_slip.then(|| self.finding(FindingKind::Gap, hole, [below, above]))
+            let is_mistake = looks_unmeant && has_edges && !std::ptr::eq(below, above);
+            is_mistake.then(|| self.finding(FindingKind::Gap, hole, [below, above]))
         };
         taken.windows(2).filter_map(gap).collect()
     }
 
-    /// A later branch may well take in all of an earlier one (`< 10`, then `< 20`), or share an endless tail
-    /// with it. It is a slip if the two share only a part, or if nothing is left for the later.
+    /// Finds the overlaps that look like mistakes: two branches share only a part, or nothing is left for the
+    /// later one. A later branch may well take in all of an earlier one (`< 10`, then `< 20`), or share an
+    /// endless tail with it.
     fn overlaps(&self, branches: &[&Branch], pieces: &[&Piece]) -> Vec<Finding> {
         let (mut winners, mut won) = (vec![None; pieces.len()], vec![0; branches.len()]);
         let mut findings = Vec::new();
@@ -153,20 +160,21 @@ impl<'a> Inspection<'a> {
                 let is_partial = shared.len() < won[earlier]
                     && shared.iter().all(|piece| piece.is_bounded)
                     && !shared.iter().all(|piece| self.is_exception(piece, branches[earlier], later));
-                let is_slip = if branches[earlier].is_exclusive {
+                let is_mistake = if branches[earlier].is_exclusive {
                     is_partial || won[index] == 0
                 } else {
                     is_partial && won[index] > 0 && self.is_single(&shared)
                 };
-                findings.extend(
-                    is_slip.then(|| self.finding(FindingKind::Overlap, &shared, [branches[earlier], later])),
-                );
+                if is_mistake {
+                    findings.push(self.finding(FindingKind::Overlap, &shared, [branches[earlier], later]));
+                }
             }
         }
         findings
     }
 
-    /// Special values are often dealt with first, and a broader branch then need not leave them out.
+    /// Whether the piece is a special value that only `earlier` names. Special values are often dealt with
+    /// first, and a broader branch then need not leave them out.
     fn is_exception(&self, Piece { sample, .. }: &Piece, earlier: &Branch, later: &Branch) -> bool {
         earlier.condition.lists(self.parameter, sample)
             && !later.condition.lists(self.parameter, sample)
@@ -174,21 +182,21 @@ impl<'a> Inspection<'a> {
     }
 
     fn is_single(&self, pieces: &[&Piece]) -> bool {
-        matches!(pieces, [Piece { stretch: Some(stretch), .. }] if stretch.is_single(self.input.grid))
+        matches!(pieces, [Piece { interval: Some(interval), .. }] if interval.is_single(self.input.grid))
     }
 
     fn finding(&self, kind: FindingKind, pieces: &[&Piece], branches: [&Branch; 2]) -> Finding {
         let grid = self.input.grid;
         let touch = |left: &&Piece, right: &&Piece| {
-            let next = left.stretch.and_then(|stretch| stretch.last(grid)).map(|last| grid.shift(last, 1));
+            let next = left.interval.and_then(|interval| interval.last(grid)).map(|last| grid.shift(last, 1));
             next.is_some() && next == right.sample.number()
         };
         let mut labels =
-            pieces.chunk_by(touch).map(|run| match (run[0].stretch, run[run.len() - 1].stretch) {
+            pieces.chunk_by(touch).map(|run| match (run[0].interval, run[run.len() - 1].interval) {
                 (Some(first), Some(last)) => Interval { low: first.low, high: last.high }.label(grid),
                 _ => run[0].sample.to_string(),
             });
-        let mut label = labels.by_ref().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
+        let mut label = labels.by_ref().take(MAX_NAMED).collect::<Vec<_>>().join(", ");
         label.extend(labels.next().map(|_| ", …"));
         let (input, value) = (self.input.name.clone(), pieces[0].sample.clone());
         Finding { kind, input, label, value, branches: branches.map(|branch| branch.quote.clone()) }

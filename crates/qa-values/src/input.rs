@@ -5,19 +5,19 @@ use std::iter;
 
 use indexmap::IndexSet;
 
-use crate::condition::Test;
+use crate::condition::Check;
 use crate::interval::Interval;
 use crate::number::Grid;
-use crate::reader::Declared;
+use crate::reader::DeclaredParameter;
 use crate::{Number, Value};
 
-const MOST_EXCEPTIONS_NAMED: usize = 3;
+const MAX_EXCEPTIONS_NAMED: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
     /// One value of each class.
     Classes,
-    /// Each range's ends and middle too.
+    /// One value of each class, and each range's ends and middle too.
     Boundaries,
 }
 
@@ -25,7 +25,7 @@ pub enum Detail {
 pub struct Input {
     pub name: String,
     pub classes: Vec<Class>,
-    /// The values that it is compared with one by one, each a class to itself.
+    /// The values that the parameter is compared with one by one. Each is a class by itself.
     pub(crate) named: IndexSet<Value>,
     pub(crate) ranges: IndexSet<Interval>,
     /// The ends of the ranges, as the code has them.
@@ -33,13 +33,14 @@ pub struct Input {
     pub(crate) grid: Grid,
 }
 
+/// An equivalence class: values of one input that the method treats alike.
 #[derive(Debug)]
 pub struct Class {
-    /// Such as `18 to 64`.
+    /// The class in words, such as `18 to 64`.
     pub label: String,
     pub(crate) members: Members,
     pub(crate) example: Value,
-    /// Its first and last numbers.
+    /// The first and last numbers of the class.
     pub(crate) ends: BTreeSet<Number>,
     middles: BTreeSet<Number>,
 }
@@ -47,7 +48,7 @@ pub struct Class {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Members {
     Example,
-    /// Those that are not named, in one stretch, or in the two beyond every range.
+    /// The numbers that are not named, within one interval, or within the two that lie beyond every range.
     Numbers(Vec<Interval>),
     Falsy,
     Rest,
@@ -71,13 +72,13 @@ impl Class {
 }
 
 impl Input {
-    pub(crate) fn of(parameter: &Declared<'_>) -> Self {
+    pub(crate) fn of(parameter: &DeclaredParameter<'_>) -> Self {
         let (mut named, mut ranges, mut is_asked_if_truthy) = (IndexSet::new(), IndexSet::new(), false);
-        for test in &parameter.tests {
-            match test {
-                Test::OneOf(values) => named.extend(values.iter().cloned()),
-                Test::Within(range) => drop(ranges.insert(*range)),
-                Test::Truthy => is_asked_if_truthy = true,
+        for check in &parameter.checks {
+            match check {
+                Check::OneOf(values) => named.extend(values.iter().cloned()),
+                Check::Within(range) => drop(ranges.insert(*range)),
+                Check::Truthy => is_asked_if_truthy = true,
             }
         }
         let limits: Vec<_> = ranges.iter().flat_map(|range: &Interval| range.limits()).collect();
@@ -90,7 +91,7 @@ impl Input {
 
         let mut classes: Vec<_> =
             input.named.iter().map(|value| Class::new(value, Members::Example, value.clone())).collect();
-        classes.extend(input.stretches().into_iter().filter_map(|stretches| input.numbers(stretches)));
+        classes.extend(input.intervals().into_iter().filter_map(|intervals| input.numbers(intervals)));
         classes.sort_by_key(|class| (class.example.number().is_none(), class.example.number()));
         let falsy = input.falsy(parameter.default.as_ref()).filter(|_| is_asked_if_truthy);
         classes.extend(input.rest(parameter.default.as_ref(), is_asked_if_truthy).into_iter().chain(falsy));
@@ -104,8 +105,9 @@ impl Input {
         values
     }
 
-    /// No condition tells what is below every range from what is above them all.
-    fn stretches(&self) -> Vec<Vec<Interval>> {
+    /// The intervals of each numeric class. If all ranges are bounded, the numbers below and above them make
+    /// one class, since no condition tells them apart.
+    fn intervals(&self) -> Vec<Vec<Interval>> {
         let parts = Interval::partition(self.ranges.iter().copied(), self.grid);
         match &parts[..] {
             _ if self.ranges.is_empty() => Vec::new(),
@@ -116,33 +118,34 @@ impl Input {
         }
     }
 
-    /// `None` if every one of them is named.
-    fn numbers(&self, stretches: Vec<Interval>) -> Option<Class> {
+    /// The class of the numbers in `intervals`, or `None` if every one of them is named.
+    fn numbers(&self, intervals: Vec<Interval>) -> Option<Class> {
         let grid = self.grid;
         let is_named = |number: &Number| self.named.contains(&Value::Number(*number));
-        let trim = |stretch: &Interval| stretch.trimmed(grid, |end| stretch.contains(*end) && is_named(end));
-        let trimmed: Vec<_> = stretches.iter().map(trim).collect();
-        let is_within = |number: Number| trimmed.iter().any(|stretch| stretch.contains(number));
+        let trim =
+            |interval: &Interval| interval.trimmed(grid, |end| interval.contains(*end) && is_named(end));
+        let trimmed: Vec<_> = intervals.iter().map(trim).collect();
+        let is_within = |number: Number| trimmed.iter().any(|interval| interval.contains(number));
         let is_member = |number: &Number| is_within(*number) && !is_named(number);
-        let ends = trimmed.iter().flat_map(|stretch| [stretch.first(grid), stretch.last(grid)]);
+        let ends = trimmed.iter().flat_map(|interval| [interval.first(grid), interval.last(grid)]);
         let ends: BTreeSet<_> = ends.flatten().filter(is_member).collect();
-        let middle = stretches[0].middle(grid).filter(is_member);
+        let middle = intervals[0].middle(grid).filter(is_member);
         let mut middles: BTreeSet<_> =
             self.ranges.iter().filter_map(|range| range.middle(grid)).filter(is_member).collect();
         middles.extend(middle.filter(|_| middles.is_empty()));
 
-        // A slip is likeliest at a limit that the code names.
+        // A mistake is likeliest at a limit that the code names.
         let limit = ends.iter().find(|end| self.limits.contains(end)).copied();
         let example = limit.or(middle).or(ends.last().copied()).or_else(|| {
             let upward = iter::successors(Some(Number::ZERO), |number| Some(grid.shift(*number, 1)));
             upward.take_while(|number| is_within(*number)).find(is_member)
         })?;
-        let labels: Vec<_> = trimmed.iter().map(|stretch| stretch.label(grid)).collect();
+        let labels: Vec<_> = trimmed.iter().map(|interval| interval.label(grid)).collect();
         let exceptions = self.named.iter().filter(|value| value.number().is_some_and(is_within));
-        let exceptions: Vec<_> = exceptions.take(MOST_EXCEPTIONS_NAMED + 1).map(Value::to_string).collect();
+        let exceptions: Vec<_> = exceptions.take(MAX_EXCEPTIONS_NAMED + 1).map(Value::to_string).collect();
         let label = match exceptions.len() {
             0 => labels.join(", "),
-            1..=MOST_EXCEPTIONS_NAMED => {
+            1..=MAX_EXCEPTIONS_NAMED => {
                 format!("{}, but not {}", labels.join(", "), exceptions.join(" or "))
             }
             _ => format!("the rest of {}", labels.join(", ")),
@@ -150,7 +153,7 @@ impl Input {
         Some(Class {
             ends,
             middles,
-            ..Class::new(label, Members::Numbers(stretches), Value::Number(example))
+            ..Class::new(label, Members::Numbers(intervals), Value::Number(example))
         })
     }
 
@@ -175,7 +178,7 @@ impl Input {
         Some(Class::new(&example, Members::Falsy, example.clone()))
     }
 
-    /// Where there are ranges, their classes have all the rest.
+    /// The class of all other values. There is none where the input has ranges, whose classes cover the rest.
     fn rest(&self, default: Option<&Value>, is_asked_if_truthy: bool) -> Option<Class> {
         let names = |boolean| self.named.contains(&Value::Boolean(boolean));
         if !self.ranges.is_empty()
@@ -203,7 +206,7 @@ impl Input {
     }
 }
 
-/// Numbers first and in order, and the rest as they came.
+/// Sorts the numbers first and in order, and leaves the other values as they came.
 pub(crate) fn sort(values: &mut [Value]) {
     values.sort_by_key(|value| (value.number().is_none(), value.number()));
 }

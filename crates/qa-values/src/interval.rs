@@ -1,4 +1,4 @@
-//! Stretches of the number line, with open, closed or no ends.
+//! Intervals of the number line, with open, closed or no ends.
 
 use std::iter;
 use std::ops::{Bound, RangeBounds};
@@ -11,7 +11,7 @@ pub(crate) struct Interval {
     pub(crate) high: Bound<Number>,
 }
 
-/// A place between numbers.
+/// A point at which the number line is divided: just before a number, or just after it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Cut {
     at: Number,
@@ -36,7 +36,8 @@ impl Interval {
         })
     }
 
-    /// The line, cut at every end of `intervals`, in order and without the parts that miss the grid.
+    /// Divides the number line at every end of `intervals`. The parts are in order, without those that miss
+    /// the grid.
     pub(crate) fn partition(intervals: impl Iterator<Item = Self>, grid: Grid) -> Vec<Self> {
         let mut cuts: Vec<_> = intervals.flat_map(Self::cuts).collect();
         cuts.sort_unstable();
@@ -55,7 +56,7 @@ impl Interval {
         ends.iter().all(|end| cuts.contains(end))
     }
 
-    /// Without those numbers at either end that are `unwanted`.
+    /// The interval without the numbers at either end that are `unwanted`.
     pub(crate) fn trimmed(mut self, grid: Grid, unwanted: impl Fn(&Number) -> bool) -> Self {
         while let Some(first) = self.first(grid).filter(&unwanted) {
             self.low = Bound::Excluded(first);
@@ -76,7 +77,7 @@ impl Interval {
         (self.low, self.high).contains(&number)
     }
 
-    /// Its ends as they are written, whether open or closed.
+    /// The interval's ends as they are written, whether open or closed.
     pub(crate) fn limits(self) -> impl Iterator<Item = Number> {
         limit(self.low).into_iter().chain(limit(self.high))
     }
@@ -105,7 +106,8 @@ impl Interval {
         self.ends(grid).is_some_and(|(first, last)| first == last)
     }
 
-    /// Between integers the nearest ones are named, and between floats the limits themselves.
+    /// The interval in words. For integers it names the nearest members, and for floats the limits
+    /// themselves.
     pub(crate) fn label(self, grid: Grid) -> String {
         let closed = |end: Option<Number>| end.map_or(Bound::Unbounded, Bound::Included);
         let bounds = if grid.is_integers() {

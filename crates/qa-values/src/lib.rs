@@ -1,4 +1,5 @@
-//! The input values that Ruby methods tell apart. It reads source text, runs none of it, and does no I/O.
+//! Finds the input values that Ruby methods tell apart. The crate reads source text, runs none of it, and
+//! does no I/O.
 //!
 //! `outline` finds the methods and constants, `reader` turns a method's body into conditions on its
 //! parameters, `input` divides each parameter's values into classes, and `finding` looks for values that
@@ -18,7 +19,7 @@ mod reader;
 mod source;
 #[cfg(test)]
 mod tests;
-mod trial;
+mod untried;
 mod value;
 
 pub use cases::Columns;
@@ -28,5 +29,5 @@ pub use input::{Class, Detail, Input};
 pub use method::{Method, methods};
 pub use number::Number;
 pub use source::{Error, Quote, Source};
-pub use trial::{Slots, Untried, UntriedKind};
+pub use untried::{Slots, Untried, UntriedKind};
 pub use value::Value;

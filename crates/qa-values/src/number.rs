@@ -4,13 +4,14 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-/// Two more than a literal may have: one for its neighbours, and one for what lies between those.
+/// The number of decimal places. It is two more than a literal may have: one for its neighbours, and one for
+/// what lies between those.
 const PLACES: u32 = 14;
-const MOST_WRITTEN_PLACES: usize = 12;
+const MAX_WRITTEN_PLACES: usize = 12;
 const ONE: i128 = 10_i128.pow(PLACES);
 const LARGEST: u128 = 10_u128.pow(23);
 
-/// As in Ruby, 1 and 1.0 are equal, and only look different.
+/// A number in fixed point. As in Ruby, 1 and 1.0 are equal, and only look different.
 #[derive(Clone, Copy, Debug)]
 pub struct Number {
     units: i128,
@@ -21,7 +22,7 @@ impl Number {
     pub(crate) const ZERO: Self = Self { units: 0, is_float: false };
     pub(crate) const HALF: Self = Self { units: ONE / 2, is_float: true };
     pub(crate) const ONE: Self = Self { units: ONE, is_float: false };
-    /// Beyond any that can be written.
+    /// A number below any that can be written. `GREATEST` is likewise above them all.
     pub(crate) const LEAST: Self = Self { units: i128::MIN, is_float: true };
     pub(crate) const GREATEST: Self = Self { units: i128::MAX, is_float: true };
 
@@ -32,8 +33,11 @@ impl Number {
     pub(crate) fn float(value: f64) -> Option<Self> {
         let digits = value.to_string();
         let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
-        let is_in_reach = value.abs() < LARGEST as f64 && fraction.len() <= MOST_WRITTEN_PLACES;
-        let units = is_in_reach.then(|| format!("{whole}{fraction:0<width$}", width = PLACES as usize))?;
+        let is_in_reach = value.abs() < LARGEST as f64 && fraction.len() <= MAX_WRITTEN_PLACES;
+        if !is_in_reach {
+            return None;
+        }
+        let units = format!("{whole}{fraction:0<width$}", width = PLACES as usize);
         Some(Self { units: units.parse().ok()?, is_float: true })
     }
 
@@ -45,7 +49,7 @@ impl Number {
         self.to_string().parse().expect("digits")
     }
 
-    /// Exactly, so it may be off any grid.
+    /// The exact midpoint, which may be off any grid.
     pub(crate) fn halfway_to(self, other: Self) -> Self {
         Self { units: self.units.midpoint(other.units), is_float: true }
     }
@@ -96,8 +100,8 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    /// The integers, if the code has only those. Otherwise one place finer than its finest float, so
-    /// that there is a value between any two that it names.
+    /// The grid for the `written` numbers: the integers, if the code has only those. Otherwise it is one
+    /// place finer than the finest float, so that there is a value between any two that the code names.
     pub(crate) fn fitting(written: impl Iterator<Item = Number>) -> Self {
         let places =
             written.filter(|number| number.is_float).map(|number| number.fraction().len().max(1) + 1);

@@ -14,14 +14,14 @@ pub(crate) type Nesting = Rc<[String]>;
 pub(crate) struct Definition<'a> {
     pub(crate) syntax: Syntax<'a>,
     pub(crate) nesting: Nesting,
-    /// With its owner, as in `Loan#rate` or `Loan.rate`.
+    /// The name with its owner, as in `Loan#rate` or `Loan.rate`.
     pub(crate) name: String,
 }
 
 #[derive(Default)]
 pub(crate) struct Outline<'a> {
     pub(crate) methods: Vec<Definition<'a>>,
-    /// `None` for one that is given different values, or is added to.
+    /// The definition of each constant, or `None` for one that is given different values or is added to.
     constants: HashMap<String, Option<(Syntax<'a>, Nesting)>>,
     modules: HashSet<String>,
     parents: HashMap<String, Vec<String>>,
@@ -29,10 +29,11 @@ pub(crate) struct Outline<'a> {
     added_to: Vec<(Syntax<'a>, Nesting)>,
 }
 
+/// The classes and modules around a point in the source.
 #[derive(Clone, Default)]
-struct Place {
+struct LexicalScope {
     nesting: Nesting,
-    /// What a `def` here belongs to.
+    /// The class or module that a `def` here belongs to.
     owner: String,
     is_singleton: bool,
 }
@@ -40,7 +41,7 @@ struct Place {
 impl<'a> Outline<'a> {
     pub(crate) fn of(sources: &'a [Source]) -> Self {
         let mut outline = Self::default();
-        sources.iter().for_each(|source| outline.visit(source.root(), &Place::default()));
+        sources.iter().for_each(|source| outline.visit(source.root(), &LexicalScope::default()));
         for (child, parent, nesting) in std::mem::take(&mut outline.unresolved_parents) {
             let parent = outline.resolve(parent, &nesting);
             outline.parents.entry(child).or_default().extend(parent);
@@ -55,62 +56,70 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    fn visit(&mut self, syntax: Syntax<'a>, place: &Place) {
-        self.added_to.extend(collection_added_to(syntax).map(|constant| (constant, place.nesting.clone())));
+    fn visit(&mut self, syntax: Syntax<'a>, lexical_scope: &LexicalScope) {
+        self.added_to
+            .extend(collection_added_to(syntax).map(|constant| (constant, lexical_scope.nesting.clone())));
         let inner = match syntax.kind() {
-            "class" | "module" => Some(self.open_module(syntax, place)),
-            "singleton_class" => Some(place.singleton_of(syntax.field_text("value"))),
-            "assignment" | "operator_assignment" => self.assign(syntax, place),
-            "method" => self.define(syntax, place),
-            "singleton_method" => self.define(syntax, &place.singleton_of(syntax.field_text("object"))),
+            "class" | "module" => Some(self.open_module(syntax, lexical_scope)),
+            "singleton_class" => Some(lexical_scope.singleton_of(syntax.field_text("value"))),
+            "assignment" | "operator_assignment" => self.assign(syntax, lexical_scope),
+            "method" => self.define(syntax, lexical_scope),
+            "singleton_method" => {
+                self.define(syntax, &lexical_scope.singleton_of(syntax.field_text("object")))
+            }
             "call" if matches!(syntax.field_text("method"), "include" | "prepend") => {
                 let mixins = syntax.arguments().into_iter();
-                self.unresolved_parents
-                    .extend(mixins.map(|name| (place.owner.clone(), name, place.nesting.clone())));
+                self.unresolved_parents.extend(
+                    mixins.map(|name| (lexical_scope.owner.clone(), name, lexical_scope.nesting.clone())),
+                );
                 None
             }
             _ => None,
         };
-        syntax.children().into_iter().for_each(|child| self.visit(child, inner.as_ref().unwrap_or(place)));
+        syntax
+            .children()
+            .into_iter()
+            .for_each(|child| self.visit(child, inner.as_ref().unwrap_or(lexical_scope)));
     }
 
-    fn open_module(&mut self, syntax: Syntax<'a>, place: &Place) -> Place {
-        let name = place.qualify(syntax.field_text("name"));
+    fn open_module(&mut self, syntax: Syntax<'a>, lexical_scope: &LexicalScope) -> LexicalScope {
+        let name = lexical_scope.qualify(syntax.field_text("name"));
         self.add_modules_around(&name);
         self.modules.insert(name.clone());
         let superclass = syntax.field("superclass").map(Syntax::children).unwrap_or_default();
         self.unresolved_parents
-            .extend(superclass.first().map(|&parent| (name.clone(), parent, place.nesting.clone())));
-        let nesting = place.nesting.iter().cloned().chain([name.clone()]).collect();
-        Place { nesting, owner: name, is_singleton: false }
+            .extend(superclass.first().map(|&parent| (name.clone(), parent, lexical_scope.nesting.clone())));
+        let nesting = lexical_scope.nesting.iter().cloned().chain([name.clone()]).collect();
+        LexicalScope { nesting, owner: name, is_singleton: false }
     }
 
     fn add_modules_around(&mut self, name: &str) {
         self.modules.extend(name.match_indices("::").map(|(end, _)| name[..end].to_owned()));
     }
 
-    /// The methods in `Point = Struct.new(:x) do … end` belong to the constant.
-    fn assign(&mut self, syntax: Syntax<'a>, place: &Place) -> Option<Place> {
+    /// Records an assignment to a constant, and returns the scope of its value. The methods in `Point =
+    /// Struct.new(:x) do … end` belong to the constant.
+    fn assign(&mut self, syntax: Syntax<'a>, lexical_scope: &LexicalScope) -> Option<LexicalScope> {
         let target =
             syntax.field("left").filter(|left| matches!(left.kind(), "constant" | "scope_resolution"))?;
-        let (name, value) = (place.qualify(target.text()), syntax.field("right")?);
+        let (name, value) = (lexical_scope.qualify(target.text()), syntax.field("right")?);
         let is_plain = matches!(syntax.field_text("operator"), "" | "||=");
         let agrees = |earlier: &Option<(Syntax<'_>, _)>| {
             earlier.as_ref().is_some_and(|(old, _)| old.text() == value.text())
         };
         let is_certain = is_plain && self.constants.get(&name).is_none_or(agrees);
         self.add_modules_around(&name);
-        self.constants.insert(name.clone(), is_certain.then(|| (value, place.nesting.clone())));
-        Some(Place { owner: name, is_singleton: false, ..place.clone() })
+        self.constants.insert(name.clone(), is_certain.then(|| (value, lexical_scope.nesting.clone())));
+        Some(LexicalScope { owner: name, is_singleton: false, ..lexical_scope.clone() })
     }
 
-    fn define(&mut self, syntax: Syntax<'a>, place: &Place) -> Option<Place> {
-        let separator = if place.is_singleton { "." } else { "#" };
-        let name = match (&*place.owner, syntax.field_text("name")) {
+    fn define(&mut self, syntax: Syntax<'a>, lexical_scope: &LexicalScope) -> Option<LexicalScope> {
+        let separator = if lexical_scope.is_singleton { "." } else { "#" };
+        let name = match (&*lexical_scope.owner, syntax.field_text("name")) {
             ("", name) => name.to_owned(),
             (owner, name) => format!("{owner}{separator}{name}"),
         };
-        self.methods.push(Definition { syntax, nesting: place.nesting.clone(), name });
+        self.methods.push(Definition { syntax, nesting: lexical_scope.nesting.clone(), name });
         None
     }
 
@@ -118,7 +127,8 @@ impl<'a> Outline<'a> {
         self.constants.get(name)?.as_ref()
     }
 
-    /// The full name of a constant, in Ruby's order: the modules around it, their ancestors, the top.
+    /// The full name of a constant. The lookup is in Ruby's order: the modules around it, their ancestors,
+    /// the top level.
     pub(crate) fn resolve(&self, syntax: Syntax<'_>, nesting: &[String]) -> Option<String> {
         match (syntax.kind(), syntax.field("scope")) {
             ("constant", _) => {
@@ -164,7 +174,7 @@ fn collection_added_to(syntax: Syntax<'_>) -> Option<Syntax<'_>> {
     collection.filter(|collection| matches!(collection.kind(), "constant" | "scope_resolution"))
 }
 
-impl Place {
+impl LexicalScope {
     fn qualify(&self, name: &str) -> String {
         match (name.strip_prefix("::"), self.nesting.last()) {
             (None, Some(outer)) => format!("{outer}::{name}"),

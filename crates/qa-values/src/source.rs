@@ -3,11 +3,12 @@
 use serde::Serialize;
 use tree_sitter::{Node, Parser, Tree};
 
-use crate::reader::{MOST_COMPARISONS, MOST_VALUES};
-
-/// Reading is recursive, and must fit the stack.
-const DEEPEST: usize = 400;
-const LONGEST_QUOTE: usize = 100;
+/// The most comparisons that a method may make. Finding overlaps checks each branch against each class.
+pub(crate) const MAX_COMPARISONS: usize = 1000;
+pub(crate) const MAX_VALUES: usize = 20_000;
+/// The deepest nesting that is accepted. Reading is recursive, and must fit the stack.
+const MAX_DEPTH: usize = 400;
+const MAX_QUOTE_CHARS: usize = 100;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,11 +17,11 @@ pub enum Error {
         near.line, near.code
     )]
     Syntax { file: String, near: Quote },
-    #[error("{file}:{line}: the code is nested more than {DEEPEST} deep. Leave this file out.")]
+    #[error("{file}:{line}: the code is nested more than {MAX_DEPTH} deep. Leave this file out.")]
     TooDeep { file: String, line: usize },
     #[error(
-        "{file}:{line}: {method} makes more than {MOST_COMPARISONS} comparisons, or compares with more than \
-         {MOST_VALUES} values. Split it, or leave this file out."
+        "{file}:{line}: {method} makes more than {MAX_COMPARISONS} comparisons, or compares with more than \
+         {MAX_VALUES} values. Split it, or leave this file out."
     )]
     TooManyComparisons { file: String, line: usize, method: String },
 }
@@ -46,10 +47,10 @@ impl Source {
         parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).expect("a grammar of tree-sitter's version");
         let tree = parser.parse(&text, None).expect("a parser with a language and no deadline");
         let source = Self { name, text, tree };
-        source.vet().map(|()| source)
+        source.validate().map(|()| source)
     }
 
-    fn vet(&self) -> Result<(), Error> {
+    fn validate(&self) -> Result<(), Error> {
         let (mut cursor, mut depth) = (self.tree.walk(), 0);
         loop {
             let (file, node) = (|| self.name.clone(), cursor.node());
@@ -57,7 +58,7 @@ impl Source {
                 let line = node.start_position().row.min(self.text.lines().count().saturating_sub(1));
                 let code = shorten(self.text.lines().nth(line).unwrap_or_default());
                 return Err(Error::Syntax { file: file(), near: Quote { line: line + 1, code } });
-            } else if depth > DEEPEST {
+            } else if depth > MAX_DEPTH {
                 return Err(Error::TooDeep { file: file(), line: node.start_position().row + 1 });
             } else if cursor.goto_first_child() {
                 depth += 1;
@@ -77,7 +78,7 @@ impl Source {
     }
 }
 
-/// A node that knows its text.
+/// A node of the syntax tree, with access to its text.
 #[derive(Clone, Copy)]
 pub(crate) struct Syntax<'a> {
     node: Node<'a>,
@@ -105,7 +106,7 @@ impl<'a> Syntax<'a> {
         Quote { line: self.line(), code: shorten(self.text()) }
     }
 
-    /// From the start of this to the end of `last`.
+    /// A quote from the start of this node to the end of `last`.
     pub(crate) fn quote_through(self, last: Self) -> Quote {
         Quote {
             line: self.line(),
@@ -117,7 +118,7 @@ impl<'a> Syntax<'a> {
         self.node.child_by_field_name(name).map(|node| Self { node, ..self })
     }
 
-    /// Empty if there is no such field.
+    /// The text of the field `name`, which is empty if there is no such field.
     pub(crate) fn field_text(self, name: &str) -> &'a str {
         self.field(name).map_or("", Self::text)
     }
@@ -133,7 +134,7 @@ impl<'a> Syntax<'a> {
         self.field("arguments").map(Self::children).unwrap_or_default()
     }
 
-    /// Without any parentheses around it.
+    /// The node without any parentheses around it.
     pub(crate) fn bare(self) -> Self {
         if !matches!(self.kind(), "parenthesized_statements" | "parenthesized_pattern") {
             return self;
@@ -144,6 +145,6 @@ impl<'a> Syntax<'a> {
 
 fn shorten(code: &str) -> String {
     let mut characters = code.split_whitespace().flat_map(|word| [" ", word]).flat_map(str::chars).skip(1);
-    let start: String = characters.by_ref().take(LONGEST_QUOTE).collect();
+    let start: String = characters.by_ref().take(MAX_QUOTE_CHARS).collect();
     if characters.next().is_some() { start + "…" } else { start }
 }

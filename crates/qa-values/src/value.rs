@@ -25,7 +25,7 @@ impl Value {
     }
 }
 
-/// As a Ruby literal.
+/// A value displays as a Ruby literal.
 impl fmt::Display for Value {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -58,7 +58,7 @@ fn quote(text: &str, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
     formatter.write_char('"')
 }
 
-/// JSON has no symbols, so one keeps its colon.
+/// A value serializes as JSON. JSON has no symbols, so a symbol keeps its colon.
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {

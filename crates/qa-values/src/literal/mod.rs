@@ -1,65 +1,20 @@
-//! Works out expressions whose value is plain from the source: literals, and constants made of them.
+//! Evaluates expressions whose value is plain from the source: literals, and constants made of them.
 
 mod operations;
 mod scalar;
+mod types;
 
 use std::collections::HashMap;
-use std::ops::Bound;
 use std::rc::Rc;
 
-use indexmap::IndexMap;
-
-use crate::interval::Interval;
+pub(crate) use self::types::Literal;
+use self::types::{MAX_LIST_LENGTH, list};
+use crate::Value;
 use crate::outline::Outline;
 use crate::source::Syntax;
-use crate::{Number, Value};
 
-/// Past either, an expression is left unread.
-const LONGEST_LIST: usize = 10_000;
-const DEEPEST: usize = 100;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Literal {
-    Value(Value),
-    Infinity {
-        is_positive: bool,
-    },
-    Range(Interval),
-    List(Rc<[Literal]>),
-    /// Its keys are known, even where their values are not.
-    Hash(Rc<IndexMap<Value, Option<Literal>>>),
-}
-
-impl Literal {
-    pub(crate) fn value(&self) -> Option<&Value> {
-        if let Self::Value(value) = self { Some(value) } else { None }
-    }
-
-    pub(crate) fn number(&self) -> Option<Number> {
-        self.value()?.number()
-    }
-
-    /// The range between two ends, each a number, an infinity or nil.
-    pub(crate) fn range(low: &Self, high: &Self, excludes_high: bool) -> Option<Interval> {
-        let bound = |end: &Self, is_high: bool| match end {
-            Self::Value(Value::Nil) => Some(Bound::Unbounded),
-            Self::Infinity { is_positive } => (*is_positive == is_high).then_some(Bound::Unbounded),
-            _ => end.number().map(if is_high && excludes_high { Bound::Excluded } else { Bound::Included }),
-        };
-        Some(Interval { low: bound(low, false)?, high: bound(high, true)? })
-    }
-}
-
-impl From<Number> for Literal {
-    fn from(number: Number) -> Self {
-        Self::Value(Value::Number(number))
-    }
-}
-
-fn list(items: impl Iterator<Item = Option<Literal>>) -> Option<Literal> {
-    let items: Vec<_> = items.take(LONGEST_LIST + 1).collect::<Option<_>>()?;
-    (items.len() <= LONGEST_LIST).then(|| Literal::List(items.into()))
-}
+/// The deepest nesting that is evaluated. A deeper expression is left unread.
+const MAX_DEPTH: usize = 100;
 
 pub(crate) struct Evaluator<'a> {
     outline: &'a Outline<'a>,
@@ -74,12 +29,12 @@ impl<'a> Evaluator<'a> {
 
     pub(crate) fn evaluate(&mut self, syntax: Syntax<'_>, nesting: &[String]) -> Option<Literal> {
         self.depth += 1;
-        let literal = if self.depth > DEEPEST { None } else { self.work_out(syntax.bare(), nesting) };
+        let literal = if self.depth > MAX_DEPTH { None } else { self.evaluate_bare(syntax.bare(), nesting) };
         self.depth -= 1;
         literal
     }
 
-    fn work_out(&mut self, syntax: Syntax<'_>, nesting: &[String]) -> Option<Literal> {
+    fn evaluate_bare(&mut self, syntax: Syntax<'_>, nesting: &[String]) -> Option<Literal> {
         let mut field = |name| self.evaluate(syntax.field(name)?, nesting);
         match (syntax.kind(), syntax.field_text("operator")) {
             ("unary", "-") => operations::negate(&field("operand")?),
@@ -115,14 +70,14 @@ impl<'a> Evaluator<'a> {
             return known.clone();
         }
         let (definition, nesting) = self.outline.constant(&name)?;
-        // So that one which is defined by itself has no value.
+        // This placeholder leaves a constant that is defined by itself with no value.
         self.constants.insert(name.clone(), None);
         let literal = self.evaluate(*definition, nesting);
         self.constants.insert(name, literal.clone());
         literal
     }
 
-    /// Items, with any that are splatted spread out.
+    /// Evaluates `items` as a list, with any that are splatted spread out.
     pub(crate) fn list(&mut self, items: &[Syntax<'_>], nesting: &[String]) -> Option<Literal> {
         list(items.iter().flat_map(|&item| {
             if item.kind() != "splat_argument" {
@@ -146,7 +101,7 @@ impl<'a> Evaluator<'a> {
             };
             Some((key, pair.field("value").and_then(|value| self.evaluate(value, nesting))))
         };
-        let pairs = Some(syntax.children()).filter(|pairs| pairs.len() <= LONGEST_LIST)?;
+        let pairs = Some(syntax.children()).filter(|pairs| pairs.len() <= MAX_LIST_LENGTH)?;
         pairs.into_iter().map(pair).collect::<Option<_>>().map(|pairs| Literal::Hash(Rc::new(pairs)))
     }
 

@@ -1,7 +1,7 @@
 //! The operators and methods that constants are commonly built with.
 
 use super::scalar::float;
-use super::{Literal, list};
+use super::types::{Literal, list};
 use crate::{Number, Value};
 
 pub(super) fn negate(operand: &Literal) -> Option<Literal> {

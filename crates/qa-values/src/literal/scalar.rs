@@ -1,9 +1,9 @@
-//! Ruby's spellings of numbers, strings and symbols.
+//! Parses Ruby's spellings of numbers, strings and symbols.
 
 use crate::source::Syntax;
 use crate::{Number, Value};
 
-/// `None` for anything else, and for a string that interpolates.
+/// The value of a scalar literal. Returns `None` for anything else, and for a string that interpolates.
 pub(super) fn scalar(syntax: Syntax<'_>) -> Option<Value> {
     let text = syntax.text();
     Some(match syntax.kind() {
@@ -34,7 +34,8 @@ pub(super) fn float(text: &str) -> Option<Number> {
     Number::float(text.trim().replace('_', "").parse().ok()?)
 }
 
-/// Between single quotes and in `%w[]`, the parser leaves backslashes in the content.
+/// The content of a string literal. Between single quotes and in `%w[]`, the parser leaves backslashes in the
+/// content.
 fn string(syntax: Syntax<'_>) -> Option<String> {
     let piece = |part: Syntax<'_>| match part.kind() {
         "string_content" => Some(without_quoting(part.text())),

@@ -1,27 +1,17 @@
 //! Reads one condition: the ways in which Ruby compares a parameter with literals.
 
-use super::Reader;
-use crate::condition::{Condition, Parameter, Test};
+use super::walk::{Reader, is_predicate};
+use crate::condition::{Check, Condition, Parameter};
 use crate::interval::Interval;
 use crate::literal::Literal;
 use crate::source::Syntax;
 use crate::{Number, Value};
 
-const COMPARISONS: [&str; 9] = ["<", "<=", ">", ">=", "==", "!=", "===", "=~", "!~"];
 const ALIKE_FOR_ALL_NUMBERS: [&str; 6] =
     ["is_a?", "kind_of?", "instance_of?", "respond_to?", "blank?", "present?"];
 
-/// Whether an expression that no branch hangs on is a condition all the same.
-pub(super) fn is_question(syntax: Syntax<'_>) -> bool {
-    match syntax.kind() {
-        "binary" => COMPARISONS.contains(&syntax.field_text("operator")),
-        "call" => syntax.field_text("method").ends_with('?'),
-        _ => false,
-    }
-}
-
 impl<'a> Reader<'a, '_> {
-    /// Whatever part of it cannot be read is noted.
+    /// Reads a condition. Any part that cannot be read is recorded as unread.
     pub(super) fn condition(&mut self, syntax: Syntax<'a>) -> Condition {
         let syntax = syntax.bare();
         let mut parts = || syntax.children().into_iter().map(|part| self.condition(part)).collect();
@@ -31,7 +21,7 @@ impl<'a> Reader<'a, '_> {
             ("unary", "!" | "not") => Condition::All(parts()).negated(),
             ("true", _) => Condition::All([].into()),
             _ => match self.parameter(syntax) {
-                Some(parameter) => self.test(parameter, Test::Truthy),
+                Some(parameter) => self.check(parameter, Check::Truthy),
                 None => self.comparison(syntax).unwrap_or_else(|| self.unread_condition(syntax)),
             },
         };
@@ -39,12 +29,12 @@ impl<'a> Reader<'a, '_> {
         condition
     }
 
-    /// No integer meets `share > 1 && share < 2`, so the parameter is meant to have fractions.
+    /// Marks a parameter as fractional if no integer meets the condition, as with `share > 1 && share < 2`.
     fn note_fractions(&mut self, condition: &Condition) -> Option<()> {
         let (Condition::All(parts) | Condition::Any(parts)) = condition else { return None };
-        let &Condition::Test(parameter, _) = parts.last()? else { return None };
-        let declared = &mut self.reading.parameters[parameter];
-        let [.., Test::Within(one), Test::Within(other)] = declared.tests[..] else { return None };
+        let &Condition::Check(parameter, _) = parts.last()? else { return None };
+        let declared = &mut self.method_body.parameters[parameter];
+        let [.., Check::Within(one), Check::Within(other)] = declared.checks[..] else { return None };
         let mut limits: Vec<_> = one.limits().chain(other.limits()).collect();
         limits.sort();
         let [low, high] = limits[..] else { return None };
@@ -61,7 +51,7 @@ impl<'a> Reader<'a, '_> {
             && syntax.field("receiver").and_then(|receiver| self.parameter(receiver)).is_some();
         let unread =
             self.unread(syntax.quote(), if is_of_type { &[] } else { std::slice::from_ref(&syntax) });
-        if is_question(syntax) {
+        if is_predicate(syntax) {
             self.visit_parts(syntax)
         } else {
             self.visit(syntax)
@@ -74,19 +64,20 @@ impl<'a> Reader<'a, '_> {
             "test_pattern" | "match_pattern" => {
                 return Some(self.pattern(syntax.field("value")?, syntax.field("pattern")?));
             }
-            _ if !is_question(syntax) => return None,
+            _ if !is_predicate(syntax) => return None,
             "binary" => (syntax.field("left")?, syntax.field_text("operator"), vec![syntax.field("right")?]),
             _ => (syntax.field("receiver")?, syntax.field_text("method"), syntax.arguments()),
         };
-        let (parameter, test) = match self.parameter(left) {
-            Some(parameter) => (parameter, asked_of_parameter(operator, &self.literals(&rest)?)?),
-            None => (self.only_parameter(&rest)?, asked_of_literal(&self.literal(left)?, operator)?),
+        let (parameter, check) = match self.parameter(left) {
+            Some(parameter) => (parameter, check_on_parameter(operator, &self.literals(&rest)?)?),
+            None => (self.only_parameter(&rest)?, check_on_literal(&self.literal(left)?, operator)?),
         };
-        let condition = self.test(parameter, test);
+        let condition = self.check(parameter, check);
         Some(if matches!(operator, "!=" | "exclude?" | "nonzero?") { condition.negated() } else { condition })
     }
 
-    /// `RATES[region]` and `age.clamp(18, 65)` tell values apart with no condition.
+    /// Reads a lookup such as `RATES[region]` or `age.clamp(18, 65)`, which tells values apart with no
+    /// condition.
     pub(super) fn lookup(&mut self, syntax: Syntax<'a>) -> Option<Condition> {
         let (receiver, arguments) = match (syntax.kind(), syntax.field_text("method")) {
             ("element_reference", _) => (syntax.field("object")?, syntax.children().split_off(1)),
@@ -95,13 +86,13 @@ impl<'a> Reader<'a, '_> {
                 let parameter = self.parameter(syntax.field("receiver")?)?;
                 let limits = self.literals(&syntax.arguments())?;
                 let range =
-                    asked_of_parameter("between?", &limits).or_else(|| asked_of_parameter("in?", &limits))?;
-                return Some(self.test(parameter, range));
+                    check_on_parameter("between?", &limits).or_else(|| check_on_parameter("in?", &limits))?;
+                return Some(self.check(parameter, range));
             }
             _ => return None,
         };
         let (parameter, table) = (self.parameter(*arguments.first()?)?, self.literal(receiver)?);
-        Some(self.test(parameter, asked_of_literal(&table, "key?")?))
+        Some(self.check(parameter, check_on_literal(&table, "key?")?))
     }
 
     fn only_parameter(&self, arguments: &[Syntax<'a>]) -> Option<Parameter> {
@@ -113,21 +104,21 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-fn asked_of_parameter(question: &str, arguments: &[Literal]) -> Option<Test> {
+fn check_on_parameter(question: &str, arguments: &[Literal]) -> Option<Check> {
     match (question, arguments) {
-        ("nil?", []) => Some(Test::one_of([Value::Nil])),
-        ("zero?" | "nonzero?", []) => Some(Test::one_of([Value::Number(Number::ZERO)])),
-        ("positive?", []) => Interval::compared(">", Number::ZERO).map(Test::Within),
-        ("negative?", []) => Interval::compared("<", Number::ZERO).map(Test::Within),
-        ("between?", [low, high]) => Literal::range(low, high, false).map(Test::Within),
+        ("nil?", []) => Some(Check::one_of([Value::Nil])),
+        ("zero?" | "nonzero?", []) => Some(Check::one_of([Value::Number(Number::ZERO)])),
+        ("positive?", []) => Interval::compared(">", Number::ZERO).map(Check::Within),
+        ("negative?", []) => Interval::compared("<", Number::ZERO).map(Check::Within),
+        ("between?", [low, high]) => Literal::range(low, high, false).map(Check::Within),
         ("in?", [collection]) => members(collection),
-        ("==" | "!=" | "===" | "eql?" | "equal?", [other]) => Some(Test::one_of([other.value()?.clone()])),
-        (operator, [limit]) => Interval::compared(operator, limit.number()?).map(Test::Within),
+        ("==" | "!=" | "===" | "eql?" | "equal?", [other]) => Some(Check::one_of([other.value()?.clone()])),
+        (operator, [limit]) => Interval::compared(operator, limit.number()?).map(Check::Within),
         _ => None,
     }
 }
 
-fn asked_of_literal(literal: &Literal, question: &str) -> Option<Test> {
+fn check_on_literal(literal: &Literal, question: &str) -> Option<Check> {
     let turned_round = match (question, literal) {
         ("include?" | "member?" | "cover?" | "exclude?", _) => "in?",
         ("===", Literal::Range(_)) | ("key?" | "has_key?", Literal::Hash(_)) => "in?",
@@ -138,19 +129,19 @@ fn asked_of_literal(literal: &Literal, question: &str) -> Option<Test> {
         ("==" | "!=" | "===" | "eql?" | "equal?", _) => question,
         _ => return None,
     };
-    asked_of_parameter(turned_round, std::slice::from_ref(literal))
+    check_on_parameter(turned_round, std::slice::from_ref(literal))
 }
 
-fn members(collection: &Literal) -> Option<Test> {
+fn members(collection: &Literal) -> Option<Check> {
     match collection {
         // Something fills it later.
         Literal::List(items) if items.is_empty() => None,
         Literal::Hash(pairs) if pairs.is_empty() => None,
-        Literal::Range(range) => Some(Test::Within(*range)),
+        Literal::Range(range) => Some(Check::Within(*range)),
         Literal::List(items) => {
-            items.iter().map(|item| item.value().cloned()).collect::<Option<Vec<_>>>().map(Test::one_of)
+            items.iter().map(|item| item.value().cloned()).collect::<Option<Vec<_>>>().map(Check::one_of)
         }
-        Literal::Hash(pairs) => Some(Test::one_of(pairs.keys().cloned())),
+        Literal::Hash(pairs) => Some(Check::one_of(pairs.keys().cloned())),
         _ => None,
     }
 }

@@ -1,12 +1,12 @@
 //! Gathers the branches that are alternatives to each other.
 
-use super::Reader;
+use super::walk::Reader;
 use crate::Quote;
-use crate::condition::{Branch, Condition, Decision, Ending};
+use crate::condition::{Branch, BranchExit, Condition, Decision};
 use crate::source::Syntax;
 
-/// Past this many, further conditions are not kept as what is known, which bounds the copying.
-const MOST_GIVEN: usize = 200;
+/// The most conditions that are kept as known to hold. The limit bounds the copying.
+const MAX_GIVEN: usize = 200;
 
 struct Arm<'a> {
     condition: Condition,
@@ -15,7 +15,7 @@ struct Arm<'a> {
 }
 
 impl<'a> Reader<'a, '_> {
-    /// Guard clauses and lone `if`s that follow each other make one decision.
+    /// Reads a list of statements. Guard clauses and lone `if`s that follow each other make one decision.
     pub(super) fn statements(&mut self, statements: Vec<Syntax<'a>>) {
         let (outer, is_followed) = (self.given.len(), self.is_followed);
         let last = statements.iter().rposition(|statement| goes_on(*statement)).unwrap_or(0);
@@ -43,7 +43,7 @@ impl<'a> Reader<'a, '_> {
         self.is_followed = is_followed;
     }
 
-    /// The code after guard clauses is their `else`.
+    /// Ends and keeps `decision`. The code after guard clauses is their `else`.
     fn close(&mut self, decision: Option<Decision>, is_followed: bool) {
         let Some(mut decision) = decision else { return };
         decision.has_else |= is_followed && decision.branches.iter().any(leaves);
@@ -51,10 +51,13 @@ impl<'a> Reader<'a, '_> {
     }
 
     pub(super) fn keep(&mut self, decision: Decision) {
-        self.reading.decisions.extend(Some(decision).filter(|decision| decision.branches.len() > 1));
+        if decision.branches.len() > 1 {
+            self.method_body.decisions.push(decision);
+        }
     }
 
-    /// All the conditions are read before any body, since no body has run when they are asked.
+    /// Reads an `if` or a `case`. All the conditions are read before any body, since no body has run when
+    /// they are evaluated.
     pub(super) fn decision(&mut self, syntax: Syntax<'a>) -> Option<Decision> {
         let (arms, otherwise) = match syntax.kind() {
             "case" | "case_match" => self.case_arms(syntax),
@@ -66,29 +69,34 @@ impl<'a> Reader<'a, '_> {
         for Arm { condition, quote, body } in arms {
             let known = self.given.len();
             self.assume(condition.clone());
-            body.into_iter().for_each(|body| self.visit(body));
+            if let Some(body) = body {
+                self.visit(body);
+            }
             self.given.truncate(known);
             self.assume(condition.clone().negated());
-            let ending = body.map_or(Ending::GoesOn, ending);
+            let ending = body.map_or(BranchExit::FallsThrough, ending);
             branches.push(Branch {
                 condition,
                 quote,
                 ending,
-                is_exclusive: is_chain || ending != Ending::GoesOn,
+                is_exclusive: is_chain || ending != BranchExit::FallsThrough,
             });
         }
-        otherwise.into_iter().for_each(|body| self.visit(body));
+        if let Some(body) = otherwise {
+            self.visit(body);
+        }
         self.given.truncate(given.len());
         Some(Decision { given, branches, has_else: otherwise.is_some() })
     }
 
     fn assume(&mut self, condition: Condition) {
-        if self.given.len() < MOST_GIVEN {
+        if self.given.len() < MAX_GIVEN {
             self.given.push(condition);
         }
     }
 
-    /// An `else` that holds nothing but another `if` carries the chain on.
+    /// The arms of an `if`, and its `else`. An `else` that holds nothing but another `if` carries the chain
+    /// on.
     fn if_arms(&mut self, syntax: Syntax<'a>) -> (Vec<Arm<'a>>, Option<Syntax<'a>>) {
         let (mut arms, mut rest) = (Vec::new(), Some(syntax));
         while let Some((link, asked)) =
@@ -154,7 +162,7 @@ fn goes_on(statement: Syntax<'_>) -> bool {
 }
 
 fn leaves(branch: &Branch) -> bool {
-    branch.ending != Ending::GoesOn
+    branch.ending != BranchExit::FallsThrough
 }
 
 fn continues(open: &Decision, next: &Decision) -> bool {
@@ -163,12 +171,12 @@ fn continues(open: &Decision, next: &Decision) -> bool {
     if last.is_exclusive { open.branches.iter().all(leaves) } else { is_lone }
 }
 
-fn ending(body: Syntax<'_>) -> Ending {
+fn ending(body: Syntax<'_>) -> BranchExit {
     let last = if body.kind() == "then" { body.children().pop().unwrap_or(body) } else { body };
     let called = if last.kind() == "identifier" { last.text() } else { last.field_text("method") };
     match (last.kind(), called) {
-        ("return" | "next" | "break", _) => Ending::Leaves,
-        (_, "raise" | "fail" | "abort") => Ending::Raises,
-        _ => Ending::GoesOn,
+        ("return" | "next" | "break", _) => BranchExit::Leaves,
+        (_, "raise" | "fail" | "abort") => BranchExit::Raises,
+        _ => BranchExit::FallsThrough,
     }
 }

@@ -1,13 +1,13 @@
 //! Reads what follows `when` and `in`.
 
-use super::{Reader, Variable};
+use super::walk::{Reader, Variable};
 use crate::Quote;
-use crate::condition::{Condition, Parameter, Test};
+use crate::condition::{Check, Condition, Parameter};
 use crate::literal::Literal;
 use crate::source::Syntax;
 
 impl<'a> Reader<'a, '_> {
-    /// One alternative of a `when`. A `case` with no subject has conditions there.
+    /// Reads one alternative of a `when`. A `case` with no subject has conditions there.
     pub(super) fn alternative(&mut self, subject: Option<Syntax<'a>>, syntax: Syntax<'a>) -> Condition {
         let Some(subject) = subject else { return self.condition(syntax) };
         let read = self.parameter(subject).and_then(|parameter| self.matches(parameter, syntax));
@@ -52,24 +52,26 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// As `===` does.
+    /// The condition that the pattern `syntax` matches `parameter`, as `===` does.
     fn matches(&mut self, parameter: Parameter, syntax: Syntax<'a>) -> Option<Condition> {
-        if self.reading.is_too_large() {
+        if self.method_body.is_too_large() {
             return None;
         }
         let Literal::List(items) = self.evaluator.list(&[syntax], &self.definition.nesting)? else {
             return None;
         };
-        let (mut values, mut tests) = (Vec::new(), Vec::new());
+        let (mut values, mut checks) = (Vec::new(), Vec::new());
         for item in items.iter() {
             match item {
                 Literal::Value(value) => values.push(value.clone()),
-                Literal::Range(range) => tests.push(Test::Within(*range)),
+                Literal::Range(range) => checks.push(Check::Within(*range)),
                 _ => return None,
             }
         }
-        tests.extend((!values.is_empty()).then(|| Test::one_of(values)));
-        Some(Condition::Any(tests.into_iter().map(|test| self.test(parameter, test)).collect()))
+        if !values.is_empty() {
+            checks.push(Check::one_of(values));
+        }
+        Some(Condition::Any(checks.into_iter().map(|check| self.check(parameter, check)).collect()))
     }
 
     fn unread_pattern(&mut self, subject: Syntax<'a>, keyword: &str, syntax: Syntax<'a>) -> Condition {

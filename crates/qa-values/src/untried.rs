@@ -1,4 +1,4 @@
-//! Which of an input's classes and boundaries the tests did not pass in.
+//! Finds the classes and boundaries of an input that no test passed as an argument.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -7,7 +7,8 @@ use serde::Serialize;
 use crate::input::Members;
 use crate::{Class, Detail, Input, Number, Value};
 
-/// How a probe sorts an input's arguments, so that it reports a small number and never a value.
+/// The buckets into which a probe sorts an input's arguments, so that it reports a small number and never a
+/// value.
 ///
 /// The slots are: anything else, nil, false, true; each string; each symbol; and then the numbers below the
 /// first mark, the first mark, those between it and the second, and so on.
@@ -15,7 +16,7 @@ use crate::{Class, Detail, Input, Number, Value};
 pub struct Slots<'a> {
     pub strings: Vec<&'a str>,
     pub symbols: Vec<&'a str>,
-    /// In order.
+    /// The numbers that divide the slots, in order.
     pub marks: Vec<Number>,
 }
 
@@ -36,7 +37,7 @@ pub struct Untried {
 }
 
 impl Slots<'_> {
-    /// A value that stands for a slot; `None` for one that is nothing known.
+    /// A value that stands for `slot`, or `None` for the slot of anything else.
     fn sample(&self, slot: usize) -> Option<Value> {
         let fixed = [None, Some(Value::Nil), Some(Value::Boolean(false)), Some(Value::Boolean(true))];
         let Some(slot) = slot.checked_sub(fixed.len()) else { return fixed[slot].clone() };
@@ -70,7 +71,8 @@ impl Input {
         Slots { strings, symbols, marks: marks.into_iter().collect() }
     }
 
-    /// The boundaries are the limits that the code names and, in more detail, their neighbours too.
+    /// The classes and boundaries that the `seen` slots leave untried. The boundaries are the limits that the
+    /// code names and, with `Detail::Boundaries`, their neighbours too.
     pub fn untried(&self, seen: &BTreeSet<usize>, detail: Detail) -> Vec<Untried> {
         let slots = self.slots();
         let samples: HashSet<_> = seen.iter().map(|&slot| slots.sample(slot)).collect();
@@ -81,8 +83,8 @@ impl Input {
             .collect();
         let has_falsy = self.classes.iter().any(|class| class.members == Members::Falsy);
         let holds = |class: &Class, sample: &Option<Value>| match (&class.members, sample) {
-            (Members::Numbers(stretches), Some(Value::Number(number))) => {
-                stretches.iter().any(|one| one.contains(*number))
+            (Members::Numbers(intervals), Some(Value::Number(number))) => {
+                intervals.iter().any(|one| one.contains(*number))
             }
             (Members::Falsy, Some(value)) => !value.is_truthy(),
             (Members::Rest, _) => !has_falsy || sample.as_ref().is_none_or(Value::is_truthy),
