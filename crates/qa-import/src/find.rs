@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::problem::Fault;
-use crate::{Import, Problem};
+use crate::Problem;
+use crate::problem::ParseError;
 
-pub(crate) struct Found {
+/// A file that may be a report.
+pub(crate) struct FoundFile {
     pub(crate) path: PathBuf,
-    /// The user gave this file, not its folder.
+    /// The user named this file, not its folder.
     pub(crate) named: bool,
 }
 
@@ -22,8 +23,12 @@ enum Content {
     Other,
 }
 
-/// Returns the reports, and adds the archives and the errors to `import`.
-pub(crate) fn reports(paths: &[PathBuf], import: &mut Import) -> Vec<Found> {
+/// Returns the reports among `paths`, and adds to `archives` and `errors` the archives and the bad files.
+pub(crate) fn reports(
+    paths: &[PathBuf],
+    archives: &mut Vec<PathBuf>,
+    errors: &mut Vec<Problem>,
+) -> Vec<FoundFile> {
     let (mut reports, mut seen) = (Vec::new(), HashSet::new());
     for root in paths {
         let mut holds_something = false;
@@ -34,12 +39,12 @@ pub(crate) fn reports(paths: &[PathBuf], import: &mut Import) -> Vec<Found> {
                 Ok(entry) => entry,
                 Err(error) => {
                     let (path, named) = (error.path().unwrap_or(root).to_owned(), error.depth() == 0);
-                    // A link to an ancestor, which has no I/O error, or to nothing hides no report.
+                    // A link to an ancestor, which has no I/O error, and a link to nothing hide no report.
                     let error = error.into_io_error();
                     if let Some(error) =
                         error.filter(|error| named || error.kind() != io::ErrorKind::NotFound)
                     {
-                        import.errors.push(Fault::from(error).at(&path));
+                        errors.push(ParseError::from(error).at(&path));
                         holds_something = true;
                     }
                     continue;
@@ -55,14 +60,16 @@ pub(crate) fn reports(paths: &[PathBuf], import: &mut Import) -> Vec<Found> {
                 continue;
             }
             match content {
-                Ok(Content::Archive) => import.archives.push(path.to_owned()),
-                Ok(_) if entry.file_type().is_file() => reports.push(Found { path: path.to_owned(), named }),
-                Ok(_) => import.errors.push(Problem::new(path, "not a regular file; save the report to one")),
-                Err(error) => import.errors.push(Fault::from(error).at(path)),
+                Ok(Content::Archive) => archives.push(path.to_owned()),
+                Ok(_) if entry.file_type().is_file() => {
+                    reports.push(FoundFile { path: path.to_owned(), named })
+                }
+                Ok(_) => errors.push(Problem::new(path, "not a regular file; save the report to one")),
+                Err(error) => errors.push(ParseError::from(error).at(path)),
             }
         }
         if !holds_something {
-            import.errors.push(Problem::new(root, "the folder holds no JUnit XML, TAP-J or qa archive"));
+            errors.push(Problem::new(root, "the folder holds no JUnit XML, TAP-J or qa archive"));
         }
     }
     reports

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// Displays as `path:line: cause`, with control characters escaped.
+/// A problem with a file. It displays as `path:line: cause`, with control characters escaped.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Problem {
     pub path: PathBuf,
@@ -25,10 +25,10 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const LONGEST_CAUSE: usize = 400;
+        const MAX_CAUSE_CHARS: usize = 400;
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         let place = format!("{}{line}: ", self.path.display());
-        place.chars().chain(self.cause.chars().take(LONGEST_CAUSE)).try_for_each(|character| {
+        place.chars().chain(self.cause.chars().take(MAX_CAUSE_CHARS)).try_for_each(|character| {
             if character.is_control() {
                 write!(formatter, "{}", character.escape_default())
             } else {
@@ -40,13 +40,13 @@ impl fmt::Display for Problem {
 
 /// A problem as a parser knows it, without the path.
 #[derive(Debug)]
-pub(crate) struct Fault {
+pub(crate) struct ParseError {
     line: Option<u64>,
     cause: String,
     foreign: bool,
 }
 
-impl Fault {
+impl ParseError {
     pub(crate) fn new(cause: impl ToString) -> Self {
         Self { line: None, cause: cause.to_string(), foreign: false }
     }
@@ -55,7 +55,7 @@ impl Fault {
         Self { line: Some(line), ..Self::new(cause) }
     }
 
-    /// The file may be sound, but it is not a test report.
+    /// Marks the file as one that may be valid, but is not a test report.
     pub(crate) fn foreign(self) -> Self {
         Self { foreign: true, ..self }
     }
@@ -69,7 +69,7 @@ impl Fault {
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for ParseError {
     fn from(error: io::Error) -> Self {
         Self::new(format!("cannot read it: {error}"))
     }

@@ -6,14 +6,25 @@ use std::path::Path;
 
 use qa_tapj::{Counts, Ending, Event, Final, RunId, Sink, Suite, TestKey};
 
-use crate::part::{Part, run_id};
-use crate::{Options, Problem, naming};
+use crate::scanned::{ScannedReport, run_id};
+use crate::{Problem, identity};
+
+/// The user's choices for an import.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Whether all the reports belong to one build.
+    pub one_run: bool,
+    /// The label that replaces a report's own.
+    pub label: Option<String>,
+    /// The coderef that replaces a report's own.
+    pub coderef: Option<String>,
+}
 
 #[derive(Debug)]
 pub struct Run {
     suite: Suite,
-    /// Oldest first; at least one.
-    parts: Vec<Part>,
+    /// The run's reports, oldest first. There is at least one.
+    parts: Vec<ScannedReport>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -26,9 +37,9 @@ pub enum ReplayError {
 }
 
 impl Run {
-    pub(crate) fn of(parts: Vec<Part>, options: &Options, warnings: &mut Vec<Problem>) -> Self {
+    pub(crate) fn of(parts: Vec<ScannedReport>, options: &Options, warnings: &mut Vec<Problem>) -> Self {
         let mut suite = parts[0].suite.clone();
-        for Part { path, suite: other, .. } in &parts[1..] {
+        for ScannedReport { path, suite: other, .. } in &parts[1..] {
             let (ours, theirs) = (&suite.environment, &other.environment);
             let comparable = (&suite.coderef, &ours.ruby) == (&other.coderef, &theirs.ruby)
                 && (options.label.is_some() || suite.label == other.label)
@@ -43,13 +54,14 @@ impl Run {
             suite.planned = suite.planned.zip(other.planned).map(|(one, two)| one.saturating_add(two));
             suite.seed = suite.seed.filter(|&seed| other.seed == Some(seed));
         }
-        suite.run = identity(&parts, options);
+        suite.run = joined_id(&parts, options);
         suite.label = options.label.clone().or(suite.label);
         suite.coderef = options.coderef.clone().or(suite.coderef);
         Self { suite, parts }
     }
 
-    /// What `SuiteStarted` will carry. Its `run` is the same whenever the same thing is imported.
+    /// The suite that `SuiteStarted` will carry. Its `run` is the same whenever the same reports are
+    /// imported.
     pub fn suite(&self) -> &Suite {
         &self.suite
     }
@@ -58,37 +70,38 @@ impl Run {
         self.parts.iter().map(|part| part.path.as_path())
     }
 
-    /// Its stream stops early, so [`replay`](Self::replay) sends no `SuiteFinished`.
+    /// Whether the run's stream stops early, so that [`replay`](Self::replay) sends no `SuiteFinished`.
     pub fn is_cut(&self) -> bool {
         self.parts.iter().any(|part| part.cut)
     }
 
     /// Sends `SuiteStarted`, the results with their keys, ids and fingerprints, and `SuiteFinished`.
     pub fn replay(&self, sink: &mut dyn Sink) -> Result<(), ReplayError> {
-        let mut joint = Joint::default();
+        let mut merger = Merger::default();
         for (index, part) in self.parts.iter().enumerate() {
             let mut report = part.load().map_err(|fault| ReplayError::File(fault.at(&part.path)))?;
-            naming::complete(&mut report);
+            identity::complete(&mut report);
             if index == 0 {
                 sink.record(&Event::SuiteStarted(Box::new(self.suite.clone())))?;
             }
-            joint.begin(part.suite.start.duration_since(self.suite.start).as_secs_f64());
+            merger.begin(part.suite.start.duration_since(self.suite.start).as_secs_f64());
             for mut event in report.events {
-                joint.fit(&mut event);
+                merger.shift(&mut event);
                 sink.record(&event)?;
             }
-            joint.finish(report.end.unwrap_or_default());
+            merger.finish(report.end.unwrap_or_default());
         }
         if !self.is_cut() {
-            let end = Final { counts: joint.counts, ..joint.end.unwrap_or_default() };
+            let end = Final { counts: merger.counts, ..merger.end.unwrap_or_default() };
             sink.record(&Event::SuiteFinished(Box::new(end)))?;
         }
         Ok(())
     }
 }
 
-/// A label or coderef is part of it, so that a report imported without one can be imported again with one.
-fn identity(parts: &[Part], options: &Options) -> RunId {
+/// The id of the run that `parts` make. A label or coderef is part of the id, so that a report imported
+/// without one can be imported again with one.
+fn joined_id(parts: &[ScannedReport], options: &Options) -> RunId {
     if let [part] = parts
         && (part.own || options.label.is_none() && options.coderef.is_none())
     {
@@ -100,13 +113,14 @@ fn identity(parts: &[Part], options: &Options) -> RunId {
     run_id(given.into_iter().chain(ids))
 }
 
-/// Fits each report's times, processes and rounds in after those of the reports before it.
+/// The state of merging reports into one run. It shifts each report's times, processes and rounds to follow
+/// those of the reports before it.
 #[derive(Default)]
-struct Joint {
+struct Merger {
     delay: f64,
     processes_before: u32,
     last_process: u32,
-    /// A test that several reports have ran several times.
+    /// The rounds that each test has used. A test that is in several reports ran several times.
     rounds: HashMap<TestKey, Rounds>,
     report: usize,
     counts: Counts,
@@ -117,19 +131,19 @@ struct Joint {
 struct Rounds {
     /// The latest report that has the test.
     report: usize,
-    /// Taken by the reports before that one.
+    /// The number of rounds that the reports before `report` used.
     before: u32,
     taken: u32,
 }
 
-impl Joint {
+impl Merger {
     fn begin(&mut self, delay: f64) {
         self.delay = delay;
         self.processes_before = self.last_process;
         self.report += 1;
     }
 
-    fn fit(&mut self, event: &mut Event) {
+    fn shift(&mut self, event: &mut Event) {
         match event {
             Event::ProcessStarted(process) => {
                 for id in [&mut process.id].into_iter().chain(&mut process.warmed_like) {

@@ -2,11 +2,11 @@
 
 use qa_tapj::{Event, ReadCause, Reader};
 
-use crate::problem::Fault;
-use crate::report::Report;
+use crate::problem::ParseError;
+use crate::report::ParsedReport;
 
-pub(crate) fn parse(text: &str) -> Result<Vec<Report>, Fault> {
-    let mut reports: Vec<Report> = Vec::new();
+pub(crate) fn parse(text: &str) -> Result<Vec<ParsedReport>, ParseError> {
+    let mut reports: Vec<ParsedReport> = Vec::new();
     let mut reader = Reader::new(text.as_bytes());
     while let Some(event) = reader.next() {
         match (event, reports.last_mut()) {
@@ -15,19 +15,23 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Report>, Fault> {
                 if let Some(previous) = previous {
                     previous.span.end = offset;
                 }
-                reports.push(Report { suite: *suite, span: offset..text.len(), ..Report::default() });
+                reports.push(ParsedReport {
+                    suite: *suite,
+                    span: offset..text.len(),
+                    ..ParsedReport::default()
+                });
             }
             (Ok(Event::SuiteFinished(end)), Some(report)) => report.end = Some(*end),
             (Ok(event), Some(report)) => report.events.push(event),
             (Ok(_), None) => {}
-            // Only of qa is it known that every whole line stands by itself.
+            // Only in a stream that qa wrote is every whole line known to stand by itself.
             (Err(error), Some(report))
                 if matches!(error.cause, ReadCause::Cut) && !report.suite.run.as_str().is_empty() => {}
-            (Err(error), _) => return Err(Fault::on_line(error.line, error.cause)),
+            (Err(error), _) => return Err(ParseError::on_line(error.line, error.cause)),
         }
     }
     if reports.is_empty() {
-        return Err(Fault::on_line(1, "TAP-J must begin with a \"suite\" document"));
+        return Err(ParseError::on_line(1, "TAP-J must begin with a \"suite\" document"));
     }
     Ok(reports)
 }

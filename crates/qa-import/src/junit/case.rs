@@ -1,19 +1,20 @@
-//! A `<testcase>`, with the reruns that Surefire records inside it.
+//! Reads a `<testcase>`, with the reruns that Surefire records inside it.
 
 use qa_tapj::{Attempt, Related, Relation, Status, Test};
 
+use super::failure;
+use super::parser::Parser;
 use super::xml::Element;
-use super::{Parser, failure};
-use crate::problem::Fault;
+use crate::problem::ParseError;
 
 impl Parser<'_> {
-    pub(super) fn case(&mut self, case: &Element, suite_file: Option<&str>) -> Result<Test, Fault> {
+    pub(super) fn case(&mut self, case: &Element, suite_file: Option<&str>) -> Result<Test, ParseError> {
         let label = case.get("name").unwrap_or("unnamed test");
-        let (mut verdicts, mut flakes, mut reruns) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut outcomes, mut flakes, mut reruns) = (Vec::new(), Vec::new(), Vec::new());
         let (mut stdout, mut stderr) = (String::new(), String::new());
         while let Some(child) = self.xml.child()? {
             match child.name.as_str() {
-                "failure" | "error" | "skipped" => verdicts.push(self.outcome(&child, label)?),
+                "failure" | "error" | "skipped" => outcomes.push(self.outcome(&child, label)?),
                 "flakyfailure" | "flakyerror" => flakes.push(self.outcome(&child, label)?),
                 "rerunfailure" | "rerunerror" => reruns.push(self.outcome(&child, label)?),
                 "system-out" => stdout.push_str(&self.xml.text()?),
@@ -22,11 +23,12 @@ impl Parser<'_> {
             }
         }
         let mut own =
-            gravest(verdicts).unwrap_or(Attempt { status: stated_status(case), ..Attempt::default() });
+            most_severe(outcomes).unwrap_or(Attempt { status: stated_status(case), ..Attempt::default() });
         own.duration = self.duration(case);
-        (own.stdout, own.stderr) = (failure::bounded(stdout), failure::bounded(stderr));
+        (own.stdout, own.stderr) = (failure::abridged(stdout), failure::abridged(stderr));
 
-        // The case's own verdict is of the last attempt if that passed, but of the first if all failed.
+        // The case's own outcome is that of the last attempt if that passed, but that of the first if all
+        // failed.
         let mut earlier = flakes;
         let last = match reruns.pop() {
             Some(last) if own.status.is_failure() => {
@@ -50,8 +52,8 @@ impl Parser<'_> {
         })
     }
 
-    /// An element that says how an attempt did not pass.
-    pub(super) fn outcome(&mut self, element: &Element, label: &str) -> Result<Attempt, Fault> {
+    /// Reads an element that says how an attempt did not pass, such as `<failure>` or `<skipped>`.
+    pub(super) fn outcome(&mut self, element: &Element, label: &str) -> Result<Attempt, ParseError> {
         let status = match element.name.as_str() {
             "skipped" => Status::Todo,
             name if name.ends_with("error") => Status::Error,
@@ -62,8 +64,8 @@ impl Parser<'_> {
         while let Some(child) = self.xml.child_after_text(&mut |text| body.push_str(text))? {
             let text = self.xml.text()?;
             match child.name.as_str() {
-                "system-out" => attempt.stdout = failure::bounded(text),
-                "system-err" => attempt.stderr = failure::bounded(text),
+                "system-out" => attempt.stdout = failure::abridged(text),
+                "system-err" => attempt.stderr = failure::abridged(text),
                 _ => body.push_str(&text),
             }
         }
@@ -73,7 +75,8 @@ impl Parser<'_> {
         Ok(attempt)
     }
 
-    /// A suite's name counts only where a test has no class, since it can name a shard: `rspec2`.
+    /// The groups of a test. A suite's name counts only where a test has no class, since it can name a shard:
+    /// `rspec2`.
     fn groups(&self, case: &Element, label: &str, file: Option<&str>) -> Vec<String> {
         let Some(class) = case.get("classname").or(case.get("class")) else { return self.suites.clone() };
         // rspec_junit_formatter makes a class of the file's path, and jest-junit repeats the name.
@@ -84,12 +87,13 @@ impl Parser<'_> {
     }
 }
 
-/// A case can have several verdicts, as when its teardown fails too.
-fn gravest(mut verdicts: Vec<Attempt>) -> Option<Attempt> {
-    verdicts.sort_by_key(|verdict| !verdict.status.is_failure());
-    let mut verdicts = verdicts.into_iter();
-    let mut first = verdicts.next()?;
-    for further in verdicts.filter(|verdict| verdict.status.is_failure()) {
+/// Merges a case's outcomes into the most severe one. A case can have several, as when its teardown fails
+/// too.
+fn most_severe(mut outcomes: Vec<Attempt>) -> Option<Attempt> {
+    outcomes.sort_by_key(|outcome| !outcome.status.is_failure());
+    let mut outcomes = outcomes.into_iter();
+    let mut first = outcomes.next()?;
+    for further in outcomes.filter(|outcome| outcome.status.is_failure()) {
         if further.status == Status::Error {
             first.status = Status::Error;
         }
@@ -101,7 +105,8 @@ fn gravest(mut verdicts: Vec<Attempt>) -> Option<Attempt> {
     Some(first)
 }
 
-/// GoogleTest, CTest and others say in an attribute that a test did not run or pass.
+/// The status that a case's attributes give. GoogleTest, CTest and others say there that a test did not run
+/// or pass.
 fn stated_status(case: &Element) -> Status {
     let stated = |name| match case.get(name)?.to_ascii_lowercase().as_str() {
         "disabled" | "notrun" | "skipped" | "ignored" | "suppressed" | "pending" => Some(Status::Todo),

@@ -6,25 +6,26 @@ use qa_flaky::parse_frame;
 use qa_tapj::{Exception, Frame, Related, Relation, Status};
 use regex::Regex;
 
-const LONGEST_TEXT: usize = 64 << 10;
-const MOST_FRAMES: usize = 200;
-const MOST_CAUSES: usize = 10;
+const MAX_TEXT_BYTES: usize = 64 << 10;
+const MAX_FRAMES: usize = 200;
+const MAX_CAUSES: usize = 10;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
-/// `KeyError: …`, also after pytest's `E`.
+/// Matches the class in `KeyError: …`, also after pytest's `E`.
 static CLASS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?m)^[ \t]*(?:E +)?((?:[A-Za-z][A-Za-z0-9_]*(?:\.|::))*[A-Za-z0-9_$]*(?:Error|Exception|Failure))(?::|$)",
     )
 });
-/// Minitest begins an error's message with its class, whatever that is called.
+/// Matches the class with which Minitest begins an error's message, whatever the class is called.
 static LEADING_CLASS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^([A-Z][A-Za-z0-9_]*(?:::[A-Za-z0-9_]+)*): "));
-/// minitest-reporters' and test-unit's `Failure:`, then `test_a(ATest) [test/a_test.rb:5]:`.
+/// Matches the heading of minitest-reporters and test-unit: `Failure:`, then `test_a(ATest)
+/// [test/a_test.rb:5]:`.
 static HEADING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(?:Failure|Error|Skipped):\n.*\)(?: \[(.+):([0-9]+)\])?:\n"));
 
@@ -32,10 +33,10 @@ pub(super) fn exception(status: Status, class: Option<&str>, message: Option<&st
     let body = &*COLOUR.replace_all(body, "");
     let heading = HEADING.captures(body);
     let body = &body[heading.as_ref().map_or(0, |heading| heading[0].len())..];
-    let mut sections = body.splitn(MOST_CAUSES + 1, "\nCaused by: ");
-    let mut exception = dissect(sections.next().unwrap_or_default());
+    let mut sections = body.splitn(MAX_CAUSES + 1, "\nCaused by: ");
+    let mut exception = split_trace(sections.next().unwrap_or_default());
     exception.related.extend(sections.map(|section| {
-        let cause = dissect(section);
+        let cause = split_trace(section);
         let class = named_class(&cause.message).unwrap_or_default().to_owned();
         Related { relation: Relation::Cause, exception: Exception { class, ..cause } }
     }));
@@ -54,7 +55,7 @@ pub(super) fn exception(status: Status, class: Option<&str>, message: Option<&st
     // The attribute is often only the first line of what the body says.
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     let (summary, detail) = (squeezed(message.trim_end_matches("...")), squeezed(&exception.message));
-    exception.message = bounded(if detail.is_empty() || summary.contains(&detail) {
+    exception.message = abridged(if detail.is_empty() || summary.contains(&detail) {
         message.to_owned()
     } else if squeezed(body).contains(&summary) {
         exception.message
@@ -68,8 +69,8 @@ fn named_class(text: &str) -> Option<&str> {
     Some(CLASS.captures(text)?.get(1)?.as_str())
 }
 
-/// Parts the stack and the source line from the prose, which becomes the message.
-fn dissect(text: &str) -> Exception {
+/// Separates the stack and the source line from the rest of `text`, which becomes the message.
+fn split_trace(text: &str) -> Exception {
     let mut exception = Exception::default();
     let (mut prose, mut stack): (Vec<&str>, Vec<(&str, Frame)>) = (Vec::new(), Vec::new());
     let mut lines = text.lines().peekable();
@@ -104,20 +105,20 @@ fn dissect(text: &str) -> Exception {
         exception.file = Some(frame.file.trim_start_matches("./").to_owned()).filter(|file| !file.is_empty());
         exception.line = Some(frame.line).filter(|&line| line > 0);
     }
-    exception.backtrace = stack.iter().take(MOST_FRAMES).map(|(line, _)| (*line).to_owned()).collect();
-    exception.message = bounded(prose.join("\n").trim().to_owned());
+    exception.backtrace = stack.iter().take(MAX_FRAMES).map(|(line, _)| (*line).to_owned()).collect();
+    exception.message = abridged(prose.join("\n").trim().to_owned());
     exception
 }
 
-/// Keeps the beginning and the end of a long text, and nothing of a blank one.
-pub(super) fn bounded(text: String) -> String {
+/// Cuts the middle out of a long text. A blank text becomes empty.
+pub(super) fn abridged(text: String) -> String {
     if text.trim().is_empty() {
         return String::new();
     }
-    if text.len() <= LONGEST_TEXT {
+    if text.len() <= MAX_TEXT_BYTES {
         return text;
     }
     let boundary = |near: usize| (near..).find(|&index| text.is_char_boundary(index)).unwrap_or(text.len());
-    let (head, tail) = (boundary(LONGEST_TEXT / 2), boundary(text.len() - LONGEST_TEXT / 2));
+    let (head, tail) = (boundary(MAX_TEXT_BYTES / 2), boundary(text.len() - MAX_TEXT_BYTES / 2));
     format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
 }

@@ -1,4 +1,4 @@
-//! Durations as reports write them, often in their machine's locale.
+//! Parses durations as reports write them, often in their machine's locale.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,8 @@ pub(super) enum Notation {
 }
 
 impl Notation {
-    /// Thousands, as Surefire writes them, unless some time in the file can only have a decimal comma.
+    /// Detects the notation of `document`. It is `Thousands`, as Surefire writes, unless some time in the
+    /// file can only have a decimal comma.
     pub(super) fn of(document: &str) -> Self {
         static DECIMAL_COMMA: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"time=["'](0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,})|[0-9]+\.[0-9.]+,[0-9]+)["']"#)
@@ -22,7 +23,7 @@ impl Notation {
     }
 
     pub(super) fn seconds(self, text: &str) -> Option<f64> {
-        const LONGEST: f64 = 1e9;
+        const MAX_SECONDS: f64 = 1e9;
         let mut number = text.trim_end_matches('s').replace([' ', '\u{a0}', '\u{202f}', '\'', '’'], "");
         let comma_is_decimal = match (number.rfind(','), number.rfind('.')) {
             (Some(comma), Some(point)) => comma > point,
@@ -35,7 +36,7 @@ impl Notation {
             number.replace(',', "")
         };
         // A clock that was set back or stubbed gives a negative time.
-        number.parse().ok().filter(|seconds| *seconds < LONGEST).map(|seconds: f64| seconds.max(0.0))
+        number.parse().ok().filter(|seconds| *seconds < MAX_SECONDS).map(|seconds: f64| seconds.max(0.0))
     }
 }
 

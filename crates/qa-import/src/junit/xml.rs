@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::problem::Fault;
+use crate::problem::ParseError;
 
 const MAX_DEPTH: usize = 100;
 
@@ -17,7 +17,7 @@ pub(super) struct Element {
 }
 
 impl Element {
-    /// The attribute, trimmed, unless it is missing or blank.
+    /// The attribute `name`, trimmed, unless it is missing or blank.
     pub(super) fn get(&self, name: &str) -> Option<&str> {
         let (_, value) = self.attributes.iter().find(|(key, _)| key == name)?;
         Some(value.trim()).filter(|value| !value.is_empty())
@@ -39,12 +39,15 @@ impl<'a> Xml<'a> {
     }
 
     /// Enters the open element's next child, or leaves the open element and gives `None`.
-    pub(super) fn child(&mut self) -> Result<Option<Element>, Fault> {
+    pub(super) fn child(&mut self) -> Result<Option<Element>, ParseError> {
         self.child_after_text(&mut |_| {})
     }
 
-    /// As [`child`](Self::child), and hands over the text on the way.
-    pub(super) fn child_after_text(&mut self, text: &mut dyn FnMut(&str)) -> Result<Option<Element>, Fault> {
+    /// Enters the next child as [`child`](Self::child) does, and passes the text on the way to `text`.
+    pub(super) fn child_after_text(
+        &mut self,
+        text: &mut dyn FnMut(&str),
+    ) -> Result<Option<Element>, ParseError> {
         loop {
             let offset = self.reader.buffer_position();
             let event = self.reader.read_event();
@@ -70,28 +73,28 @@ impl<'a> Xml<'a> {
     }
 
     /// Leaves the open element, and gives all the text within it.
-    pub(super) fn text(&mut self) -> Result<String, Fault> {
+    pub(super) fn text(&mut self) -> Result<String, ParseError> {
         let mut text = String::new();
         self.leave(&mut |piece| text.push_str(piece))?;
         Ok(text)
     }
 
-    pub(super) fn skip(&mut self) -> Result<(), Fault> {
+    pub(super) fn skip(&mut self) -> Result<(), ParseError> {
         self.leave(&mut |_| {})
     }
 
-    pub(super) fn fault_at(&self, element: &Element, cause: String) -> Fault {
+    pub(super) fn error_at(&self, element: &Element, cause: String) -> ParseError {
         self.fault(element.offset, cause)
     }
 
-    fn leave(&mut self, text: &mut dyn FnMut(&str)) -> Result<(), Fault> {
+    fn leave(&mut self, text: &mut dyn FnMut(&str)) -> Result<(), ParseError> {
         while self.child_after_text(text)?.is_some() {
             self.leave(text)?;
         }
         Ok(())
     }
 
-    fn enter(&mut self, tag: &BytesStart, offset: u64) -> Result<Element, Fault> {
+    fn enter(&mut self, tag: &BytesStart, offset: u64) -> Result<Element, ParseError> {
         let lower = |name: &[u8]| String::from_utf8_lossy(name).to_ascii_lowercase();
         let name = lower(tag.local_name().as_ref());
         if self.open.len() >= MAX_DEPTH {
@@ -111,13 +114,14 @@ impl<'a> Xml<'a> {
         Ok(Element { name, attributes, offset })
     }
 
-    fn fault(&self, offset: u64, cause: String) -> Fault {
+    fn fault(&self, offset: u64, cause: String) -> ParseError {
         let before = self.text.bytes().take(offset as usize);
-        Fault::on_line(1 + before.filter(|&byte| byte == b'\n').count() as u64, cause)
+        ParseError::on_line(1 + before.filter(|&byte| byte == b'\n').count() as u64, cause)
     }
 }
 
-/// A reference that XML does not define stays as it was written: it is only some test's output.
+/// Expands the references in `text`. One that XML does not define stays as it was written: it is only some
+/// test's output.
 fn unescape(text: &str) -> Cow<'_, str> {
     quick_xml::escape::unescape(text).unwrap_or(Cow::Borrowed(text))
 }

@@ -6,17 +6,17 @@ use std::sync::LazyLock;
 use qa_tapj::{Attempt, Exception, Status, Test, TestKey};
 use regex::Regex;
 
-use crate::report::Report;
+use crate::report::ParsedReport;
 
-pub(crate) fn complete(report: &mut Report) {
+pub(crate) fn complete(report: &mut ParsedReport) {
     let shuffled = report.suite.seed.is_some();
     let mut tests: Vec<&mut Test> = report.tests_mut().collect();
-    // Namesakes are numbered by their lines. Where only a shuffled order tells them apart, the failing one
-    // comes last, or one that always fails would take turns with one that always passes.
+    // Tests of the same name are numbered by their lines. Where only a shuffled order tells them apart, the
+    // failing one comes last, or one that always fails would take turns with one that always passes.
     tests.sort_by_key(|test| (test.line, shuffled && test.last.status.is_failure()));
     let mut namesakes: HashMap<TestKey, u32> = HashMap::new();
     for test in tests {
-        test.earlier.iter_mut().chain([&mut test.last]).for_each(explain);
+        test.earlier.iter_mut().chain([&mut test.last]).for_each(add_exception);
         if !test.key.as_str().is_empty() {
             continue;
         }
@@ -29,7 +29,8 @@ pub(crate) fn complete(report: &mut Report) {
     }
 }
 
-fn explain(attempt: &mut Attempt) {
+/// Gives an attempt that did not pass an exception, and a failed one a fingerprint.
+fn add_exception(attempt: &mut Attempt) {
     if attempt.status == Status::Pass {
         return;
     }
@@ -43,12 +44,13 @@ fn explain(attempt: &mut Attempt) {
 }
 
 fn key(test: &Test, ordinal: u32) -> TestKey {
-    /// Minitest's counter, and objects' addresses as Ruby, JavaScript and the JVM print them.
+    /// Matches what varies in a name: Minitest's counter, and objects' addresses as Ruby, JavaScript and the
+    /// JVM print them.
     static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^test_[0-9]{4}_|(:| at )0x[0-9a-f]{6,}|@[0-9a-f]{7,8}\b").expect("the pattern is valid")
     });
     let file = test.file.as_deref().unwrap_or_default().replace('\\', "/");
-    // An absolute path holds the checkout's, which can differ in every build.
+    // An absolute path holds the checkout's path, which can differ in every build.
     let is_absolute = file.starts_with('/') || file.contains(":/");
     let file =
         if is_absolute { file.rsplit('/').next().unwrap_or_default() } else { file.trim_start_matches("./") };

@@ -1,4 +1,4 @@
-//! What is kept of a report between checking it and importing it: its place, time and identity.
+//! What is kept of a report between checking it and importing it: its location, time and identity.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -13,31 +13,32 @@ use qa_tapj::{RunId, Suite};
 use sha2::{Digest, Sha256};
 
 use crate::Problem;
-use crate::problem::Fault;
-use crate::report::{Report, read_text};
+use crate::problem::ParseError;
+use crate::read::{self, read_text};
+use crate::report::ParsedReport;
 
 #[derive(Debug)]
-pub(crate) struct Part {
+pub(crate) struct ScannedReport {
     pub(crate) path: PathBuf,
-    /// With its `run` and `start` filled in.
+    /// The report's suite, with its `run` and `start` filled in.
     pub(crate) suite: Suite,
-    /// qa gave the run its id.
+    /// The run has an id that qa gave it.
     pub(crate) own: bool,
     pub(crate) cut: bool,
     span: Range<usize>,
     content: String,
 }
 
-impl Part {
-    pub(crate) fn scan(path: &Path, warnings: &mut Vec<Problem>) -> Result<Vec<Self>, Fault> {
+impl ScannedReport {
+    pub(crate) fn scan(path: &Path, warnings: &mut Vec<Problem>) -> Result<Vec<Self>, ParseError> {
         let text = read_text(path)?;
         let modified = Timestamp::try_from(fs::metadata(path)?.modified()?).unwrap_or_default();
-        let parts = Report::parse(&text)?.into_iter().map(|mut report| {
+        let parts = read::parse(&text)?.into_iter().map(|mut report| {
             warnings.extend(report.warning.take().map(|warning| warning.at(path)));
             let content = digest([text[report.span.clone()].trim()]);
             let own = !report.suite.run.as_str().is_empty();
             if !own {
-                report.suite.run = if report.has_own_time() || has_telling_durations(&mut report) {
+                report.suite.run = if report.has_own_time() || has_distinctive_durations(&mut report) {
                     run_id([content.as_str()])
                 } else {
                     run_id([content.as_str(), &modified.to_string(), &report.span.start.to_string()])
@@ -56,9 +57,9 @@ impl Part {
         Ok(parts.collect())
     }
 
-    pub(crate) fn load(&self) -> Result<Report, Fault> {
+    pub(crate) fn load(&self) -> Result<ParsedReport, ParseError> {
         let is_same = |text: &str| digest([text.trim()]) == self.content;
-        // A file of many streams is not read whole for each, unless decoding has moved them.
+        // A file of many streams is not read whole for each stream, unless decoding has moved their offsets.
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(self.span.start as u64))?;
         let mut text = String::new();
@@ -66,25 +67,27 @@ impl Part {
             let whole = read_text(&self.path)?;
             whole.get(self.span.clone()).unwrap_or_default().clone_into(&mut text);
             if !is_same(&text) {
-                return Err(Fault::new("it changed during the import; import it again"));
+                return Err(ParseError::new("it changed during the import; import it again"));
             }
         }
-        Ok(Report::parse(&text)?.swap_remove(0))
+        Ok(read::parse(&text)?.swap_remove(0))
     }
 }
 
-/// Two builds can write the same bytes only if they measured the same durations, and with this many
-/// digits they do not. The same bytes are then a copy, whatever the file's time.
-fn has_telling_durations(report: &mut Report) -> bool {
-    const TELLING_DIGITS: usize = 15;
+/// Whether the durations have enough digits to identify a report. Two builds can write the same bytes only if
+/// they measured the same durations, and with this many digits they do not. The same bytes are then a copy,
+/// whatever the file's time.
+fn has_distinctive_durations(report: &mut ParsedReport) -> bool {
+    const DISTINCTIVE_DIGITS: usize = 15;
     let durations: HashSet<String> =
         report.tests_mut().map(|test| format!("{:.9}", test.last.duration)).collect();
     let digits = |duration: &String| duration.replace('.', "").trim_matches('0').len();
     // A single digit, as in 0.001, is as likely as not to recur.
-    durations.iter().map(digits).filter(|&count| count > 1).sum::<usize>() >= TELLING_DIGITS
+    durations.iter().map(digits).filter(|&count| count > 1).sum::<usize>() >= DISTINCTIVE_DIGITS
 }
 
-/// A `YYYY-MM-DD` folder survives a download or a checkout, which a modification time does not.
+/// The time `modified`, moved to the day that the file's `YYYY-MM-DD` folder names, if any. Such a folder
+/// survives a download or a checkout, which a modification time does not.
 fn within_dated_folder(path: &Path, modified: Timestamp) -> Timestamp {
     let on_that_day = || {
         let name = path.parent()?.file_name()?.to_str()?;
