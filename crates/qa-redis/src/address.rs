@@ -1,4 +1,4 @@
-//! Where a build is: its server, and its name there.
+//! The address of a build: its Redis server, and its id there.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,7 +9,7 @@ use crate::Error;
 
 const MAX_ID_BYTES: usize = 200;
 
-/// It is shown without its user and password.
+/// The address of a Redis server. It is displayed without its user and password.
 #[derive(Clone)]
 pub struct Address {
     pub(crate) info: ConnectionInfo,
@@ -19,7 +19,7 @@ pub struct Address {
 impl FromStr for Address {
     type Err = Error;
 
-    /// The message never repeats `url`, any part of which may be a misplaced password.
+    /// Parses `url`. An error never repeats `url`, any part of which may be a misplaced password.
     fn from_str(url: &str) -> Result<Self, Error> {
         let wrong = |problem: &str| {
             Error::Usage(format!(
@@ -45,7 +45,7 @@ impl FromStr for Address {
 }
 
 impl Address {
-    /// To hide wherever a test prints it: as it is, and as the address has it.
+    /// The password, both decoded and as it was typed, so that it can be hidden wherever a test prints it.
     pub fn passwords(&self) -> impl Iterator<Item = &str> {
         self.info.redis_settings().password().into_iter().chain(self.typed_password.as_deref())
     }

@@ -1,4 +1,5 @@
-//! How a node enters a build. Whichever comes first founds it, and is like any other from then on.
+//! Joins a node to a build. The first node to arrive creates the build, and is like any other node from then
+//! on.
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -12,41 +13,44 @@ use crate::{Error, Server, Standing};
 
 static JOIN: LazyLock<Script> = script!("join");
 
+/// A node's request to join a build.
 pub struct Application {
-    /// Tells this node from every other, so that asking twice is like asking once.
+    /// The node's unique token, which makes a repeated request the same as a single one.
     pub token: String,
     pub host: String,
     pub workers: u32,
-    /// What its times count from.
+    /// The instant from which the node's times count.
     pub started: Instant,
     pub lease: Duration,
-    /// A JSON object of texts. All nodes of a build have the same.
+    /// The build's settings, as a JSON object of strings. All nodes of a build must have the same.
     pub terms: String,
 }
 
+/// The contents of a build, which the node that creates it sends.
 pub struct Founding {
     pub charter: Vec<u8>,
     pub units: Vec<String>,
     pub rounds: Vec<Round>,
-    /// After how many failures to halt.
+    /// The number of failures at which the build halts.
     pub most_failures: Option<u64>,
 }
 
-/// A stretch of the units, in the order to hand them out. A round begins when the one before is over.
+/// A range of the units, in the order to hand them out. A round begins when the one before is over.
 #[derive(Clone, Copy, Serialize)]
 pub struct Round {
     pub first: usize,
     pub count: usize,
-    /// How many of them, at its start, run one after another.
+    /// How many units at the start of the round run one after another.
     pub serial: usize,
 }
 
+/// The answer to a request to join a build.
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Admission {
-    /// There is no such build, and this node is to found it.
+    /// There is no such build, and this node is to create it.
     Vacant,
-    /// Another node is founding it.
+    /// Another node is creating the build.
     Pending,
     Seated(Seat),
     /// There is nothing left to run.
@@ -59,6 +63,7 @@ pub enum Admission {
     },
 }
 
+/// The name of a node that has joined, and the state of its build.
 #[derive(Deserialize)]
 pub struct Seat {
     pub name: String,

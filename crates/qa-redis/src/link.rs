@@ -1,4 +1,5 @@
-//! A node's line to its build. It has a thread of its own, which renews the lease whatever the tests do.
+//! A node's connection to its build. It has a thread of its own, which renews the lease whatever the tests
+//! do.
 
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError};
@@ -14,11 +15,12 @@ use crate::{Error, Server, Standing};
 
 static UPDATE: LazyLock<Script> = script!("update");
 
-const BEATS_IN_A_LEASE: u32 = 5;
-const LONGEST_BEAT: Duration = Duration::from_secs(2);
-const PAUSE: Duration = Duration::from_millis(100);
+const HEARTBEATS_PER_LEASE: u32 = 5;
+const MAX_HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
+const RETRY_DELAY: Duration = Duration::from_millis(100);
 
-/// What a node has done and wants. The build takes all of it or, if the node's lease has run out, none.
+/// What a node has done, and the work that it asks for. The build accepts all of an update or, if the node's
+/// lease has run out, none of it.
 #[derive(Default, Serialize)]
 pub struct Update {
     /// How many leases the node knows that it has lost.
@@ -28,12 +30,12 @@ pub struct Update {
     pub failures: u64,
     /// The build is red, even with no failure.
     pub is_red: bool,
-    /// A failing exit status that one of its processes chose, else 0.
+    /// A failing exit status that one of the node's processes chose, else 0.
     pub status: i32,
     pub settled: Vec<u32>,
     /// For each unit that is partly done, what another node would need to finish it.
     pub progress: Vec<(u32, String)>,
-    /// How many units it wants, and of which round.
+    /// How many units of `round` the node asks for.
     pub wanted: usize,
     pub round: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,24 +49,26 @@ impl Update {
     }
 }
 
+/// How a node's part in the build ended.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Departure {
-    /// The exit status that its own suite chose.
+    /// The exit status that the node's own suite chose.
     pub status: i32,
-    /// It left work undone because its suite could not go on.
+    /// The node left work undone because its suite could not go on.
     pub is_broken: bool,
     pub code_changed: bool,
 }
 
-/// The right to run a unit.
+/// A unit that is leased to a node.
 #[derive(Deserialize)]
 pub struct Ticket {
     pub number: u32,
     pub unit: String,
-    /// How far an earlier holder got.
+    /// How far an earlier holder of the unit got.
     pub progress: Option<String>,
 }
 
+/// A message from the connection's thread to the node.
 pub enum Answer {
     Updated {
         is_accepted: bool,
@@ -72,14 +76,14 @@ pub enum Answer {
         epoch: u32,
         standing: Standing,
     },
-    /// From a heartbeat.
+    /// The reply to a heartbeat.
     Heard {
         epoch: u32,
         standing: Standing,
     },
-    /// Redis is away. The update is kept.
+    /// Redis does not answer. The update is kept and sent again.
     Delayed(String),
-    /// The last answer.
+    /// The connection has failed, and no message follows.
     Failed(Error),
 }
 
@@ -93,13 +97,13 @@ impl Link {
         let ((updates, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
         let lease = Duration::from_millis(standing.lease_milliseconds);
         server.adopt(lease);
-        let line = Line { server, token, uid: standing.uid.clone(), sequence: 0, outbox };
-        let beat = (lease / BEATS_IN_A_LEASE).min(LONGEST_BEAT);
-        thread::Builder::new().name("queue".into()).spawn(move || line.serve(&inbox, beat))?;
+        let link_thread = LinkThread { server, token, uid: standing.uid.clone(), sequence: 0, outbox };
+        let heartbeat = (lease / HEARTBEATS_PER_LEASE).min(MAX_HEARTBEAT_INTERVAL);
+        thread::Builder::new().name("queue".into()).spawn(move || link_thread.serve(&inbox, heartbeat))?;
         Ok(Self { updates, answers })
     }
 
-    /// Each gets one `Answer::Updated`, unless the link fails.
+    /// Sends `update`. Each update gets one `Answer::Updated`, unless the connection fails.
     pub fn send(&self, update: Update) {
         // If the thread has ended, its last answer says why.
         let _ = self.updates.send(update);
@@ -110,11 +114,13 @@ impl Link {
     }
 }
 
-struct Line {
+/// The state of the thread that sends updates and heartbeats.
+struct LinkThread {
     server: Server,
     token: String,
     uid: String,
-    /// Numbers the calls, so that Redis knows one that it has served, and notices any that it has forgotten.
+    /// The number of the latest call. By it Redis recognises a call that it has served, and notices any that
+    /// it has forgotten.
     sequence: u64,
     outbox: Sender<Answer>,
 }
@@ -128,11 +134,11 @@ struct Reply {
     standing: Standing,
 }
 
-impl Line {
-    fn serve(mut self, inbox: &Receiver<Update>, beat: Duration) {
+impl LinkThread {
+    fn serve(mut self, inbox: &Receiver<Update>, heartbeat: Duration) {
         let mut postponed = None;
         loop {
-            let update = match postponed.take().map_or_else(|| inbox.recv_timeout(beat), Ok) {
+            let update = match postponed.take().map_or_else(|| inbox.recv_timeout(heartbeat), Ok) {
                 Ok(update) => Some(update),
                 Err(RecvTimeoutError::Timeout) => None,
                 Err(RecvTimeoutError::Disconnected) => return,
@@ -156,7 +162,8 @@ impl Line {
         }
     }
 
-    /// Tries until Redis answers, has been away too long, or nobody waits for it.
+    /// Sends an update or a heartbeat. It tries until Redis answers, the outage has lasted too long, or
+    /// nobody waits for the reply.
     fn deliver(
         &mut self,
         update: Option<&Update>,
@@ -174,11 +181,11 @@ impl Line {
                 return self.server.parse(&reply).map(Some);
             }
             failures += 1;
-            // A single one may be no more than a connection that was closed.
+            // A single failure may be no more than a connection that was closed.
             if failures == 2 {
                 let _ = self.outbox.send(Answer::Delayed(self.server.trouble().unwrap_or_default()));
             }
-            thread::sleep(PAUSE);
+            thread::sleep(RETRY_DELAY);
         }
         Ok(None)
     }

@@ -1,4 +1,4 @@
-//! Reads what has happened in a build, from its start. Any number of readers may.
+//! Reads a build's log from its start. Any number of readers may do so at once.
 
 use std::sync::LazyLock;
 
@@ -11,12 +11,13 @@ use crate::{Departure, Error, Server, Standing, Ticket};
 
 static READ: LazyLock<Script> = script!("read");
 
-const ENTRIES_IN_A_PAGE: usize = 200;
+const ENTRIES_PER_PAGE: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Entry {
-    /// `offset` is the milliseconds from the founder's start to this node's.
+    /// A node joined. `offset` is the milliseconds from the start of the node that created the build to this
+    /// node's start.
     Joined {
         node: u32,
         name: String,
@@ -28,7 +29,7 @@ pub enum Entry {
         #[serde(skip)]
         report: Vec<u8>,
     },
-    /// Its lease ran out while it held so many units.
+    /// A node's lease ran out while it held `units` units.
     Evicted {
         node: u32,
         units: u32,
@@ -41,7 +42,7 @@ pub enum Entry {
         units: u32,
         departure: Departure,
     },
-    /// One node too many was lost while it held this unit.
+    /// A unit is given up, because too many nodes were lost while they held it.
     Condemned {
         round: u32,
         ticket: Ticket,
@@ -54,7 +55,7 @@ pub enum Entry {
 
 pub struct Page {
     pub entries: Vec<Entry>,
-    /// Nothing follows these entries yet, so `standing` is what they add up to.
+    /// No entry follows these yet, so the status is what the entries so far add up to.
     pub is_last: bool,
     pub standing: Standing,
 }
@@ -62,24 +63,26 @@ pub struct Page {
 #[derive(Default)]
 pub struct Log {
     uid: Option<String>,
-    /// The last entry that was read.
+    /// The id of the last entry that was read.
     cursor: Option<String>,
 }
 
-type Raw = Option<(String, Vec<(String, (String, String, String, Vec<u8>))>)>;
+type RawPage = Option<(String, Vec<(String, (String, String, String, Vec<u8>))>)>;
 
 impl Log {
-    /// `None` while Redis is away, or the build has not been founded. Reading also ends the leases that have
-    /// run out, which nobody else may be left to do.
+    /// Reads the next page. Returns `None` while Redis does not answer, or the build has not been created.
+    /// Reading also ends the leases that have run out, which no node may be left to do.
     pub fn read(&mut self, server: &mut Server) -> Result<Option<Page>, Error> {
-        let mut request = json!({ "count": ENTRIES_IN_A_PAGE });
+        let mut request = json!({ "count": ENTRIES_PER_PAGE });
         if let (Some(uid), Some(cursor)) = (&self.uid, &self.cursor) {
             (request["uid"], request["cursor"]) = (json!(uid), json!(cursor));
         }
-        let Some((head, raw)) = server.call::<Raw>(&READ, request, &[])?.flatten() else { return Ok(None) };
+        let Some((head, raw)) = server.call::<RawPage>(&READ, request, &[])?.flatten() else {
+            return Ok(None);
+        };
         let standing: Standing = server.parse(&head)?;
         self.uid = Some(standing.uid.clone());
-        let mut page = Page { entries: Vec::new(), is_last: raw.len() < ENTRIES_IN_A_PAGE, standing };
+        let mut page = Page { entries: Vec::new(), is_last: raw.len() < ENTRIES_PER_PAGE, standing };
         for (id, (_, entry, _, attachment)) in raw {
             page.entries.push(match server.parse(&entry)? {
                 Entry::Reported { node, .. } => Entry::Reported { node, report: attachment },

@@ -1,4 +1,4 @@
-//! A connection to a build's Redis that outlives a short loss of it.
+//! A connection to a build's Redis server that survives a short outage.
 
 use std::time::{Duration, Instant};
 
@@ -6,31 +6,34 @@ use redis::{Client, Connection, ErrorKind, FromRedisValue, RedisError, RedisResu
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Address, BuildId, Error, MOST_LOSSES};
+use crate::{Address, BuildId, Error};
 
-/// A server that was never reached is more likely mistyped than restarting.
-const FIRST_PATIENCE: Duration = Duration::from_secs(5);
-const LEAST_PATIENCE: Duration = Duration::from_secs(15);
-const LEAST_TIMEOUT: Duration = Duration::from_secs(2);
-/// A slow network still moves this many bytes in a second.
-const BYTES_A_SECOND: usize = 1 << 20;
+/// How many nodes may be lost while they hold a unit before the unit is failed.
+pub const MOST_LOSSES: u32 = 3;
+/// How long to keep trying a server that was never reached. Its address is more likely mistyped than the
+/// server restarting.
+const FIRST_OUTAGE_LIMIT: Duration = Duration::from_secs(5);
+const MIN_OUTAGE_LIMIT: Duration = Duration::from_secs(15);
+const MIN_TIMEOUT: Duration = Duration::from_secs(2);
+/// The transfer rate that even a slow network is expected to reach.
+const MIN_BYTES_PER_SECOND: usize = 1 << 20;
 /// How long keys outlive their last use.
 const EXPIRY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEYS: [&str; 5] = ["build", "units", "log", "leases", "founder"];
 
-/// Each call gives `None` while Redis is away, for the caller to try again, and an error once that has
-/// lasted too long.
+/// A client for one build on a Redis server. Each call returns `None` during an outage, for the caller to try
+/// again, and an error once the outage has lasted too long.
 pub struct Server {
     address: Address,
     build: BuildId,
     connection: Option<Connection>,
     timeout: Duration,
-    patience: Duration,
-    /// Since when it has not answered, and why.
+    outage_limit: Duration,
+    /// The start and the cause of the current outage.
     outage: Option<(Instant, String)>,
 }
 
-/// A script of `scripts/`, after what they all share.
+/// Builds a script from a file of `scripts/`, preceded by the files that all scripts share.
 macro_rules! script {
     ($name:literal) => {
         std::sync::LazyLock::new(|| {
@@ -47,24 +50,24 @@ pub(crate) use script;
 
 impl Server {
     pub fn new(address: Address, build: BuildId) -> Self {
-        let (timeout, patience) = (FIRST_PATIENCE, FIRST_PATIENCE);
-        Self { address, build, connection: None, timeout, patience, outage: None }
+        let (timeout, outage_limit) = (FIRST_OUTAGE_LIMIT, FIRST_OUTAGE_LIMIT);
+        Self { address, build, connection: None, timeout, outage_limit, outage: None }
     }
 
-    /// From now on a loss of Redis is ridden out for twice `lease`.
+    /// Sets the timeouts to suit `lease`. An outage is then tolerated for twice `lease`.
     pub fn adopt(&mut self, lease: Duration) {
-        self.patience = (lease * 2).max(LEAST_PATIENCE);
-        self.timeout = (lease / 4).max(LEAST_TIMEOUT);
+        self.outage_limit = (lease * 2).max(MIN_OUTAGE_LIMIT);
+        self.timeout = (lease / 4).max(MIN_TIMEOUT);
     }
 
-    /// What to tell the user while Redis is away.
+    /// The message for the user during an outage.
     pub fn trouble(&self) -> Option<String> {
-        let (address, seconds) = (&self.address, self.patience.as_secs());
+        let (address, seconds) = (&self.address, self.outage_limit.as_secs());
         let (_, cause) = self.outage.as_ref()?;
         Some(format!("Redis at {address} does not answer ({cause}). qa keeps trying for {seconds} s."))
     }
 
-    /// Leaves word for the nodes that have yet to start.
+    /// Records the probes that a collector asks for, for the nodes that have yet to start.
     pub fn add_wishes(&mut self, wishes: &[&str]) -> Result<Option<()>, Error> {
         let key = self.build.key("wishes");
         let mut both = redis::pipe();
@@ -77,7 +80,7 @@ impl Server {
         self.attempt(0, |connection| redis::cmd("SMEMBERS").arg(key).query(connection))
     }
 
-    /// What the build was founded with for all to read. It can be large.
+    /// The manifest that the build was created with, for all nodes to read. It can be large.
     pub fn charter(&mut self) -> Result<Option<Vec<u8>>, Error> {
         let key = self.build.key("build");
         match self.attempt(0, |connection| redis::cmd("HGET").arg(key).arg("charter").query(connection))? {
@@ -109,7 +112,7 @@ impl Server {
         bytes: usize,
         act: impl FnOnce(&mut Connection) -> RedisResult<T>,
     ) -> Result<Option<T>, Error> {
-        let timeout = self.timeout + Duration::from_secs((bytes / BYTES_A_SECOND) as u64);
+        let timeout = self.timeout + Duration::from_secs((bytes / MIN_BYTES_PER_SECOND) as u64);
         let error = match self.connect(timeout).and_then(act) {
             Ok(answer) => {
                 self.outage = None;
@@ -117,15 +120,20 @@ impl Server {
             }
             Err(error) => error,
         };
-        // An answer that comes after all must not be taken for the next one's.
+        // A late answer must not be taken for the answer to the next call.
         self.connection = None;
-        let cause = self.excuse(&error)?;
-        // Counted from the first failure, so that time in which this process was frozen is not Redis's.
+        let cause = self.temporary_cause(&error)?;
+        // The outage counts from the first failure, so that time in which this process was frozen is not
+        // blamed on Redis.
         let since = self.outage.get_or_insert_with(|| (Instant::now(), cause.clone())).0;
-        if since.elapsed() < self.patience {
+        if since.elapsed() < self.outage_limit {
             return Ok(None);
         }
-        Err(Error::Unreachable { address: self.address.to_string(), seconds: self.patience.as_secs(), cause })
+        Err(Error::Unreachable {
+            address: self.address.to_string(),
+            seconds: self.outage_limit.as_secs(),
+            cause,
+        })
     }
 
     fn connect(&mut self, timeout: Duration) -> RedisResult<&mut Connection> {
@@ -138,8 +146,8 @@ impl Server {
         Ok(self.connection.insert(connection))
     }
 
-    /// The words for an error that may pass. Any other is returned as one.
-    fn excuse(&self, error: &RedisError) -> Result<String, Error> {
+    /// Describes `error` if it may be temporary. Any other error is returned as an `Error`.
+    fn temporary_cause(&self, error: &RedisError) -> Result<String, Error> {
         let (address, text) = (&self.address, error.to_string());
         let refused = |advice: &str| Err(Error::Usage(format!("Redis at {address} {advice}")));
         match (error.kind(), error.code()) {

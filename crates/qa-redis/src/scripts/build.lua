@@ -1,7 +1,7 @@
--- What every script begins with: the state of the build, which is one JSON field, and its log.
+-- The start of every script: the state of the build, which is one JSON field, and its log.
 
 local BUILD, UNITS, LOG, LEASES, FOUNDER = unpack(KEYS)
-local RENEWAL = 60000
+local EXPIRY_RENEWAL_MS = 60000
 
 local request = cjson.decode(ARGV[1])
 local time = redis.call("TIME")
@@ -19,7 +19,7 @@ local function log(entry, attachment)
 end
 
 local function save(...)
-  if now - build.renewed > RENEWAL then
+  if now - build.renewed > EXPIRY_RENEWAL_MS then
     build.renewed = now
     for _, key in ipairs({ BUILD, UNITS, LOG, LEASES }) do
       redis.call("PEXPIRE", key, request.expiry)
@@ -28,8 +28,8 @@ local function save(...)
   redis.call("HSET", BUILD, "state", cjson.encode(build), ...)
 end
 
--- The error for a build that is not whole, if this one is not.
-local function damage()
+-- Returns an error if Redis has lost any of the build.
+local function integrity_error()
   if not build or (request.uid and request.uid ~= build.uid) then
     return { err = "QALOST no longer has it" }
   elseif build.has_forgotten then
@@ -39,11 +39,12 @@ local function damage()
   end
 end
 
--- For a caller that has seen more of the build than Redis now has. Results may be gone, so it is lost for all.
-local function forgotten()
+-- Marks the build as lost, for a caller that has seen more of it than Redis has. Results may be gone, so the
+-- build is lost for all nodes.
+local function mark_rolled_back()
   build.has_forgotten = true
   save()
-  return damage()
+  return integrity_error()
 end
 
 local function is_done()
@@ -58,7 +59,7 @@ local function is_over()
   return build.nodes == 0 and (is_done() or is_halted())
 end
 
-local function standing()
+local function build_status()
   return {
     uid = build.uid,
     lease_milliseconds = build.lease,

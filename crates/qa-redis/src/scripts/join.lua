@@ -1,6 +1,6 @@
--- Seats a node, and first founds the build if the node has brought it: its charter, then its units.
+-- Adds a node to the build. If the node has sent the build's manifest and units, it creates the build first.
 
-local function found(founding)
+local function create_build(founding)
   redis.call("DEL", BUILD, UNITS, LOG, LEASES, FOUNDER)
   build = {
     uid = founding.uid, lease = request.lease, most_failures = founding.most_failures,
@@ -12,7 +12,7 @@ local function found(founding)
   for index, round in ipairs(founding.rounds) do
     redis.call("HSET", BUILD, "round-" .. (index - 1), cjson.encode(round))
   end
-  -- With these neither key is ever empty, so one that is missing was lost.
+  -- These two placeholders keep both keys from ever being empty, so a key that is missing was lost.
   redis.call("XGROUP", "CREATE", UNITS, "none", "0", "MKSTREAM")
   redis.call("ZADD", LEASES, "+inf", "none")
   for index = 3, #ARGV do
@@ -23,7 +23,7 @@ local function found(founding)
   end
 end
 
-local function seat()
+local function add_node()
   build.seats = build.seats + 1
   local name = "node " .. build.seats .. " (" .. request.host .. ")"
   local node = { number = build.seats, name = name, epoch = 0, sequence = 0 }
@@ -45,36 +45,36 @@ local function differences(terms)
   return table.concat(names, ", ")
 end
 
-local function seated(node)
-  return cjson.encode({ kind = "seated", name = node.name, standing = standing() })
+local function joined_reply(node)
+  return cjson.encode({ kind = "seated", name = node.name, standing = build_status() })
 end
 
 if not build and request.founding then
-  found(request.founding)
-  return seated(seat())
+  create_build(request.founding)
+  return joined_reply(add_node())
 elseif not build then
-  -- A plan can be large, so only one node sends its own. If that one dies, another's turn comes.
+  -- A plan can be large, so only one node sends its own. If that node dies, another node's turn comes.
   redis.call("SET", FOUNDER, request.token, "NX", "PX", request.lease)
   return cjson.encode({ kind = redis.call("GET", FOUNDER) == request.token and "vacant" or "pending" })
 end
 
-local damaged = damage()
-if damaged then
-  return damaged
+local problem = integrity_error()
+if problem then
+  return problem
 end
-pass_time()
+expire_leases()
 
 local terms, node = redis.call("HGET", BUILD, "terms"), fetch(node_field(request.token))
 if terms ~= request.terms then
   log({ kind = "refused", host = request.host, differences = differences(terms) })
   build.is_reused = is_over()
   save()
-  return cjson.encode({ kind = "refused", terms = terms, standing = standing() })
+  return cjson.encode({ kind = "refused", terms = terms, standing = build_status() })
 elseif node then
   save()
-  return seated(node)
+  return joined_reply(node)
 elseif is_done() or is_halted() then
   save()
-  return cjson.encode({ kind = "late", standing = standing() })
+  return cjson.encode({ kind = "late", standing = build_status() })
 end
-return seated(seat())
+return joined_reply(add_node())

@@ -1,5 +1,6 @@
 -- The units are a stream, and each round is a consumer group of it. A unit is pending under the node that
--- holds it, or under one of two names that are no node's. Its delivery count is 1 + the nodes lost with it.
+-- holds it, or under one of two consumer names that belong to no node. Its delivery count is 1 + the number
+-- of nodes lost with it.
 
 local WAITING, SERIAL = "waiting", "serial"
 local ALL = 1000000
@@ -65,7 +66,7 @@ local function ticket(number)
   return { number = number, unit = entry[2][2], progress = redis.call("HGET", BUILD, progress_field(number)) or nil }
 end
 
-local function settle(number)
+local function finish_unit(number)
   build.unsettled = build.unsettled - redis.call("XACK", UNITS, group(), id_of(number))
   if number == build.serial then
     release_next_serial()
@@ -78,7 +79,8 @@ local function settle(number)
   end
 end
 
--- A node has at most one unit that is on its last try, so that one which kills nodes takes no other with it.
+-- Whether one more lost node fails the unit. A node holds at most one such unit, so that a unit which kills
+-- nodes fails no other unit with it.
 local function is_on_last_try(unit)
   return unit.losses == request.most_losses - 1
 end
@@ -98,7 +100,8 @@ local function take_waiting(token, wanted, tickets)
   end
 end
 
--- What has come back goes first: it was handed out earlier, so it is longer.
+-- Leases up to `wanted` units to a node. Returned units go first: they were handed out earlier, so they are
+-- longer.
 local function take(token, wanted)
   local tickets = {}
   if build.waiting > 0 then

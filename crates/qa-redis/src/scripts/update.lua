@@ -1,13 +1,14 @@
--- Renews a node's lease, takes what it has done, and gives it units. Its report is the second argument.
+-- Renews a node's lease, records what the node has done, and gives it units. The node's report is the second
+-- argument.
 
-local function adopt(status)
+local function record_exit_status(status)
   if build.status == 0 then
     build.status = status
   end
 end
 
 local function accept(update, node)
-  adopt(update.status)
+  record_exit_status(update.status)
   if #ARGV[2] > 0 then
     log({ kind = "reported", node = node.number }, ARGV[2])
   end
@@ -16,31 +17,31 @@ local function accept(update, node)
     redis.call("HSET", BUILD, progress_field(progress[1]), progress[2])
   end
   for _, number in ipairs(update.settled) do
-    settle(number)
+    finish_unit(number)
   end
   if update.wanted > 0 and update.round == build.round and not is_done() and not is_halted() then
     return take(request.token, update.wanted)
   end
 end
 
-local function depart(departure, node)
-  local units = unseat(request.token, node)
+local function leave(departure, node)
+  local units = end_lease(request.token, node)
   for _, unit in ipairs(units) do
     set_waiting(unit)
   end
-  adopt(departure.status)
+  record_exit_status(departure.status)
   log({ kind = "left", node = node.number, units = #units, departure = departure })
 end
 
-local damaged = damage()
-if damaged then
-  return damaged
+local problem = integrity_error()
+if problem then
+  return problem
 end
-pass_time()
+expire_leases()
 
 local node, update = fetch(node_field(request.token)), request.update
 if not node or request.sequence > node.sequence + 1 then
-  return forgotten()
+  return mark_rolled_back()
 end
 
 -- A call whose answer was lost comes again, and must change nothing the second time.
@@ -51,7 +52,7 @@ if request.sequence > node.sequence then
   end
   if not is_over() then
     renew(request.token, node)
-    -- This is the fence: what a node did under a lease that it has lost counts for nothing.
+    -- The epoch is a fencing token: what a node did under a lease that it has lost counts for nothing.
     node.is_accepted = update ~= nil and update.epoch == node.epoch
   end
   if node.is_accepted then
@@ -59,8 +60,8 @@ if request.sequence > node.sequence then
     node.tickets = tickets and #tickets > 0 and tickets or nil
   end
   if node.is_live and update and update.departure then
-    depart(update.departure, node)
+    leave(update.departure, node)
   end
 end
 save(node_field(request.token), cjson.encode(node))
-return cjson.encode({ is_accepted = node.is_accepted, epoch = node.epoch, tickets = node.tickets, standing = standing() })
+return cjson.encode({ is_accepted = node.is_accepted, epoch = node.epoch, tickets = node.tickets, standing = build_status() })
