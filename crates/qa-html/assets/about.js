@@ -1,4 +1,4 @@
-// What ran where, and what was said outside any test.
+// The "Run" view: the run's environment and settings, and the messages from outside any test.
 
 const NOTE_NAMES = { info: "Note", warning: "Warning", stdout: "Standard output", stderr: "Standard error" };
 
@@ -20,7 +20,7 @@ function aboutView() {
         card("Run", [
           ["Id", run.id],
           ["Label", run.label],
-          ["Began", moment(run.start)],
+          ["Began", dateTime(run.start)],
           ["Took", duration(runTime)],
           ["Exit status", run.exitCode?.toString()],
           ["Seed", run.seed],

@@ -43,20 +43,23 @@ function exceptionView({ class: name, message, frames = [], backtrace, moreFrame
   );
 }
 
-/** The project's first few frames are open. Libraries' frames fold into a line, and so does recursion. */
+/**
+ * The frames of a backtrace. The project's first few are open. Libraries' frames fold into a line, and so
+ * does recursion.
+ */
 function framesView(frames, mostOpen) {
   const hasOwnCode = frames.some((frame) => !frame.library);
   const seen = new Set();
-  const stretches = [];
+  const groups = [];
   for (const frame of frames) {
     const place = `${frame.file}:${frame.line} ${frame.method}`;
     const fold = frame.library && hasOwnCode ? "library frame" : seen.has(place) && "repeated frame";
     seen.add(place);
-    if (fold && stretches.at(-1)?.fold === fold) stretches.at(-1).frames.push(frame);
-    else stretches.push({ fold, frames: [frame] });
+    if (fold && groups.at(-1)?.fold === fold) groups.at(-1).frames.push(frame);
+    else groups.push({ fold, frames: [frame] });
   }
   let [opened, lastLocals] = [0, null];
-  return stretches.map(({ fold, frames }) => {
+  return groups.map(({ fold, frames }) => {
     if (fold)
       return el(
         "details.frame.folded",
@@ -65,9 +68,9 @@ function framesView(frames, mostOpen) {
       );
     // A block or a rescue shares the locals of the frame around it.
     const locals = JSON.stringify(frames[0].locals);
-    const isNews = !locals || locals !== lastLocals;
+    const hasNewLocals = !locals || locals !== lastLocals;
     lastLocals = locals;
-    return frameView(frames[0], isNews && opened++ < mostOpen);
+    return frameView(frames[0], hasNewLocals && opened++ < mostOpen);
   });
 }
 

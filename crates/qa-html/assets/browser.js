@@ -1,18 +1,21 @@
-// A list beside the details of the chosen item. Only the rows in sight exist, however long the list is.
+// A list beside the details of the chosen item. Only the visible rows exist, however long the list is.
 
 const ROW_HEIGHT = 54;
-/** Browsers cap an element's height, so a longer list scrolls faster than its scroll bar. */
-const TALLEST = 15e6;
+/**
+ * The greatest height of the list. Browsers cap an element's height, so a longer list scrolls faster than its
+ * scroll bar.
+ */
+const MAX_HEIGHT = 15e6;
 const narrow = matchMedia("(max-width: 860px)");
 
-/** The groups give way first, since the label is what tells neighbours apart. */
+/** A test's name. The groups are cut short first, since the label is what tells neighbours apart. */
 const nameView = (groups, label) =>
   el(".name", el("span.groups", marked(groups, route.q)), el("span.label", marked(label, route.q)));
 
 class Browser {
   items = [];
 
-  /** `row`, `detail` and `link` each take an item. */
+  /** Builds the list and its pane. `row`, `detail` and `link` are functions that each take an item. */
   constructor({ label, toolbar, row, detail, link }) {
     Object.assign(this, { label, row, detail, link });
     this.rows = el(".rows");
@@ -27,14 +30,14 @@ class Browser {
     new ResizeObserver(() => this.draw()).observe(this.list);
   }
 
-  /** `nothing` stands in for an empty list. */
+  /** Shows `items`, with the details of `chosen`. `nothing` stands in for an empty list. */
   show(items, chosen, nothing) {
     if (items !== this.items) this.list.scrollTop = 0;
     Object.assign(this, { items, nothing, chosen: chosen ?? items[0] });
     this.index = items.indexOf(this.chosen);
     this.element.classList.toggle("opened", Boolean(chosen));
     this.element.classList.toggle("bare", !this.chosen);
-    this.extent.style.height = items.length ? `${Math.min(items.length * ROW_HEIGHT, TALLEST)}px` : "";
+    this.extent.style.height = items.length ? `${Math.min(items.length * ROW_HEIGHT, MAX_HEIGHT)}px` : "";
     if (this.chosen !== this.detailed) {
       this.detailed = this.chosen;
       const back = el("button.back", { onclick: () => go({ test: "" }, { step: true }) }, `← ${this.label}`);
@@ -44,10 +47,10 @@ class Browser {
     this.draw();
   }
 
-  /** Rows' pixels for each pixel scrolled. */
+  /** How many pixels the rows move for each pixel that is scrolled. */
   get speed() {
     const [whole, sight] = [this.items.length * ROW_HEIGHT, this.list.clientHeight];
-    return whole > TALLEST ? (whole - sight) / (TALLEST - sight) : 1;
+    return whole > MAX_HEIGHT ? (whole - sight) / (MAX_HEIGHT - sight) : 1;
   }
 
   reveal() {
@@ -60,11 +63,11 @@ class Browser {
     const { scrollTop, clientHeight } = this.list;
     const offset = scrollTop * this.speed;
     const first = Math.max(0, Math.floor(offset / ROW_HEIGHT) - 6);
-    const inSight = this.items.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 12);
+    const visible = this.items.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 12);
     this.rows.style.transform = `translateY(${first * ROW_HEIGHT - offset + scrollTop}px)`;
     fill(
       this.rows,
-      this.items.length ? inSight.map((item, at) => this.option(item, first + at)) : this.nothing,
+      this.items.length ? visible.map((item, at) => this.option(item, first + at)) : this.nothing,
     );
     this.list.setAttribute("aria-activedescendant", `${this.label}-${this.index}`);
   }
@@ -82,7 +85,10 @@ class Browser {
     return el(".row", attributes, this.row(item));
   }
 
-  /** Says whether it had a use for the key. The arrows are left to scroll the details when those have the focus. */
+  /**
+   * Handles a key, and returns whether it was used. The arrows are left to scroll the details when those have
+   * the focus.
+   */
   press(key) {
     const page = Math.floor(this.list.clientHeight / ROW_HEIGHT);
     const arrows = {

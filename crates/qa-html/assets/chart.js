@@ -3,7 +3,10 @@
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 class Chart {
-  /** `paint` takes a context and a width. `tip` takes a point, and gives the lines to show for it, if any. */
+  /**
+   * Builds the canvas. `paint` takes a context and a width. `tip` takes a point, and returns the tooltip's
+   * lines for it, if any.
+   */
   constructor({ label, paint, tip }) {
     this.paint = paint;
     this.canvas = el("canvas", { role: "img", "aria-label": label });

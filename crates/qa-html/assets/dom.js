@@ -1,6 +1,9 @@
 // Builds elements. Text only ever enters the page as text nodes, so nothing needs escaping.
 
-/** `el("a.button.small", {href, onclick}, ...children)`. The attributes are optional, and blank children are dropped. */
+/**
+ * Builds an element, as in `el("a.button.small", {href, onclick}, ...children)`. The attributes are optional,
+ * and blank children are dropped.
+ */
 function el(description, ...rest) {
   const [tag, ...classes] = description.split(".");
   const element = document.createElement(tag || "div");
@@ -42,10 +45,10 @@ function icon(name) {
   return svg;
 }
 
-/** A state's mark, which has a shape of its own for those who cannot tell the colours apart. */
+/** The icon of a state. Each has a shape of its own for those who cannot tell the colours apart. */
 const badge = (state) => el(`span.badge.${state}`, { role: "img", "aria-label": state }, icon(state));
 
-/** qa's own sentences, which have code between backticks. */
+/** Renders one of qa's own sentences, which have code between backticks. */
 const prose = (text) => text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? el("code", piece) : piece));
 
 const empty = (heading, ...advice) =>
@@ -68,7 +71,7 @@ function commandLine(purpose, command) {
   return el(".command", el("span.purpose", purpose), code, button);
 }
 
-/** Name and value pairs, without those that have no value. */
+/** A list of name and value pairs, without those that have no value. */
 function facts(description, pairs) {
   const known = pairs.filter(([, value]) => value != null && value !== "" && value !== false);
   return el(

@@ -15,9 +15,9 @@ function flakyView() {
   const browser = new Browser({
     label: "Flaky",
     toolbar,
-    row: suspectRow,
-    detail: suspectDetail,
-    link: (suspect) => suspect.key,
+    row: flakyTestRow,
+    detail: flakyTestDetail,
+    link: (flakyTest) => flakyTest.key,
   });
 
   let asked, listed;
@@ -26,21 +26,21 @@ function flakyView() {
     const text = ({ name, location, diagnosis, ways }) =>
       dotted(name, location, diagnosis?.cause, ...ways.map((way) => way.class)).toLowerCase();
     if (route.q !== asked)
-      listed = suspects.filter((suspect) => words.every((word) => text(suspect).includes(word)));
+      listed = suspects.filter((flakyTest) => words.every((word) => text(flakyTest).includes(word)));
     asked = route.q;
     const none = hasEvidence
       ? empty("No flaky tests", `None in ${scope}.`, ...remarks)
       : empty("Nothing to go by", ...remarks);
     browser.show(
       listed,
-      suspectsByKey.get(route.test),
+      flakyTestsByKey.get(route.test),
       suspects.length ? empty("No flaky test matches") : none,
     );
   }
   return { element: browser.element, update, press: (key) => browser.press(key) };
 }
 
-function suspectRow({ rank, name, isBroken, outcomes, diagnosis, rate, failures, runs }) {
+function flakyTestRow({ rank, name, isBroken, outcomes, diagnosis, rate, failures, runs }) {
   const tag = isBroken ? el("span.tag.failed", "broken") : diagnosis && el("span.tag.cause", diagnosis.cause);
   return [
     el("span.rank", `${rank}`),
@@ -49,10 +49,10 @@ function suspectRow({ rank, name, isBroken, outcomes, diagnosis, rate, failures,
   ];
 }
 
-function suspectDetail(suspect) {
-  const { rank, name, location, isBroken, outcomes, diagnosis, rate, interval, failures, runs } = suspect;
+function flakyTestDetail(flakyTest) {
+  const { rank, name, location, isBroken, outcomes, diagnosis, rate, interval, failures, runs } = flakyTest;
   const state = isBroken ? "failed" : "flaky";
-  const result = testsByLink.get(suspect.key);
+  const result = testsByLink.get(flakyTest.key);
   return [
     el(
       "header",
@@ -63,19 +63,19 @@ function suspectDetail(suspect) {
     facts("dl.facts", [
       ["Rate", `${rate}% (${number(failures)} of ${number(runs)})`],
       ["95% interval", `${interval[0]}–${interval[1]}%`],
-      ["Spoiled", count(suspect.runsSpoiled, "run")],
-      ["Last failed", moment(suspect.lastSeen)],
-      ["Now", suspect.streak],
+      ["Spoiled", count(flakyTest.runsSpoiled, "run")],
+      ["Last failed", dateTime(flakyTest.lastSeen)],
+      ["Now", flakyTest.streak],
       ["In this run", result && el("a", { href: linkTo(result) }, capitalised(result.state))],
     ]),
     el("div", strip(outcomes, "large"), stripLegend(outcomes)),
     diagnosis && diagnosisView(diagnosis),
-    suspect.commands.length &&
+    flakyTest.commands.length &&
       el(
         ".commands",
-        suspect.commands.map(([purpose, command]) => commandLine(purpose, command)),
+        flakyTest.commands.map(([purpose, command]) => commandLine(purpose, command)),
       ),
-    suspect.ways.map(({ letter, class: name, count: times, run, example }, at) =>
+    flakyTest.ways.map(({ letter, class: name, count: times, run, example }, at) =>
       el(
         "details.attempt",
         { open: at === 0 },
@@ -88,6 +88,6 @@ function suspectDetail(suspect) {
         example ? attemptView(example) : [el("code", name), leftOut("The example is left out")],
       ),
     ),
-    suspect.moreWays && el("p.aside", `And ${count(suspect.moreWays, "other way")} of failing.`),
+    flakyTest.moreWays && el("p.aside", `And ${count(flakyTest.moreWays, "other way")} of failing.`),
   ];
 }

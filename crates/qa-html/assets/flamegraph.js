@@ -48,7 +48,7 @@ function flamegraphView() {
     return frame && [frame.name, `${percent(frame.width / root.width)} of the whole`];
   }
 
-  /** A match within another match counts once. */
+  /** The share of all samples that match the search. A match within another match counts once. */
   function shareFound() {
     let [sum, reached] = [0, 0];
     for (const { start, end } of [...found].sort((a, b) => a.start - b.start)) {

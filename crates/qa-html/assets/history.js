@@ -6,7 +6,7 @@ const OUTCOMES = {
   "!": ["quarantined", "an incident"],
 };
 
-/** A large strip also has each failure's letter. */
+/** Draws outcomes as a row of cells. A large strip also shows each failure's letter. */
 function strip(outcomes, size) {
   const cell = (symbol) => {
     const [state, title] = OUTCOMES[symbol] ?? ["failed", `failed in way ${symbol}`];
@@ -33,7 +33,7 @@ function diagnosisView({ cause, summary, culprits, evidence, cure, when }) {
   ];
   return el(
     "section.card.diagnosis",
-    el("h3", "Diagnosis", el("span.tag.cause", cause), el("span.when", moment(when))),
+    el("h3", "Diagnosis", el("span.tag.cause", cause), el("span.when", dateTime(when))),
     el(
       ".prose",
       summary && el("p.lead", prose(summary)),

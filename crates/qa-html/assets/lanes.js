@@ -1,4 +1,5 @@
-// Each worker's attempts in order, and the figures and legend that stand around the timeline.
+// The timeline's lanes, each of which has one worker's attempts in order, and the figures and legend around
+// them.
 
 function timelineLanes() {
   const byWorker = new Map();
@@ -59,7 +60,7 @@ function timelineTiles(lanes, whole) {
 }
 
 function timelineLegend() {
-  const counts = tally(tests);
+  const counts = countByState(tests);
   const entries = FILTERS.filter((filter) => counts[filter] || (filter === "failed" && counts.flaky)).map(
     (filter) =>
       filter === "passed"

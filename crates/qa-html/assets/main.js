@@ -22,14 +22,14 @@ const KEYS = [
 ];
 
 function banner() {
-  const counts = { ...tally(tests), "not-run": run.notRun };
+  const counts = { ...countByState(tests), "not-run": run.notRun };
   const present = Object.entries(counts).filter(([, amount]) => amount);
   const total = ([state, amount]) =>
     el(`span.${state}`, el("b", number(amount)), ` ${state.replace("-", " ")}`);
   const context = dotted(
     run.label,
     run.framework,
-    moment(run.start),
+    dateTime(run.start),
     duration(runTime),
     run.jobs && count(run.jobs, "worker"),
     run.seed && `seed ${run.seed}`,
@@ -56,7 +56,10 @@ function banner() {
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
-/** Storage is refused in a sandboxed frame, where the choice then lasts only as long as the page. */
+/**
+ * Calls `use` with `localStorage`, or returns null. A sandboxed frame refuses storage, and a choice then
+ * lasts only as long as the page.
+ */
 function withStorage(use) {
   try {
     return use(localStorage);
@@ -68,7 +71,10 @@ function withStorage(use) {
 let chosenTheme = withStorage((storage) => storage.getItem("qa-theme"));
 const systemTheme = () => (systemIsDark.matches ? "dark" : "light");
 
-/** A switch back to the system's theme follows the system again. */
+/**
+ * Switches between light and dark. After a switch back to the system's theme, the page follows the system
+ * again.
+ */
 function switchTheme() {
   const other = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
   chosenTheme = other === systemTheme() ? "" : other;

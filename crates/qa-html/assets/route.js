@@ -1,4 +1,5 @@
-// All that is on show is in the address, such as `#tests?only=failed&q=cart`, so any view can be linked to.
+// The route: the page's state is all in its address, such as `#tests?only=failed&q=cart`, so any view can be
+// linked to.
 
 const route = {};
 const ROUTE_PARTS = ["q", "only", "sort", "test"];

@@ -4,9 +4,9 @@ const { verdict, run, notes, results, ranking, flamegraph } = JSON.parse(
   document.getElementById("data").textContent,
 );
 
-/** The most urgent first. */
+/** The states of a result, the most urgent first. */
 const STATES = ["error", "failed", "flaky", "quarantined", "skipped", "passed"];
-/** What the filters offer. An error is a failure to them. */
+/** The states that the filters offer. The filters count an error as a failure. */
 const FILTERS = STATES.slice(1);
 
 class Test {
@@ -65,7 +65,8 @@ tests.sort(
   (a, b) => a.urgency - b.urgency || compare(a.file, b.file) || a.line - b.line || a.round - b.round,
 );
 
-// A link names a test by its key, which is the same in every run. Further results of it are numbered.
+// A link names a test by its key, which is the same in every run. Further results of the same test are
+// numbered.
 const testsByLink = new Map();
 const timesSeen = new Map();
 for (const test of tests) {
@@ -75,11 +76,11 @@ for (const test of tests) {
   testsByLink.set(test.link, test);
 }
 
-const suspectsByKey = new Map(ranking?.suspects.map((suspect) => [suspect.key, suspect]));
+const flakyTestsByKey = new Map(ranking?.suspects.map((flakyTest) => [flakyTest.key, flakyTest]));
 const hasRounds = tests.some((test) => test.round > 0);
 const runTime = tests.reduce((latest, test) => Math.max(latest, test.last.end), run.time ?? 0);
 
-function tally(some) {
+function countByState(some) {
   const counts = Object.fromEntries(FILTERS.map((filter) => [filter, 0]));
   for (const test of some) counts[test.filter]++;
   return counts;

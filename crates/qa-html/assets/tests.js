@@ -24,7 +24,7 @@ function testsView() {
     link: (test) => test.link,
   });
 
-  const all = tally(tests);
+  const all = countByState(tests);
   const chips = ["", ...FILTERS.filter((filter) => all[filter])].map((only) => {
     const amount = el("b");
     const onclick = () => go({ only: route.only === only ? "" : only, test: "" });
@@ -42,7 +42,7 @@ function testsView() {
   let asked, listed;
   function choose() {
     const found = search(route.q);
-    const counts = { ...tally(found), "": found.length };
+    const counts = { ...countByState(found), "": found.length };
     for (const { only, amount, button } of chips) {
       amount.textContent = number(counts[only]);
       button.setAttribute("aria-pressed", route.only === only);
@@ -76,7 +76,7 @@ function testRow(test) {
 
 function testDetail(test) {
   const { worker, process, position, start } = test.last;
-  const suspect = suspectsByKey.get(test.key);
+  const flakyTest = flakyTestsByKey.get(test.key);
   const outcome = test.state === "flaky" ? `Passed on attempt ${test.spans.length}` : capitalised(test.state);
   const onTimeline = el(
     "a",
@@ -101,13 +101,13 @@ function testDetail(test) {
       ["Round", hasRounds && `${test.round + 1}`],
     ]),
     test.command && commandLine("Rerun", run.seed ? `${test.command} --seed ${run.seed}` : test.command),
-    suspect?.runs > 1 && suspectNotice(suspect),
+    flakyTest?.runs > 1 && flakyTestNotice(flakyTest),
     attemptsView(test),
-    suspect?.diagnosis && diagnosisView(suspect.diagnosis),
+    flakyTest?.diagnosis && diagnosisView(flakyTest.diagnosis),
   ];
 }
 
-function suspectNotice({ key, isBroken, failures, runs, outcomes }) {
+function flakyTestNotice({ key, isBroken, failures, runs, outcomes }) {
   return el(
     `a.notice.${isBroken ? "failed" : "flaky"}`,
     { href: address({ view: "flaky", test: key }) },

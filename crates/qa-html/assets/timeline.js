@@ -87,16 +87,16 @@ function timelineView() {
       ]),
     );
     const height = pitch - band - 8;
-    for (const isLoud of [false, true]) {
+    for (const isHighlighted of [false, true]) {
       let covered = -Infinity;
       for (const span of lane.spans) {
         if (span.end < from || span.start > from + length) continue;
         const isFound = !found || found.has(span.test);
         const isPlain = span.state === "passed" || span.state === "skipped";
-        if (isLoud !== (span.test === chosen || (isFound && (!isPlain || Boolean(found))))) continue;
+        if (isHighlighted !== (span.test === chosen || (isFound && (!isPlain || Boolean(found))))) continue;
         const left = Math.floor(Math.max(GUTTER, Math.min(pixels(span.start), width - 2)));
-        const size = Math.max(Math.floor(Math.min(pixels(span.end), width)) - left, isLoud ? 3 : 1);
-        if (!isLoud && left + size <= covered) continue;
+        const size = Math.max(Math.floor(Math.min(pixels(span.end), width)) - left, isHighlighted ? 3 : 1);
+        if (!isHighlighted && left + size <= covered) continue;
         covered = left + size;
         const shade = span.isOther ? "bar-other" : "bar";
         context.fillStyle = isFound ? inks[span.state === "passed" ? shade : span.state] : inks.line;
@@ -110,7 +110,7 @@ function timelineView() {
     }
   }
 
-  /** Among those under the pointer, a failure wins. */
+  /** The attempt under the pointer. Among several, a failure wins. */
   function spanAt(x, y) {
     if (x < GUTTER) return;
     const [early, late] = [seconds(x - 2), seconds(x + 2)];

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use crate::text::{block, line};
 
-/// How much of each part to keep.
+/// The limits on how much of each part of an attempt is shown.
 #[derive(Clone, Copy)]
-pub(crate) struct Depth {
+pub(crate) struct DetailLimits {
     is_brief: bool,
     message_bytes: usize,
     output_bytes: usize,
@@ -19,7 +19,7 @@ pub(crate) struct Depth {
     pub(crate) earlier_attempts: usize,
 }
 
-impl Depth {
+impl DetailLimits {
     pub(crate) const FULL: Self = Self {
         is_brief: false,
         message_bytes: 200_000,
@@ -104,7 +104,8 @@ impl Depth {
     }
 }
 
-/// Lines of pieces. A piece is plain text, or its text and its CSS classes.
+/// A message as an array of lines, each an array of pieces. A piece is plain text, or a text and its CSS
+/// classes.
 fn message(message: &str) -> Value {
     let piece = |(style, text): (Style, String)| match classes(style) {
         "" => json!(text),

@@ -7,6 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use crate::text::script_json;
 use crate::verdict::Verdict;
 
 macro_rules! assets {
@@ -23,10 +24,10 @@ const STYLE: &str = assets!(
     "history.css",
     "charts.css"
 );
-/// They share one scope, and each may use those before it.
+/// The page's scripts. They share one scope, and each may use those before it.
 const SCRIPT: &str = assets!(
     "dom.js",
-    "words.js",
+    "format.js",
     "run.js",
     "route.js",
     "browser.js",
@@ -50,8 +51,8 @@ pub(crate) fn write(mut output: impl Write, verdict: &Verdict, data: &impl Seria
         hash(SCRIPT),
         hash(STYLE)
     );
-    let data = embedded(data);
-    // Every second piece names a slot, so what fills one is never searched for another.
+    let data = script_json(data);
+    // Every second piece names a slot, so the text that fills one slot is never searched for another.
     for (index, piece) in PAGE.split("%%").enumerate() {
         let text = match piece {
             _ if index % 2 == 0 => piece,
@@ -65,11 +66,6 @@ pub(crate) fn write(mut output: impl Write, verdict: &Verdict, data: &impl Seria
         output.write_all(text.as_bytes())?;
     }
     output.flush()
-}
-
-/// JSON that cannot end its `<script>` element, nor open a comment in it.
-pub(crate) fn embedded(data: &impl Serialize) -> String {
-    serde_json::to_string(data).expect("every key is text").replace('<', "\\u003c")
 }
 
 fn hash(source: &str) -> String {

@@ -11,14 +11,15 @@ use serde::Serialize;
 
 use crate::text::block;
 
-const MOST_FRAMES: usize = 10_000;
+const MAX_FRAMES: usize = 10_000;
 const NAME_BYTES: usize = 200;
 
-/// Its start and width in samples, its depth from the root, and its name.
+/// A frame of the graph: its start and width in samples, its depth from the root, and its name.
 #[derive(Serialize)]
 pub(crate) struct Frame(u64, u64, usize, String);
 
-/// The widest frames. Each is a `<title>`, then a `<rect>` that has its place in `fg:x` and `fg:w`.
+/// Reads the widest frames of `svg`. Each is a `<title>`, then a `<rect>` that has its position in `fg:x` and
+/// `fg:w`.
 pub(crate) fn frames(svg: &str) -> Vec<Frame> {
     let mut reader = Reader::from_str(svg);
     let (mut boxes, mut title) = (Vec::new(), String::new());
@@ -52,7 +53,7 @@ pub(crate) fn frames(svg: &str) -> Vec<Frame> {
         .map(|(start, width, y, name)| Frame(start, width, level(y).abs_diff(root_level), name))
         .collect();
     frames.sort_by_key(|&Frame(_, width, depth, _)| (Reverse(width), depth));
-    frames.truncate(MOST_FRAMES);
+    frames.truncate(MAX_FRAMES);
     frames
 }
 

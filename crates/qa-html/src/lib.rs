@@ -1,10 +1,10 @@
 //! A run and its history as one HTML file.
 //!
-//! Events are boiled down, as they come, to data of a bounded size. The page is that data beside the
-//! style and the scripts in `assets`, which draw it.
+//! Events are reduced, as they come, to data of a bounded size. The page is that data beside the style and
+//! the scripts in `assets`, which draw it.
 
-mod allowance;
 mod attempt;
+mod budget;
 mod document;
 mod flamegraph;
 mod ranking;

@@ -6,21 +6,22 @@ use qa_tapj::{Attempt, TestKey};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::allowance::Allowance;
-use crate::attempt::Depth;
+use crate::attempt::DetailLimits;
+use crate::budget::ByteBudget;
 use crate::text;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ranking {
-    /// Such as `40 runs from the last 7 days`.
+    /// The runs that the ranking covers, such as `40 runs from the last 7 days`.
     pub scope: String,
     /// Whether any test ran twice on the same code.
     pub has_evidence: bool,
-    /// What limits the findings.
+    /// Notes on what limits the findings.
     pub remarks: Vec<String>,
-    /// How many there are of each, listed or not.
+    /// The number of flaky tests, listed or not.
     pub flaky: usize,
+    /// The number of broken tests, listed or not.
     pub broken: usize,
     pub suspects: Vec<Suspect>,
 }
@@ -40,13 +41,14 @@ pub struct Suspect {
     pub rate: String,
     pub interval: [String; 2],
     pub runs_spoiled: u32,
-    /// In words, if it is failing now.
+    /// A description of the test's current run of failures, if it is failing.
     pub streak: Option<String>,
     pub last_seen: Timestamp,
-    /// Oldest first: `.` a pass, `x` a real failure, `!` an incident, else the letter of a way.
+    /// The outcomes, oldest first: `.` a pass, `x` a real failure, `!` an incident, else the letter of a
+    /// failure mode.
     pub outcomes: String,
     pub diagnosis: Option<Diagnosis>,
-    /// What each is for, and the command.
+    /// The suggested commands, each as its purpose and its text.
     #[serde(skip)]
     pub commands: Vec<(&'static str, String)>,
     pub ways: Vec<Way>,
@@ -67,17 +69,17 @@ pub struct Way {
 
 impl Ranking {
     pub(crate) fn to_value(&self) -> Value {
-        let [mut full, mut brief] = [2, 1].map(Allowance::megabytes);
-        let mut value = text::throughout(json!(self));
+        let [mut full, mut brief] = [2, 1].map(ByteBudget::megabytes);
+        let mut value = text::sanitize_all(json!(self));
         for (index, suspect) in self.suspects.iter().enumerate() {
             let shown = &mut value["suspects"][index];
             let commands = suspect.commands.iter();
             shown["commands"] =
                 commands.filter_map(|(purpose, line)| Some(json!([purpose, text::command(line)?]))).collect();
             for (index, Way { example, .. }) in suspect.ways.iter().enumerate() {
-                let whole = full.admit(|| Depth::FULL.attempt(example));
+                let whole = full.admit(|| DetailLimits::FULL.attempt(example));
                 shown["ways"][index]["example"] =
-                    whole.or_else(|| brief.admit(|| Depth::BRIEF.attempt(example))).into();
+                    whole.or_else(|| brief.admit(|| DetailLimits::BRIEF.attempt(example))).into();
             }
         }
         value

@@ -6,7 +6,7 @@ use qa_tapj::{Event, Final, Suite};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::allowance::Allowance;
+use crate::budget::ByteBudget;
 use crate::results::Results;
 use crate::verdict::Verdict;
 use crate::{Ranking, document, flamegraph, text};
@@ -17,7 +17,7 @@ pub struct Report {
     suite: Suite,
     results: Results,
     notes: Vec<Value>,
-    room_for_notes: Allowance,
+    notes_budget: ByteBudget,
     notes_left_out: u64,
     end: Option<Final>,
 }
@@ -38,7 +38,7 @@ impl Default for Report {
             suite: Suite::default(),
             results: Results::default(),
             notes: Vec::new(),
-            room_for_notes: Allowance::megabytes(1),
+            notes_budget: ByteBudget::megabytes(1),
             notes_left_out: 0,
             end: None,
         }
@@ -51,7 +51,7 @@ impl Report {
             Event::SuiteStarted(suite) => self.suite = Suite::clone(suite),
             Event::TestFinished(test) => self.results.add(test, self.suite.framework.as_deref()),
             Event::Noted(note) => {
-                match self.room_for_notes.admit(|| json!([note.kind, text::block(&note.text, NOTE_BYTES)])) {
+                match self.notes_budget.admit(|| json!([note.kind, text::block(&note.text, NOTE_BYTES)])) {
                     Some(note) => self.notes.push(note),
                     None => self.notes_left_out += 1,
                 }
@@ -82,10 +82,10 @@ impl Report {
 
     fn facts(&self) -> Value {
         let (suite, end) = (&self.suite, self.end.as_ref());
-        text::throughout(json!({
+        text::sanitize_all(json!({
             "id": suite.run,
             "start": suite.start,
-            // JavaScript's numbers would round it.
+            // The seed is text, since JavaScript's numbers would round it.
             "seed": suite.seed.map(|seed| seed.to_string()),
             "label": suite.label,
             "coderef": suite.coderef,

@@ -7,16 +7,16 @@ use qa_tapj::{Attempt, Fingerprint, Status, Test};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::allowance::Allowance;
-use crate::attempt::Depth;
+use crate::attempt::DetailLimits;
+use crate::budget::ByteBudget;
 use crate::rerun::rerun_words;
 use crate::text::{self, line};
 
 const GIST_COLUMNS: usize = 140;
-/// Stands for the test's file within its command, which can hold no line feed of its own.
+/// The placeholder for the test's file within its command, which can hold no line feed of its own.
 const FILE_MARK: &str = "\n";
 
-/// In the order of `STATES` in `assets/run.js`.
+/// The state of a result. The variants are in the order of `STATES` in `assets/run.js`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
     Error,
@@ -42,37 +42,38 @@ impl State {
 
 #[derive(Serialize)]
 pub(crate) struct Results {
-    /// Text that rows share. They give its index.
+    /// The strings that rows share. A row refers to one by its index.
     shared: IndexSet<String>,
     rows: Vec<Row>,
     #[serde(skip)]
     counts: [u64; 6],
     #[serde(skip)]
-    room: Room,
+    budgets: DetailBudgets,
 }
 
-/// State, key, groups, label, file, line, command, round, attempts, gist and details.
+/// One result: its state, key, groups, label, file, line, command, round, attempts, gist and details.
 #[derive(Serialize)]
 struct Row(u8, String, usize, String, usize, u32, String, u32, Vec<Span>, usize, Option<Value>);
 
-/// Start and duration in microseconds, worker, process and position. 0 is no worker.
+/// One attempt: its start and duration in microseconds, worker, process and position. Worker 0 means none.
 #[derive(Serialize)]
 struct Span(u64, u64, u32, u32, u32);
 
-/// Separate allowances, so that neither chatty passes nor one common failure crowd out a rare one.
-struct Room {
+/// The budgets for the details of results. They are separate, so that neither the output of passes nor one
+/// common failure crowds out a rare failure.
+struct DetailBudgets {
     seen: HashSet<Option<Fingerprint>>,
-    novel: Allowance,
-    repeated: Allowance,
-    brief: Allowance,
-    harmless: Allowance,
+    first_failures: ByteBudget,
+    repeated: ByteBudget,
+    brief: ByteBudget,
+    non_failures: ByteBudget,
 }
 
 impl Default for Results {
     fn default() -> Self {
-        let [novel, repeated, brief, harmless] = [4, 2, 3, 1].map(Allowance::megabytes);
-        let room = Room { seen: HashSet::new(), novel, repeated, brief, harmless };
-        Self { shared: IndexSet::from([String::new()]), rows: Vec::new(), counts: [0; 6], room }
+        let [first_failures, repeated, brief, non_failures] = [4, 2, 3, 1].map(ByteBudget::megabytes);
+        let budgets = DetailBudgets { seen: HashSet::new(), first_failures, repeated, brief, non_failures };
+        Self { shared: IndexSet::from([String::new()]), rows: Vec::new(), counts: [0; 6], budgets }
     }
 }
 
@@ -86,11 +87,11 @@ impl Results {
         let file = line(test.file.as_deref().unwrap_or_default());
         let words = rerun_words(framework, test.kind, test.id.as_str(), test.file.as_deref());
         let command = words.as_deref().and_then(text::command).unwrap_or_default();
-        let telling = test.earlier.first().filter(|_| state == State::Flaky).unwrap_or(&test.last);
-        let gist = match (state, &telling.exception) {
+        let shown_attempt = test.earlier.first().filter(|_| state == State::Flaky).unwrap_or(&test.last);
+        let gist = match (state, &shown_attempt.exception) {
             (State::Passed, _) | (State::Skipped, None) => String::new(),
             (State::Skipped, Some(reason)) => qa_report::gist(&reason.message, GIST_COLUMNS),
-            _ => qa_report::gist(&qa_report::complaint(telling), GIST_COLUMNS),
+            _ => qa_report::gist(&qa_report::complaint(shown_attempt), GIST_COLUMNS),
         };
         let command = if file.is_empty() { command } else { command.replacen(&file, FILE_MARK, 1) };
         let row = Row(
@@ -104,7 +105,7 @@ impl Results {
             test.round,
             test.attempts().map(Span::of).collect(),
             self.shared.insert_full(line(&gist)).0,
-            self.room.details(test, state, telling),
+            self.budgets.details(test, state, shown_attempt),
         );
         self.rows.push(row);
     }
@@ -118,20 +119,29 @@ impl Results {
     }
 }
 
-impl Room {
-    /// The attempts, oldest first. It is none if they have nothing to tell, and empty if there is no room.
-    fn details(&mut self, test: &Test, state: State, telling: &Attempt) -> Option<Value> {
-        let at = |depth: Depth| {
-            let attempts = test.earlier.iter().take(depth.earlier_attempts).chain([&test.last]);
-            move || attempts.map(|attempt| depth.attempt(attempt)).collect()
+impl DetailBudgets {
+    /// The test's attempts, oldest first. Returns `None` if they have nothing to show, and an empty array if
+    /// the budget is spent.
+    fn details(&mut self, test: &Test, state: State, shown_attempt: &Attempt) -> Option<Value> {
+        let at = |limits: DetailLimits| {
+            let attempts = test.earlier.iter().take(limits.earlier_attempts).chain([&test.last]);
+            move || attempts.map(|attempt| limits.attempt(attempt)).collect()
         };
         let (full, brief) = match state {
-            State::Passed if telling.stdout.is_empty() && telling.stderr.is_empty() => return None,
-            State::Passed | State::Skipped => (&mut self.harmless, None),
-            _ if self.seen.insert(telling.fingerprint.clone()) => (&mut self.novel, Some(&mut self.brief)),
+            State::Passed if shown_attempt.stdout.is_empty() && shown_attempt.stderr.is_empty() => {
+                return None;
+            }
+            State::Passed | State::Skipped => (&mut self.non_failures, None),
+            _ if self.seen.insert(shown_attempt.fingerprint.clone()) => {
+                (&mut self.first_failures, Some(&mut self.brief))
+            }
             _ => (&mut self.repeated, Some(&mut self.brief)),
         };
-        Some(full.admit(at(Depth::FULL)).or_else(|| brief?.admit(at(Depth::BRIEF))).unwrap_or(json!([])))
+        Some(
+            full.admit(at(DetailLimits::FULL))
+                .or_else(|| brief?.admit(at(DetailLimits::BRIEF)))
+                .unwrap_or(json!([])),
+        )
     }
 }
 

@@ -1,11 +1,11 @@
-// Numbers and times as people read them.
+// Formats numbers, times and search matches for people to read.
 
 const number = (value) => value.toLocaleString("en-US");
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const percent = (share) => `${(share * 100).toFixed(share < 0.0995 ? 1 : 0)}%`;
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const dotted = (...parts) => parts.filter(Boolean).join(" · ");
-const moment = (time) =>
+const dateTime = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 function duration(seconds) {
@@ -20,7 +20,7 @@ function duration(seconds) {
 
 const searchWords = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
 
-/** The text in pieces, with the words that were searched for marked. */
+/** Splits `text` into pieces, with the words of `query` marked. */
 function marked(text, query) {
   const words = searchWords(query).map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
   if (!words.length) return text;
