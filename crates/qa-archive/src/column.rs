@@ -23,16 +23,16 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
     }
 }
 
-/// An enum by the name that it has in TAP-J.
-pub(crate) struct Word<T>(pub(crate) T);
+/// A wrapper that stores an enum by the name that it has in TAP-J.
+pub(crate) struct EnumName<T>(pub(crate) T);
 
-impl<T: Serialize> ToSql for Word<T> {
+impl<T: Serialize> ToSql for EnumName<T> {
     fn to_sql(&self) -> Result<ToSqlOutput<'_>> {
         Ok(json(&self.0)?.trim_matches('"').to_owned().into())
     }
 }
 
-impl<T: DeserializeOwned> FromSql for Word<T> {
+impl<T: DeserializeOwned> FromSql for EnumName<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         let word = IntoDeserializer::<serde_json::Error>::into_deserializer(value.as_str()?);
         T::deserialize(word).map(Self).map_err(FromSqlError::other)
@@ -55,9 +55,9 @@ impl FromSql for Time {
 }
 
 /// A status by its number in the table `statuses`.
-pub(crate) struct Code(pub(crate) Status);
+pub(crate) struct StatusCode(pub(crate) Status);
 
-impl ToSql for Code {
+impl ToSql for StatusCode {
     fn to_sql(&self) -> Result<ToSqlOutput<'_>> {
         Ok(ToSqlOutput::from(match self.0 {
             Status::Pass => 0,
@@ -69,7 +69,7 @@ impl ToSql for Code {
     }
 }
 
-impl FromSql for Code {
+impl FromSql for StatusCode {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         Ok(Self(match value.as_i64()? {
             0 => Status::Pass,
@@ -101,12 +101,12 @@ pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }
 
-/// Stands for a text in an index.
+/// A 64-bit digest of `text`, which an index holds in place of the text.
 pub(crate) fn digest(text: &str) -> i64 {
     Sha256::digest(text)[..8].iter().fold(0, |number, &byte| number << 8 | i64::from(byte))
 }
 
-/// The row of `documents` that holds a value, which is added if it is new.
+/// The id of the row of `documents` that holds `value`. The row is added if it is new.
 pub(crate) fn document(connection: &Connection, value: &impl Serialize) -> Result<i64> {
     let json = json(value)?;
     let digest = digest(&json);

@@ -1,4 +1,4 @@
-//! Keeps the maps of which tests run which lines.
+//! Stores the coverage maps, which say which tests run which lines.
 
 use std::io::Read;
 
@@ -12,7 +12,8 @@ use crate::column::Time;
 use crate::{Archive, Error, Problem};
 
 impl Archive {
-    /// A map of the whole suite replaces all of its framework's. Any other replaces those that it makes idle.
+    /// Stores `map`. A map of the whole suite replaces all maps of its framework. Any other map replaces
+    /// those that it makes obsolete.
     pub fn save_coverage(&self, map: Map, is_whole: bool) -> Result<(), Error> {
         self.write(|connection| {
             let json = serde_json::to_vec(&map).map_err(std::io::Error::from)?;
@@ -23,7 +24,7 @@ impl Archive {
                 connection.execute("DELETE FROM coverage_maps WHERE framework = ?", [&framework])?;
             }
             let (ids, older): (Vec<_>, Vec<_>) = maps(connection, Some(&framework))?.into_iter().unzip();
-            for position in Atlas::new([map].into_iter().chain(older).collect()).spent() {
+            for position in Atlas::new([map].into_iter().chain(older).collect()).obsolete() {
                 connection.execute("DELETE FROM coverage_maps WHERE id = ?", [ids[position - 1]])?;
             }
             let insert = "INSERT INTO coverage_maps (made_at, framework, map) VALUES (?, ?, ?)";
@@ -39,7 +40,7 @@ impl Archive {
     }
 }
 
-/// The newest first. One that another version of qa wrote in another form is passed over.
+/// Loads the maps, newest first. A map that another version of qa wrote in another form is skipped.
 fn maps(connection: &Connection, framework: Option<&str>) -> Result<Vec<(i64, Map)>, Problem> {
     let select =
         "SELECT id, map FROM coverage_maps WHERE framework = coalesce(?, framework) ORDER BY id DESC";

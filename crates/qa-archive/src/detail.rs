@@ -6,7 +6,7 @@ use qa_tapj::{Attempt, Exception, Frame, Related, Relation, Snippet, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// The most that is kept of one stream of output.
+/// The most bytes that are stored of one stream of output.
 const OUTPUT_LIMIT: usize = 64 * 1024;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -20,13 +20,13 @@ pub(crate) struct Detail {
 }
 
 impl Detail {
-    /// The output of a pass is not kept.
+    /// The detail to store for `attempt`, if it has any. The output of a pass is not stored.
     pub(crate) fn of(attempt: &Attempt) -> Option<Self> {
         let has_output = !(attempt.stdout.is_empty() && attempt.stderr.is_empty());
         (attempt.exception.is_some() || (has_output && attempt.status != Status::Pass)).then(|| Self {
             exception: attempt.exception.clone().map(|exception| StoredException::new(exception, None)),
-            stdout: bounded(&attempt.stdout).into_owned(),
-            stderr: bounded(&attempt.stderr).into_owned(),
+            stdout: abridged(&attempt.stdout).into_owned(),
+            stderr: abridged(&attempt.stderr).into_owned(),
         })
     }
 
@@ -36,12 +36,12 @@ impl Detail {
     }
 }
 
-/// Keeps the beginning and the end of a long output.
-pub(crate) fn bounded(output: &str) -> Cow<'_, str> {
+/// Cuts the middle out of an output that is longer than `OUTPUT_LIMIT`.
+pub(crate) fn abridged(output: &str) -> Cow<'_, str> {
     if output.len() <= OUTPUT_LIMIT {
         return output.into();
     }
-    // With room for the notice, so that a run merged into another archive is not shortened again.
+    // This leaves room for the notice, so that a run merged into another archive is not shortened again.
     let half = OUTPUT_LIMIT / 2 - 32;
     let boundary = |near: usize| (0..=near).rfind(|&index| output.is_char_boundary(index)).unwrap_or(0);
     let (head, tail) = (boundary(half), boundary(output.len() - half));

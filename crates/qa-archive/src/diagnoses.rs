@@ -6,14 +6,14 @@ use qa_flaky::{Diagnosis, TestNumber};
 use qa_tapj::TestKey;
 use rusqlite::OptionalExtension;
 
-use crate::column::{Json, Time, Word};
+use crate::column::{EnumName, Json, Time};
 use crate::{Archive, Error};
 
 impl Archive {
-    /// Replaces the test's earlier diagnosis.
+    /// Stores `diagnosis` in place of the test's earlier one.
     pub fn save_diagnosis(&self, test: TestNumber, diagnosis: &Diagnosis) -> Result<(), Error> {
         self.write(|connection| {
-            let row = (test.0, Time(diagnosis.when), Word(diagnosis.cause), Json(diagnosis));
+            let row = (test.0, Time(diagnosis.when), EnumName(diagnosis.cause), Json(diagnosis));
             Ok(connection.execute("INSERT OR REPLACE INTO diagnoses VALUES (?, ?, ?, ?)", row).map(drop)?)
         })
     }

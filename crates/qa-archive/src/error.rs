@@ -52,7 +52,7 @@ impl From<rusqlite::Error> for Problem {
             (Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked), _) => Self::Locked,
             (Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied), _) => Self::ReadOnly,
             (Some(ErrorCode::DiskFull), _) => Self::Full,
-            // The log's index is the first file to grow.
+            // The index of the write-ahead log is the first file to grow.
             (_, rusqlite::Error::SqliteFailure(code, _)) if code.extended_code == SQLITE_IOERR_SHMSIZE => {
                 Self::Full
             }

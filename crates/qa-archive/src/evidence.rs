@@ -1,12 +1,12 @@
-//! Which rounds of a run say how its tests behave when they are left alone.
+//! Decides which rounds of a run are evidence: those that show how tests behave when no condition is imposed.
 
 use qa_tapj::Suite;
 use serde_json::Value;
 
-/// The settings with which a run is an experiment.
+/// The settings that make a run an experiment.
 const IMPOSED: [&str; 5] = ["stress", "clock", "timezone", "sandbox", "replay"];
 
-/// How many of the run's first rounds are evidence, unless all are.
+/// How many of the run's first rounds are evidence, or `None` if all are.
 pub(crate) fn rounds(suite: &Suite) -> Option<u32> {
     let has = |name: &str| match suite.settings.get(name) {
         None | Some(Value::Null | Value::Bool(false)) => false,

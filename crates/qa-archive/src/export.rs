@@ -6,16 +6,17 @@ use qa_flaky::RunNumber;
 use qa_tapj::{Attempt, Event, Note, Place, Process, ProcessId, Test, WorkerId};
 use rusqlite::{Connection, Result, Row};
 
-use crate::column::{Code, Json, Micros, Word};
+use crate::column::{EnumName, Json, Micros, StatusCode};
 use crate::detail::Detail;
 use crate::{Archive, Error, Problem, runs};
 
-/// The columns that [`attempt`] reads, for a query to follow with its own.
+/// The columns that [`attempt`] reads. A query adds its own columns after them.
 pub(crate) const ATTEMPT: &str = "a.status, a.start_us, a.duration_us, a.worker, a.process, a.position,
     (SELECT digest FROM fingerprints WHERE id = a.fingerprint), (SELECT json FROM documents WHERE id = a.detail)";
 
 impl Archive {
-    /// A run's events in their first order, without the output of passes. A cut run has no `SuiteFinished`.
+    /// A run's events in their original order, without the output of passes. A cut run has no
+    /// `SuiteFinished`.
     pub fn export(&self, number: RunNumber) -> Result<Vec<Event>, Error> {
         self.read(|connection| {
             let run = runs::find(connection, number)?.ok_or(Problem::RunGone)?;
@@ -25,7 +26,9 @@ impl Archive {
             middle.sort_by_key(|&(seq, _)| seq);
             let mut events = vec![Event::SuiteStarted(run.suite.into())];
             events.extend(middle.into_iter().map(|(_, event)| event));
-            events.extend((!run.cut).then(|| Event::SuiteFinished(run.end.into())));
+            if !run.cut {
+                events.push(Event::SuiteFinished(run.end.into()));
+            }
             Ok(events)
         })
     }
@@ -49,7 +52,7 @@ fn tests(connection: &Connection, run: RunNumber) -> Result<Vec<(i64, Event)>> {
             round: row.get(10)?,
             key: row.get::<_, String>(11)?.into(),
             id: row.get::<_, String>(12)?.into(),
-            kind: row.get::<_, Word<_>>(13)?.0,
+            kind: row.get::<_, EnumName<_>>(13)?.0,
             groups: row.get::<_, Json<_>>(14)?.0,
             label: row.get(15)?,
             file: row.get(16)?,
@@ -72,7 +75,7 @@ pub(crate) fn attempt(row: &Row) -> Result<Attempt> {
     };
     let detail: Option<Json<Detail>> = row.get(7)?;
     Ok(Attempt {
-        status: row.get::<_, Code>(0)?.0,
+        status: row.get::<_, StatusCode>(0)?.0,
         start: row.get::<_, Micros>(1)?.0,
         duration: row.get::<_, Micros>(2)?.0,
         place,
@@ -101,7 +104,7 @@ fn notes(connection: &Connection, run: RunNumber) -> Result<Vec<(i64, Event)>> {
     let mut select = connection
         .prepare_cached("SELECT seq, kind, json FROM notes JOIN documents ON id = text WHERE run = ?")?;
     let rows = select.query_map([run.0], |row| {
-        let (seq, Word(kind), Json(text)) = row.try_into()?;
+        let (seq, EnumName(kind), Json(text)) = row.try_into()?;
         Ok((seq, Event::Noted(Note { kind, text })))
     })?;
     rows.collect()

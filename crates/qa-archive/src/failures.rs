@@ -4,13 +4,13 @@ use qa_flaky::{CauseNumber, RunNumber, TestNumber};
 
 use crate::{Archive, Error};
 
-/// Where one failed attempt is.
+/// A reference to one failed attempt in the archive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Failed {
     pub run: RunNumber,
     pub seq: u32,
     pub cause: CauseNumber,
-    /// It happened by itself, and not in a replay or under an imposed condition.
+    /// The failure happened by itself, and not in a replay or under an imposed condition.
     pub is_evidence: bool,
 }
 
@@ -26,7 +26,7 @@ impl Archive {
         })
     }
 
-    /// Newest first.
+    /// The failed attempts of `test`, newest first.
     pub fn failures(&self, test: TestNumber) -> Result<Vec<Failed>, Error> {
         self.read(|connection| {
             let mut select = connection.prepare_cached(

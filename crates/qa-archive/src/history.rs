@@ -11,17 +11,17 @@ use qa_flaky::{
 use qa_tapj::{Environment, Kind};
 use rusqlite::Connection;
 
-use crate::column::{Json, Time, Word};
+use crate::column::{EnumName, Json, Time};
 use crate::{Archive, Error, Problem, passes};
 
-/// Which runs to look at. The default is all of them.
+/// A filter on the archive's runs. The default lets all runs through.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub since: Option<Timestamp>,
     /// Runs that began at this time or later are left out.
     pub until: Option<Timestamp>,
     pub label: Option<String>,
-    /// Only the newest runs, as many as it takes to have this many rounds.
+    /// Keeps only the newest runs, as many as it takes to have this many rounds.
     pub rounds: Option<usize>,
 }
 
@@ -35,7 +35,7 @@ impl Selection {
 }
 
 impl Archive {
-    /// Leaves out the runs and rounds that are no evidence.
+    /// Loads the history of the selected runs, without the runs and rounds that are no evidence.
     pub fn history(&self, selection: &Selection) -> Result<History, Error> {
         self.read(|connection| {
             let mut history = History { runs: runs(connection, selection)?, ..History::default() };
@@ -125,11 +125,12 @@ fn families(connection: &Connection, history: &History) -> Result<HashMap<CauseN
     Ok(families)
 }
 
-/// A file that loads and a hook that holds leave no result, so the tests that depend on them must tell.
+/// Adds the passes of files and hooks. A file that loads and a hook that succeeds leave no result, so their
+/// passes are inferred from the tests that depend on them.
 fn infer_passes(connection: &Connection, history: &mut History) -> Result<(), Problem> {
-    type Place = (TestNumber, Kind, Option<String>, Vec<String>);
-    let place = |row: &rusqlite::Row| -> rusqlite::Result<Place> {
-        let (test, Word(kind), file, Json(groups)) = row.try_into()?;
+    type TestLocation = (TestNumber, Kind, Option<String>, Vec<String>);
+    let location = |row: &rusqlite::Row| -> rusqlite::Result<TestLocation> {
+        let (test, EnumName(kind), file, Json(groups)) = row.try_into()?;
         Ok((TestNumber(test), kind, file, groups))
     };
     let latest = "SELECT t.id, kind, file, groups FROM tests t JOIN descriptions d ON d.id = t.description";
@@ -137,13 +138,13 @@ fn infer_passes(connection: &Connection, history: &mut History) -> Result<(), Pr
     let mut select = connection.prepare(&format!("{latest} WHERE t.id = ? AND kind != 'test'"))?;
     let mut outside_tests = Vec::new();
     for test in failed.iter() {
-        outside_tests.extend(select.query_map([test.0], place)?.next().transpose()?);
+        outside_tests.extend(select.query_map([test.0], location)?.next().transpose()?);
     }
     if outside_tests.is_empty() {
         return Ok(());
     }
     let mut by_file = HashMap::<_, Vec<_>>::new();
-    for test in connection.prepare(&format!("{latest} WHERE kind = 'test'"))?.query_map([], place)? {
+    for test in connection.prepare(&format!("{latest} WHERE kind = 'test'"))?.query_map([], location)? {
         let (test, _, file, groups) = test?;
         by_file.entry(file).or_default().push((test, groups));
     }

@@ -1,7 +1,7 @@
 //! The SQLite archive of every outcome.
 //!
 //! Events go in through a [`Recorder`] or [`Archive::import`]. They come back out whole through
-//! [`Archive::export`], or boiled down for analysis through [`Archive::history`].
+//! [`Archive::export`], or summarised for analysis through [`Archive::history`].
 
 mod column;
 mod coverage;
@@ -12,21 +12,21 @@ mod evidence;
 mod export;
 mod failures;
 mod history;
+mod lookup;
 mod open;
 mod passes;
 mod prune;
 mod recent;
 mod recorder;
 mod runs;
-mod subjects;
 mod write;
 
 pub use error::{Error, Problem};
 pub use failures::Failed;
 pub use history::Selection;
+pub use lookup::{Described, Sighting};
 pub use open::Archive;
 pub use recent::RecentRun;
 pub use recorder::Recorder;
-pub use runs::{Enrolled, Run};
-pub use subjects::{Described, Sighting};
+pub use runs::{Run, RunHeader};
 pub use write::Imported;

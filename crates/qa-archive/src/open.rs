@@ -10,14 +10,14 @@ use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::{Error, Problem};
 
-/// An archive's format is the number of these that it has had.
+/// The schema's migrations. An archive's format number is how many of them it has had.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 
-/// Marks the database as qa's.
+/// The SQLite application id that marks a database as qa's.
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"qaAr");
 
 /// How long a command waits for another process's lock.
-const PATIENCE: Duration = Duration::from_secs(10);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Archive {
     pub(crate) connection: Connection,
@@ -30,12 +30,12 @@ impl Archive {
 
     /// Opens the archive in a folder for writing, and makes one if the folder has none.
     pub fn create(folder: &Path) -> Result<Self, Error> {
-        Self::create_within(folder, PATIENCE)
+        Self::create_within(folder, LOCK_TIMEOUT)
     }
 
-    pub(crate) fn create_within(folder: &Path, patience: Duration) -> Result<Self, Error> {
+    pub(crate) fn create_within(folder: &Path, lock_timeout: Duration) -> Result<Self, Error> {
         let path = folder.join(Self::FILE);
-        let connection = connect_to_write(&path, patience).map_err(|problem| problem.at(&path))?;
+        let connection = connect_to_write(&path, lock_timeout).map_err(|problem| problem.at(&path))?;
         Ok(Self { connection, path })
     }
 
@@ -44,21 +44,22 @@ impl Archive {
         Self::open_file(&folder.join(Self::FILE))
     }
 
-    /// The same, for a caller that would rather do without than wait for a lock.
+    /// Opens the archive in a folder for reading, for a caller that would rather do without it than wait for
+    /// a lock.
     pub fn glance(folder: &Path) -> Result<Self, Error> {
         Self::open_within(&folder.join(Self::FILE), Duration::from_millis(100))
     }
 
     pub fn open_file(path: &Path) -> Result<Self, Error> {
-        Self::open_within(path, PATIENCE)
+        Self::open_within(path, LOCK_TIMEOUT)
     }
 
-    fn open_within(path: &Path, patience: Duration) -> Result<Self, Error> {
-        let connection = connect_to_read(path, patience).map_err(|problem| problem.at(path))?;
+    fn open_within(path: &Path, lock_timeout: Duration) -> Result<Self, Error> {
+        let connection = connect_to_read(path, lock_timeout).map_err(|problem| problem.at(path))?;
         Ok(Self { connection, path: path.to_owned() })
     }
 
-    /// Stands in, in memory, for an archive that does not exist yet.
+    /// An empty archive in memory, which stands in for one that does not exist yet.
     pub fn empty(path: &Path) -> Result<Self, Error> {
         let connect = || {
             let connection = Connection::open_in_memory()?;
@@ -71,12 +72,13 @@ impl Archive {
         &self.path
     }
 
-    /// Reads from one state of the archive, whatever others write meanwhile.
+    /// Runs `read` in a transaction, so that it sees one state of the archive whatever others write
+    /// meanwhile.
     pub(crate) fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T, Problem>) -> Result<T, Error> {
         self.transact(TransactionBehavior::Deferred, read)
     }
 
-    /// Writes all or nothing.
+    /// Runs `write` in a transaction, so that all of it is written or nothing.
     pub(crate) fn write<T>(&self, write: impl FnOnce(&Connection) -> Result<T, Problem>) -> Result<T, Error> {
         self.transact(TransactionBehavior::Immediate, write)
     }
@@ -96,48 +98,49 @@ impl Archive {
     }
 }
 
-fn connect_to_write(path: &Path, patience: Duration) -> Result<Connection, Problem> {
+fn connect_to_write(path: &Path, lock_timeout: Duration) -> Result<Connection, Problem> {
     let connection = connect(path, "mode=rwc")?;
     if connection.is_readonly(rusqlite::MAIN_DB)? {
         return Err(Problem::ReadOnly);
     }
-    connection.busy_timeout(patience)?;
-    // qa keeps the references whole itself; checking them would need an index on each.
+    connection.busy_timeout(lock_timeout)?;
+    // qa keeps the references valid itself. To check them, SQLite would need an index on each.
     connection.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA synchronous = NORMAL")?;
     if format_of(&connection)? < MIGRATIONS.len() {
-        migrate(&connection, patience)?;
+        migrate(&connection, lock_timeout)?;
     }
     Ok(connection)
 }
 
-fn connect_to_read(path: &Path, patience: Duration) -> Result<Connection, Problem> {
+fn connect_to_read(path: &Path, lock_timeout: Duration) -> Result<Connection, Problem> {
     if !path.try_exists()? {
         return Err(Problem::Missing);
     }
-    let (connection, format) = match connect_shared(path, patience) {
+    let (connection, format) = match connect_shared(path, lock_timeout) {
         Err(Problem::ReadOnly | Problem::Full | Problem::Unusable(_)) => connect_without_writing(path)?,
         other => other?,
     };
     match format {
         0 => return Err(Problem::Missing),
-        older if older < MIGRATIONS.len() => migrate(&connection, patience)?,
+        older if older < MIGRATIONS.len() => migrate(&connection, lock_timeout)?,
         _ => {}
     }
     Ok(connection)
 }
 
-fn connect_shared(path: &Path, patience: Duration) -> Result<(Connection, usize), Problem> {
+fn connect_shared(path: &Path, lock_timeout: Duration) -> Result<(Connection, usize), Problem> {
     let connection = connect(path, "mode=rw")?;
     // A reader without the right to write would leave read-only side files, which block later writers.
     if connection.is_readonly(rusqlite::MAIN_DB)? && !has_log(path) {
         return Err(Problem::ReadOnly);
     }
-    connection.busy_timeout(patience)?;
+    connection.busy_timeout(lock_timeout)?;
     let format = format_of(&connection)?;
     Ok((connection, format))
 }
 
-/// Even a reader makes side files, which a full or read-only disk refuses. Nobody writes there either.
+/// Connects without creating side files. Even a reader usually makes them, which a full or read-only disk
+/// refuses. Locks are not needed, since nobody can write to such a disk.
 fn connect_without_writing(path: &Path) -> Result<(Connection, usize), Problem> {
     let connection = connect(path, if has_log(path) { "mode=ro&vfs=unix-none" } else { "immutable=1" })?;
     connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
@@ -161,7 +164,7 @@ fn connect(path: &Path, options: &str) -> rusqlite::Result<Connection> {
     let flags = access | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(format!("file:{escaped}?{options}"), flags).map_err(
         |error| match error {
-            // Its message would repeat the escaped path.
+            // SQLite's message would repeat the escaped path.
             rusqlite::Error::SqliteFailure(code, _) => {
                 rusqlite::Error::SqliteFailure(code, Some("unable to open the file".into()))
             }
@@ -173,7 +176,7 @@ fn connect(path: &Path, options: &str) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-/// 0 for an empty database.
+/// The database's format number, which is 0 for an empty database.
 fn format_of(connection: &Connection) -> Result<usize, Problem> {
     let (application, format, tables): (i32, u32, u32) = connection.query_row(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
@@ -191,9 +194,9 @@ fn format_of(connection: &Connection) -> Result<usize, Problem> {
     }
 }
 
-fn migrate(connection: &Connection, patience: Duration) -> Result<(), Problem> {
+fn migrate(connection: &Connection, lock_timeout: Duration) -> Result<(), Problem> {
     // SQLite does not wait for the lock that a change of journal needs.
-    let deadline = Instant::now() + patience;
+    let deadline = Instant::now() + lock_timeout;
     while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
         match error.into() {
             Problem::Locked if Instant::now() < deadline => thread::sleep(Duration::from_millis(2)),

@@ -11,7 +11,7 @@ use rusqlite::{Connection, Result};
 use crate::Problem;
 
 /// Packs the passes of a run that will get no more attempts.
-pub(crate) fn seal(connection: &Connection, run: RunNumber) -> Result<()> {
+pub(crate) fn store(connection: &Connection, run: RunNumber) -> Result<()> {
     let mut insert = connection.prepare_cached("INSERT INTO passes VALUES (?, ?, ?)")?;
     for (round, tests) in scan(connection, run)? {
         insert.execute((run.0, round, pack(&tests)))?;
@@ -19,7 +19,7 @@ pub(crate) fn seal(connection: &Connection, run: RunNumber) -> Result<()> {
     Ok(())
 }
 
-/// `last_test` is the highest number that any test has.
+/// Loads the tests that passed in each round of `run`. `last_test` is the highest number that any test has.
 pub(crate) fn load(
     connection: &Connection,
     run: RunNumber,
@@ -32,7 +32,7 @@ pub(crate) fn load(
         let damaged = || Problem::Corrupt(format!("the passes of run {run} are damaged"));
         rounds.insert(round, unpack(&packed, last_test).ok_or_else(damaged)?);
     }
-    // A run that was cut was never sealed.
+    // The passes of a run that was cut were never packed.
     Ok(if rounds.is_empty() { scan(connection, run)? } else { rounds })
 }
 

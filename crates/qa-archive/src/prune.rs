@@ -7,7 +7,7 @@ use rusqlite::{Connection, Result};
 use crate::column::Time;
 use crate::{Archive, Error, Problem};
 
-const SWEEP: &str = "
+const DELETE_UNREFERENCED: &str = "
     DELETE FROM descriptions WHERE id NOT IN (SELECT DISTINCT description FROM attempts);
     DELETE FROM diagnoses WHERE test NOT IN (SELECT test FROM attempts WHERE fingerprint IS NOT NULL);
     DELETE FROM tests WHERE id NOT IN (SELECT test FROM descriptions);
@@ -31,12 +31,13 @@ impl Archive {
         })
     }
 
-    /// Each run goes in a transaction of its own, which needs little free space and lets live runs write.
+    /// Deletes `runs`. Each goes in a transaction of its own, which needs little free space and lets live
+    /// runs write.
     pub fn prune(&self, runs: &[RunNumber]) -> Result<(), Error> {
         for &run in runs {
             self.write(|connection| Ok(delete(connection, run)?))?;
         }
-        self.write(|connection| Ok(connection.execute_batch(SWEEP)?))
+        self.write(|connection| Ok(connection.execute_batch(DELETE_UNREFERENCED)?))
     }
 
     /// Gives the space that pruning freed back to the disk. Later runs would reuse it anyway.

@@ -1,4 +1,4 @@
-//! What the latest runs left failing.
+//! Queries about the latest runs and the tests that they left failing.
 
 use jiff::Timestamp;
 use qa_flaky::{RunNumber, TestNumber};
@@ -11,12 +11,12 @@ pub struct RecentRun {
     pub number: RunNumber,
     pub start: Timestamp,
     pub settings: Map<String, Value>,
-    /// Every test that it selected has a result.
+    /// Every test that the run selected has a result.
     pub is_complete: bool,
 }
 
 impl Archive {
-    /// Newest first, without replays.
+    /// The latest runs of `framework`, newest first, without replays.
     pub fn recent_runs(&self, framework: &str, limit: u32) -> Result<Vec<RecentRun>, Error> {
         self.read(|connection| {
             let mut select = connection.prepare_cached(
@@ -40,7 +40,7 @@ impl Archive {
         self.tests_of(query, run)?.into_iter().map(|test| self.describe(test)).collect()
     }
 
-    /// Those that have a result in the run.
+    /// The tests, files and hooks that have a result in `run`.
     pub fn reached_in(&self, run: RunNumber) -> Result<Vec<Described>, Error> {
         let query = "SELECT DISTINCT test FROM attempts WHERE run = ?";
         self.tests_of(query, run)?.into_iter().map(|test| self.describe(test)).collect()

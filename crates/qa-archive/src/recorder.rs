@@ -7,38 +7,40 @@ use std::{io, mem, thread};
 
 use qa_tapj::{Event, Sink};
 
-use crate::write::{self, Recording};
+use crate::write::{self, RunWriter};
 use crate::{Archive, Error, Problem};
 
-/// How long one try waits for a lock. The events are kept, and tried again.
+/// How long one write waits for a lock. The events are kept, and the write is tried again.
 const LOCK_WAIT: Duration = Duration::from_millis(250);
 /// How long the end of a run waits for a lock.
 const LAST_LOCK_WAIT: Duration = Duration::from_secs(5);
 /// How long the end of a run waits for a disk that does not answer.
 const LAST_WAIT: Duration = Duration::from_secs(30);
-/// This many events are written without waiting for a tick.
+/// The number of events that are written without waiting for a tick.
 const BATCH: usize = 500;
 
-/// Reports the first trouble as an error, and does nothing from then on.
+/// A sink that writes a live run to the archive. It returns its first error, and does nothing from then on.
 pub struct Recorder {
     folder: PathBuf,
     batch: Vec<Event>,
-    /// Notes can come while the suite still loads, and wait in `batch` until there is a run to hold them.
+    /// Whether `SuiteStarted` has come. Notes can come while the suite still loads, and wait in `batch` until
+    /// there is a run to hold them.
     has_suite: bool,
-    /// Dropped to tell the thread that no more will come.
+    /// The channel to the writing thread. Dropping it tells the thread that no more events will come.
     batches: Option<Sender<Vec<Event>>>,
     ended: Receiver<Result<(), Error>>,
 }
 
 impl Recorder {
-    /// `prepare` makes the folder. It is called on the writing thread, once there is something to write.
+    /// Starts the writing thread. `prepare` makes the folder, and is called on that thread once there is
+    /// something to write.
     pub fn new(folder: &Path, prepare: fn(&Path) -> io::Result<()>) -> Self {
         let (batches, inbox) = mpsc::channel();
         let (report, ended) = mpsc::channel();
-        let writer = Writer {
+        let writer = WriterThread {
             folder: folder.to_owned(),
             archive: None,
-            recording: None,
+            run_writer: None,
             is_known: false,
             pending: Vec::new(),
         };
@@ -93,22 +95,22 @@ impl Sink for Recorder {
 }
 
 impl Drop for Recorder {
-    /// A run that is given up keeps what it had.
+    /// Writes the pending events, so that an abandoned run keeps the results that it had.
     fn drop(&mut self) {
         let _ = self.close();
     }
 }
 
-struct Writer {
+struct WriterThread {
     folder: PathBuf,
     archive: Option<Archive>,
-    recording: Option<Recording>,
+    run_writer: Option<RunWriter>,
     /// The archive has all of this run already.
     is_known: bool,
     pending: Vec<Event>,
 }
 
-impl Writer {
+impl WriterThread {
     fn run(
         mut self,
         inbox: &Receiver<Vec<Event>>,
@@ -145,18 +147,18 @@ impl Writer {
                 self.archive.insert(Archive::create_within(&self.folder, LOCK_WAIT)?)
             }
         };
-        self.recording = archive.write(|connection| {
-            let recording = match (self.recording, first) {
-                (Some(recording), _) => recording,
-                (None, Event::SuiteStarted(suite)) if !write::make_room(connection, suite)? => {
+        self.run_writer = archive.write(|connection| {
+            let run_writer = match (self.run_writer, first) {
+                (Some(run_writer), _) => run_writer,
+                (None, Event::SuiteStarted(suite)) if !write::delete_if_incomplete(connection, suite)? => {
                     return Ok(None);
                 }
-                (None, Event::SuiteStarted(suite)) => Recording::begin(connection, suite)?,
+                (None, Event::SuiteStarted(suite)) => RunWriter::begin(connection, suite)?,
                 (None, _) => return Err(Problem::NoSuite),
             };
-            recording.append(connection, &self.pending).map(Some)
+            run_writer.append(connection, &self.pending).map(Some)
         })?;
-        self.is_known = self.recording.is_none();
+        self.is_known = self.run_writer.is_none();
         self.pending.clear();
         Ok(())
     }

@@ -5,21 +5,21 @@ use qa_flaky::RunNumber;
 use qa_tapj::{Counts, Ending, Final, RunId, Suite};
 use rusqlite::{Connection, Params, Row};
 
-use crate::column::{Json, Time, Word};
+use crate::column::{EnumName, Json, Time};
 use crate::{Archive, Error, Problem};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub number: RunNumber,
     pub suite: Suite,
-    /// For a run that was cut, only the time and the counts that it had reached are known.
+    /// The run's end. For a run that was cut, only the time and the counts that it had reached are known.
     pub end: Final,
-    /// Its end was never written: qa was killed, the disk filled up, or it is still going on.
+    /// The run's end was never written: qa was killed, the disk filled up, or the run is still going on.
     pub cut: bool,
 }
 
-/// Just enough of a run to know it by.
-pub struct Enrolled {
+/// The few fields that identify a run.
+pub struct RunHeader {
     pub number: RunNumber,
     pub id: RunId,
     pub start: Timestamp,
@@ -28,13 +28,13 @@ pub struct Enrolled {
 
 impl Archive {
     /// Every run, newest first.
-    pub fn roster(&self) -> Result<Vec<Enrolled>, Error> {
+    pub fn run_headers(&self) -> Result<Vec<RunHeader>, Error> {
         self.read(|connection| {
             let mut select =
                 connection.prepare("SELECT id, uid, started_at, ending = 'cut' FROM runs ORDER BY 3 DESC")?;
             let rows = select.query_map([], |row| {
                 let (number, id, Time(start), cut): (_, String, _, _) = row.try_into()?;
-                Ok(Enrolled { number: RunNumber(number), id: id.into(), start, cut })
+                Ok(RunHeader { number: RunNumber(number), id: id.into(), start, cut })
             })?;
             Ok(rows.collect::<Result<_, _>>()?)
         })
@@ -49,13 +49,13 @@ impl Archive {
         self.read(|connection| find(connection, number))
     }
 
-    /// Whether the archive has that run to its end.
+    /// Whether the archive has `run` through to its end.
     pub fn has_whole(&self, run: &RunId) -> Result<bool, Error> {
         let query = "SELECT 1 FROM runs WHERE uid = ? AND ending != 'cut'";
         self.read(|connection| Ok(connection.prepare_cached(query)?.exists([run.as_str()])?))
     }
 
-    /// The newest few runs whose id begins so.
+    /// The newest few runs whose id begins with `prefix`.
     pub fn runs_by_id(&self, prefix: &str) -> Result<Vec<Run>, Error> {
         self.read(|connection| {
             select(connection, "substr(uid, 1, length(?2)) = ?2 COLLATE NOCASE", (10, prefix))
@@ -67,7 +67,7 @@ pub(crate) fn find(connection: &Connection, number: RunNumber) -> Result<Option<
     Ok(select(connection, "runs.id = ?2", (1, number.0))?.pop())
 }
 
-/// The first parameter is the limit.
+/// The runs that meet the SQL `condition`, newest first. The first of `parameters` is the limit.
 fn select(connection: &Connection, condition: &str, parameters: impl Params) -> Result<Vec<Run>, Problem> {
     let mut select = connection.prepare_cached(&format!(
         "SELECT runs.*, e.json AS environment_json, s.json AS settings_json, nullif(ending, 'cut') AS ended
@@ -80,7 +80,7 @@ fn select(connection: &Connection, condition: &str, parameters: impl Params) -> 
 fn run(row: &Row) -> rusqlite::Result<Run> {
     let unsigned = |column| row.get(column).map(|number: Option<i64>| number.map(i64::cast_unsigned));
     let count = |column| unsigned(column).map(Option::unwrap_or_default);
-    let ending: Option<Word<Ending>> = row.get("ended")?;
+    let ending: Option<EnumName<Ending>> = row.get("ended")?;
     Ok(Run {
         number: RunNumber(row.get("id")?),
         cut: ending.is_none(),

@@ -5,20 +5,20 @@ use qa_flaky::RunNumber;
 use qa_tapj::{Attempt, Counts, Event, Final, Process, Status, Suite, Test};
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
-use crate::column::{self, Code, Json, Micros, Time, Word, document};
-use crate::detail::{Detail, bounded};
+use crate::column::{self, EnumName, Json, Micros, StatusCode, Time, document};
+use crate::detail::{Detail, abridged};
 use crate::{Archive, Error, Problem, evidence, passes, prune};
 
-/// What became of a run that was offered to the archive.
+/// The outcome of importing a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Imported {
     Added(RunNumber),
-    /// The archive had it already.
+    /// The archive had the run already.
     Known(RunNumber),
 }
 
 impl Archive {
-    /// Adds a run whole or not at all. It replaces a copy that was cut sooner, and no other.
+    /// Adds a run whole or not at all. The run replaces a stored copy only if that copy was cut sooner.
     pub fn import(&self, events: &[Event]) -> Result<Imported, Error> {
         self.write(|connection| {
             let [Event::SuiteStarted(suite), rest @ ..] = events else { return Err(Problem::NoSuite) };
@@ -33,15 +33,15 @@ impl Archive {
                 }
                 prune::delete(connection, RunNumber(number))?;
             }
-            let recording = Recording::begin(connection, suite)?.append(connection, rest)?;
-            Ok(Imported::Added(recording.run))
+            let run_writer = RunWriter::begin(connection, suite)?.append(connection, rest)?;
+            Ok(Imported::Added(run_writer.run))
         })
     }
 }
 
-/// A build can be collected again. That replaces a record which may lack results, and no other.
-/// Returns whether the run is to be recorded.
-pub(crate) fn make_room(connection: &Connection, suite: &Suite) -> Result<bool> {
+/// Deletes a stored copy of the run if that copy may lack results, and returns whether the run is to be
+/// recorded. A distributed build can be collected more than once.
+pub(crate) fn delete_if_incomplete(connection: &Connection, suite: &Suite) -> Result<bool> {
     let known = connection
         .prepare_cached("SELECT id, ending IN ('complete', 'failed_fast') FROM runs WHERE uid = ?")?
         .query_row([suite.run.as_str()], |row| <(u32, bool)>::try_from(row))
@@ -56,11 +56,12 @@ pub(crate) fn is_finished(events: &[Event]) -> bool {
     matches!(events.last(), Some(Event::SuiteFinished(_)))
 }
 
-/// How far a run has been written. Each step yields a new value, so a failed one can be tried again.
+/// The progress of writing one run. Each step yields a new value, so a failed step can be tried again.
 #[derive(Clone, Copy)]
-pub(crate) struct Recording {
+pub(crate) struct RunWriter {
     run: RunNumber,
-    /// An old run that is imported late must not pass for the present state of its tests.
+    /// Whether the run is recent. An old run that is imported late must not pass for the present state of its
+    /// tests.
     current: bool,
     evidence_rounds: Option<u32>,
     seq: i64,
@@ -69,7 +70,7 @@ pub(crate) struct Recording {
     flaky: u64,
 }
 
-impl Recording {
+impl RunWriter {
     pub(crate) fn begin(connection: &Connection, suite: &Suite) -> Result<Self> {
         let newest: Option<Time> =
             connection.query_row("SELECT max(started_at) FROM runs", [], |row| row.get(0))?;
@@ -106,9 +107,9 @@ impl Recording {
                 Event::ProcessStarted(process) => self.process(connection, process)?,
                 Event::TestFinished(test) => self.test(connection, test)?,
                 Event::Noted(note) => {
-                    let text = document(connection, &bounded(&note.text))?;
+                    let text = document(connection, &abridged(&note.text))?;
                     let mut insert = connection.prepare_cached("INSERT INTO notes VALUES (?, ?, ?, ?)")?;
-                    insert.execute((self.run.0, self.next_seq(), Word(note.kind), text))?;
+                    insert.execute((self.run.0, self.next_seq(), EnumName(note.kind), text))?;
                 }
                 Event::SuiteFinished(end) => self.finish(connection, end)?,
             }
@@ -148,7 +149,7 @@ impl Recording {
     }
 
     fn test(&mut self, connection: &Connection, test: &Test) -> Result<()> {
-        let known = Known::find_or_add(connection, test)?;
+        let known = TestRows::find_or_add(connection, test)?;
         let is_evidence = self.evidence_rounds.is_none_or(|rounds| test.round < rounds);
         known.refresh(connection, is_evidence.then_some(&test.last), self.current)?;
         let mut insert = connection
@@ -161,7 +162,7 @@ impl Recording {
                 known.description,
                 test.round,
                 index < test.earlier.len(),
-                Code(attempt.status),
+                StatusCode(attempt.status),
                 Micros(attempt.start),
                 Micros(attempt.duration),
                 attempt.place.map(|place| place.worker.0),
@@ -181,21 +182,21 @@ impl Recording {
         (self.seconds, self.counts, self.flaky) = (end.time, end.counts, end.flaky);
         connection.execute(
             "UPDATE runs SET (ending, not_run, exit_code, code_changed, rerun) = (?, ?, ?, ?, ?) WHERE id = ?",
-            (Word(end.ending), end.not_run.cast_signed(), end.exit_code, end.code_changed, &end.rerun, self.run.0),
+            (EnumName(end.ending), end.not_run.cast_signed(), end.exit_code, end.code_changed, &end.rerun, self.run.0),
         )?;
-        passes::seal(connection, self.run)
+        passes::store(connection, self.run)
     }
 }
 
 /// A test's rows in `tests` and `descriptions`.
-struct Known {
+struct TestRows {
     test: i64,
     description: i64,
     latest_description: Option<i64>,
     typical: Option<f64>,
 }
 
-impl Known {
+impl TestRows {
     fn find_or_add(connection: &Connection, test: &Test) -> Result<Self> {
         let fields = (&test.key, &test.id, test.kind, &test.groups, &test.label, &test.file, test.line);
         let digest = column::digest(&column::json(&fields)?);
@@ -225,7 +226,7 @@ impl Known {
                 digest,
                 test.key.as_str(),
                 test.id.as_str(),
-                Word(test.kind),
+                EnumName(test.kind),
                 test.name(),
                 Json(&test.groups),
                 &test.label,
@@ -235,7 +236,8 @@ impl Known {
         find()
     }
 
-    /// Keeps `tests` up to date. Small changes of duration are left out, so most results write nothing here.
+    /// Updates the test's row in `tests`. Small changes of duration are left out, so most results write
+    /// nothing here.
     fn refresh(&self, connection: &Connection, evidence: Option<&Attempt>, current: bool) -> Result<()> {
         let typical = evidence.map(|attempt| match (self.typical, attempt.duration) {
             (None, measured) => measured,
@@ -255,7 +257,8 @@ impl Known {
     }
 }
 
-/// Every failure has a row in `fingerprints`, and nothing else has: that is how failures are indexed.
+/// The id of the attempt's row in `fingerprints`, which is added if it is new. Every failure has such a row,
+/// and no other attempt has: that is how failures are indexed.
 fn fingerprint(connection: &Connection, attempt: &Attempt) -> Result<Option<i64>> {
     let is_quarantined = attempt.status == Status::Omit && attempt.fingerprint.is_some();
     if !(attempt.status.is_failure() || is_quarantined) {

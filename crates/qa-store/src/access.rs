@@ -1,4 +1,4 @@
-//! How to reach the store, by the usual AWS variables.
+//! The credentials and settings for reaching S3, from the usual AWS variables.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -15,17 +15,18 @@ const KEY: &str = "AWS_ACCESS_KEY_ID";
 const SECRET: &str = "AWS_SECRET_ACCESS_KEY";
 const TOKEN: &str = "AWS_SESSION_TOKEN";
 const TIMEOUT: &str = "QA_S3_TIMEOUT";
-/// The first that is set wins.
+/// The variables that name the endpoint. The first that is set wins.
 const ENDPOINTS: [&str; 3] = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
-/// object_store takes credentials from any of these sets. With none it would ask the instance metadata service.
-const SOURCES: [&[&str]; 4] = [
+/// The sets of variables from which object_store takes credentials. With none of them it would ask the
+/// instance metadata service.
+const CREDENTIAL_SOURCES: [&[&str]; 4] = [
     &[KEY, SECRET],
     &["AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN"],
     &["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"],
     &["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"],
 ];
 
-/// It has no `Debug`, so that it cannot be printed.
+/// The AWS variables of the environment. The type has no `Debug`, so that it cannot be printed.
 pub struct Access(BTreeMap<String, String>);
 
 impl Access {
@@ -35,7 +36,8 @@ impl Access {
         )
     }
 
-    /// A CI system gives an empty value for a secret that a job may not have.
+    /// Keeps the variables that concern S3 and are not empty. A CI system gives an empty value for a secret
+    /// that a job may not have.
     fn of(variables: impl Iterator<Item = (String, String)>) -> Self {
         let ours = variables.filter(|(name, _)| name.starts_with("AWS_") || name == TIMEOUT);
         Self(
@@ -82,7 +84,8 @@ impl Access {
 
     fn client_options(&self) -> Result<ClientOptions, Error> {
         let is_plain = self.endpoint().is_some_and(|(_, url)| url.to_ascii_lowercase().starts_with("http:"));
-        // `Bucket` keeps the time. A slim container has no certificates, and then needs none.
+        // `Bucket` enforces the timeouts. A slim container has no certificates, and needs none for plain
+        // HTTP.
         let options = ClientOptions::new().with_timeout_disabled().with_allow_http(is_plain);
         let options = options.with_no_system_certificates(is_plain && self.get(KEY).is_some());
         let Some(path) = self.get("AWS_CA_BUNDLE") else { return Ok(options) };
@@ -93,7 +96,8 @@ impl Access {
         Ok(certificates.into_iter().fold(options, ClientOptions::with_root_certificate))
     }
 
-    /// No value is repeated: one in the wrong variable could be a secret.
+    /// Checks the variables. An error never repeats a value, since one in the wrong variable could be a
+    /// secret.
     fn check(&self) -> Result<(), String> {
         // object_store panics on what does not fit in a header or a URL.
         for name in [KEY, TOKEN, "AWS_REGION", "AWS_DEFAULT_REGION"] {
@@ -127,7 +131,9 @@ impl Access {
         match (has(&KEY), has(&SECRET)) {
             (true, false) => Err(format!("{KEY} is set, but {SECRET} is not")),
             (false, true) => Err(format!("{SECRET} is set, but {KEY} is not")),
-            _ if wants_instance_role || SOURCES.iter().any(|names| names.iter().all(has)) => Ok(()),
+            _ if wants_instance_role || CREDENTIAL_SOURCES.iter().any(|names| names.iter().all(has)) => {
+                Ok(())
+            }
             _ => Err(format!(
                 "there are no credentials. Set {KEY} and {SECRET} (`aws configure export-credentials --format env` \
                  prints a profile's), or AWS_EC2_METADATA_DISABLED=false to use an EC2 instance's role"
@@ -144,7 +150,7 @@ impl Access {
     }
 }
 
-/// These make no client, so nothing is ever contacted.
+/// These tests make no client, so nothing is ever contacted.
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -178,7 +184,7 @@ mod tests {
     #[test]
     fn every_source_of_credentials_reaches_object_store() {
         let address = Address::parse("s3://b").unwrap().unwrap();
-        for names in SOURCES {
+        for names in CREDENTIAL_SOURCES {
             let builder = Access::of(names.iter().map(|name| (name.to_string(), "x".into())))
                 .builder(&address)
                 .unwrap();

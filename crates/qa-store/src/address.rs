@@ -1,4 +1,4 @@
-//! `s3://bucket/prefix`.
+//! The address of a place in S3: `s3://bucket/prefix`.
 
 use std::fmt;
 
@@ -11,13 +11,14 @@ pub struct Address {
 }
 
 impl Address {
-    /// None for what is no URL, but a local path. An error never repeats the text, which may hold a password.
+    /// Parses an S3 address. Returns `None` for a local path. An error never repeats `text`, which may hold a
+    /// password.
     pub fn parse(text: &str) -> Result<Option<Self>, &'static str> {
         let is_scheme = |scheme: &str| scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
         let text = text.trim();
         let Some((scheme, rest)) = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) else {
-            let is_slip = text.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("s3:"));
-            return if is_slip { Err("an S3 address has two slashes: s3://BUCKET/PREFIX") } else { Ok(None) };
+            let is_typo = text.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("s3:"));
+            return if is_typo { Err("an S3 address has two slashes: s3://BUCKET/PREFIX") } else { Ok(None) };
         };
         if !scheme.eq_ignore_ascii_case("s3") {
             return Err(
@@ -45,7 +46,7 @@ impl Address {
         Ok(Some(Self { bucket: bucket.to_owned(), prefix }))
     }
 
-    /// The address of something within this one. `name` may have slashes.
+    /// The address of `name` within this address. `name` may have slashes.
     pub fn join(&self, name: &str) -> Self {
         Self {
             bucket: self.bucket.clone(),

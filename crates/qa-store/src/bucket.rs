@@ -13,37 +13,40 @@ use tokio::time::{sleep, timeout};
 
 use crate::{Access, Address, Error, Secrets};
 
-const USUAL_TIMEOUT: Duration = Duration::from_secs(10);
-/// A transfer gets a second more for each so many bytes.
-const SLOWEST_RATE: u64 = 256 << 10;
-/// How many timeouts more a write may take, if the store is alive. A run that is not sent may be lost with its machine.
-const SLOW_WRITE: u32 = 5;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// The slowest transfer rate that is allowed for. A transfer gets one more second for each so many bytes.
+const MIN_BYTES_PER_SECOND: u64 = 256 << 10;
+/// How many more timeouts a write may take, if the store is alive. A run that is not sent may be lost with
+/// its machine.
+const EXTRA_WRITE_TIMEOUTS: u32 = 5;
 
-/// Use it for one exchange: between calls nothing tends its connections.
+/// A blocking client for one prefix of a bucket. Use it for one exchange only, since nothing keeps its
+/// connections alive between calls.
 pub struct Bucket {
     store: AmazonS3,
     address: Address,
     pub(crate) secrets: Secrets,
     timeout: Duration,
-    /// Taken only by `drop`.
+    /// The runtime that requests run on. Only `drop` takes it out.
     runtime: Option<Runtime>,
 }
 
-pub(crate) struct Listed {
-    /// Within the listed folder.
+/// An object in a listing.
+pub(crate) struct ListedObject {
+    /// The object's name within the listed folder.
     pub(crate) name: String,
     pub(crate) bytes: u64,
 }
 
 impl Bucket {
     pub fn open(address: &Address, access: &Access) -> Result<Self, Error> {
-        Self::open_within(address, access, USUAL_TIMEOUT)
+        Self::open_within(address, access, DEFAULT_TIMEOUT)
     }
 
-    /// The user's own timeout overrules this one.
+    /// Opens the bucket with a default `timeout`, which `QA_S3_TIMEOUT` overrules.
     pub fn open_within(address: &Address, access: &Access, timeout: Duration) -> Result<Self, Error> {
         let (timeout, secrets) = (access.timeout()?.unwrap_or(timeout), access.secrets());
-        // It fails only if a provider is in place already.
+        // This fails only if a provider is in place already.
         #[allow(
             deprecated,
             reason = "it lacks post-quantum key exchange, but is far smaller to build than aws-lc"
@@ -60,7 +63,7 @@ impl Bucket {
         self.timeout
     }
 
-    /// Stores each name's bytes, all at once, and says how each went.
+    /// Stores the named `objects` concurrently, and returns the result of each write.
     pub fn put(&self, objects: Vec<(String, Vec<u8>)>) -> Vec<Result<(), Error>> {
         let (count, limit) =
             (objects.len(), self.limit(objects.iter().map(|(_, bytes)| bytes.len() as u64).sum()));
@@ -68,9 +71,9 @@ impl Bucket {
             let options = Attributes::from_iter([(Attribute::ContentType, content_type(&name))]).into();
             let path = self.address.join(&name).prefix;
             let write = self.store.put_opts(&path, bytes.into(), options);
-            self.within(limit + self.timeout * SLOW_WRITE, write).await.map(drop)
+            self.within(limit + self.timeout * EXTRA_WRITE_TIMEOUTS, write).await.map(drop)
         }));
-        // A store that is cold or busy still answers a small question, if only with a refusal.
+        // A store that is cold or busy still answers a small request, if only with a refusal.
         let silence = async {
             sleep(limit - self.timeout / 2).await;
             if timeout(self.timeout / 2, self.store.head(&self.address.join("ping").prefix)).await.is_ok() {
@@ -81,8 +84,8 @@ impl Bucket {
         self.run(async { select(pin!(writes), pin!(silence)).await.factor_first().0 })
     }
 
-    /// Fetches them all at once. One that was removed since it was listed is None.
-    pub(crate) fn get(&self, folder: &str, objects: &[&Listed]) -> Vec<Result<Option<Vec<u8>>, Error>> {
+    /// Fetches `objects` concurrently. An object that was removed since it was listed gives `None`.
+    pub(crate) fn get(&self, folder: &str, objects: &[&ListedObject]) -> Vec<Result<Option<Vec<u8>>, Error>> {
         let limit = self.limit(objects.iter().map(|object| object.bytes).sum());
         self.run(join_all(objects.iter().map(|object| {
             self.within(limit, async move {
@@ -94,13 +97,13 @@ impl Bucket {
         })))
     }
 
-    /// The first few by name.
-    pub(crate) fn list(&self, folder: &str, most: usize) -> Result<Vec<Listed>, Error> {
+    /// Lists the first `most` objects of `folder`, by name.
+    pub(crate) fn list(&self, folder: &str, most: usize) -> Result<Vec<ListedObject>, Error> {
         let folder = self.address.join(folder).prefix;
         let objects = self.drain(self.store.list(Some(&folder)).take(most).boxed())?;
         let listed = objects.into_iter().filter_map(|object| {
             let name = object.location.as_ref().strip_prefix(folder.as_ref())?.strip_prefix('/')?;
-            Some(Listed { name: name.to_owned(), bytes: object.size })
+            Some(ListedObject { name: name.to_owned(), bytes: object.size })
         });
         Ok(listed.collect())
     }
@@ -123,7 +126,7 @@ impl Bucket {
     }
 
     fn limit(&self, bytes: u64) -> Duration {
-        self.timeout + Duration::from_secs(bytes / SLOWEST_RATE)
+        self.timeout + Duration::from_secs(bytes / MIN_BYTES_PER_SECOND)
     }
 
     async fn within<T>(
@@ -141,13 +144,16 @@ impl Bucket {
 }
 
 impl Drop for Bucket {
-    /// A plain drop would wait for a name server that does not answer.
+    /// Shuts the runtime down in the background. A plain drop would wait for a name server that does not
+    /// answer.
     fn drop(&mut self) {
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 
-/// With the right one, a browser shows a report instead of saving it.
+/// The content type for an object's name. With the right type, a browser shows a report instead of saving it.
 fn content_type(name: &str) -> &'static str {
     match name.rsplit('.').next().unwrap_or_default() {
         "gz" => "application/gzip",

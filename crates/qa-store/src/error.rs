@@ -30,7 +30,8 @@ impl Error {
         Self::of_cause(&cause)
     }
 
-    /// S3's answer to a bad signature repeats the request, with its key and token, so most of it is dropped.
+    /// Builds an error from the code and message in `cause`. The rest is dropped, since S3's answer to a bad
+    /// signature repeats the request, with its key and token.
     fn of_cause(cause: &str) -> Self {
         let element = |name: &str| Some(cause.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
         let tidy = |text: &str| text.trim_end_matches([':', ' ', '.']).chars().take(300).collect();

@@ -1,8 +1,8 @@
 //! Keeps a local archive in step with a bucket.
 //!
-//! What to fetch is what the bucket lists and the archive lacks, so there is no mark in time for a late upload
-//! or a wrong clock to fall behind. What to send is what the archive has and the bucket never had, so a run
-//! that someone pruned from the bucket is not put back.
+//! The mirror fetches the runs that the bucket lists and the archive lacks, so there is no timestamp for a
+//! late upload or a wrong clock to fall behind. It sends the runs that the archive has and the bucket never
+//! had, so a run that someone pruned from the bucket is not put back.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -13,24 +13,24 @@ use std::time::Instant;
 use jiff::Timestamp;
 use qa_archive::Archive;
 
-use crate::bucket::Listed;
-use crate::object::{self, Identity, MAX_PACKED_BYTES, Name};
+use crate::bucket::ListedObject;
+use crate::object::{self, MAX_PACKED_BYTES, ObjectId, ObjectName};
 use crate::{Bucket, Error};
 
 const FOLDER: &str = "runs";
-/// How many objects travel at once.
+/// How many objects are transferred at once.
 const BATCH: usize = 16;
-/// Enough runs to have the timings of every shard of the last build or two.
+/// How many runs `fetch_recent` looks at: enough to have the timings of every shard of the last build or two.
 const RECENT: usize = 64;
 
 pub struct Mirror {
-    /// A line for each run that has been in the bucket.
-    ledger: PathBuf,
-    /// The same file, for appending. Every qa that uses this cache holds a shared lock on it.
+    /// The file that has a line for each run that has been in the bucket.
+    shared_list: PathBuf,
+    /// The file `shared_list`, open for appending. Every qa that uses this cache holds a shared lock on it.
     file: File,
 }
 
-/// Runs in the bucket, the cache or both.
+/// The numbers of runs that pruning removed and kept, whether they are in the bucket, the cache or both.
 pub struct Pruned {
     pub removed: usize,
     pub kept: usize,
@@ -38,13 +38,13 @@ pub struct Pruned {
 
 impl Mirror {
     pub fn open(folder: &Path) -> io::Result<Self> {
-        let ledger = folder.join("shared.txt");
-        let file = File::options().create(true).append(true).open(&ledger)?;
+        let shared_list = folder.join("shared.txt");
+        let file = File::options().create(true).append(true).open(&shared_list)?;
         file.lock_shared()?;
-        Ok(Self { ledger, file })
+        Ok(Self { shared_list, file })
     }
 
-    /// Fetches every run that is new, the oldest first. Returns a complaint for each damaged object.
+    /// Fetches every run that is new, the oldest first. Returns a message for each damaged object.
     pub fn fetch_all(
         &self,
         bucket: &Bucket,
@@ -67,7 +67,7 @@ impl Mirror {
 
     /// How many runs wait to be sent.
     pub fn unsent(&self, archive: &Archive) -> Result<usize, Error> {
-        Ok(self.outbox(archive)?.len())
+        Ok(self.unsent_runs(archive)?.len())
     }
 
     /// Sends the runs that the bucket never had, the newest first, until one fails.
@@ -77,9 +77,9 @@ impl Mirror {
         archive: &Archive,
         mut progress: impl FnMut(usize, usize),
     ) -> Result<(), Error> {
-        let outbox = self.outbox(archive)?;
-        for (index, batch) in outbox.chunks(BATCH).enumerate() {
-            progress(index * BATCH, outbox.len());
+        let unsent_runs = self.unsent_runs(archive)?;
+        for (index, batch) in unsent_runs.chunks(BATCH).enumerate() {
+            progress(index * BATCH, unsent_runs.len());
             let mut objects = Vec::new();
             for (run, name) in batch {
                 let mut events = archive.export(run.number)?;
@@ -88,7 +88,7 @@ impl Mirror {
             }
             let outcomes = bucket.put(objects);
             let sent = batch.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
-            self.note(sent.map(|((_, name), _)| &name.identity))?;
+            self.mark_shared(sent.map(|((_, name), _)| &name.identity))?;
             outcomes.into_iter().collect::<Result<(), _>>()?;
         }
         Ok(())
@@ -102,66 +102,74 @@ impl Mirror {
             bucket.delete(FOLDER, old.map(|(_, object)| object.name.as_str()))?;
         }
         let (mut all, mut old) = (HashSet::new(), HashSet::new());
-        for name in listed.into_iter().map(|(name, _)| name).chain(archive.roster()?.iter().map(name_of)) {
-            old.extend((name.start < time).then(|| name.identity.whole()));
+        for name in listed.into_iter().map(|(name, _)| name).chain(archive.run_headers()?.iter().map(name_of))
+        {
+            if name.start < time {
+                old.insert(name.identity.whole());
+            }
             all.insert(name.identity.whole());
         }
         Ok(Pruned { removed: old.len(), kept: all.len() - old.len() })
     }
 
-    /// Those of the bucket's newest runs that the archive lacks, the newest first.
+    /// The runs that the archive lacks among the bucket's `newest` runs, the newest first.
     fn wanted(
         &self,
         bucket: &Bucket,
         archive: &Archive,
         newest: usize,
-    ) -> Result<Vec<(Name, Listed)>, Error> {
+    ) -> Result<Vec<(ObjectName, ListedObject)>, Error> {
         let mut listed = list(bucket, newest)?;
-        // Before they are fetched, or they could be taken for this machine's own.
+        // The runs are marked before they are fetched, or they could be taken for this machine's own.
         let shared = self.shared()?;
-        self.note(
+        self.mark_shared(
             listed.iter().map(|(name, _)| &name.identity).filter(|id| !shared.contains(&id.to_string())),
         )?;
-        let held: HashSet<_> = archive.roster()?.iter().map(|run| name_of(run).identity).collect();
+        let held: HashSet<_> = archive.run_headers()?.iter().map(|run| name_of(run).identity).collect();
         listed.retain(|(name, _)| !held.contains(&name.identity) && !held.contains(&name.identity.whole()));
         Ok(listed)
     }
 
-    fn outbox(&self, archive: &Archive) -> Result<Vec<(qa_archive::Enrolled, Name)>, Error> {
+    fn unsent_runs(&self, archive: &Archive) -> Result<Vec<(qa_archive::RunHeader, ObjectName)>, Error> {
         // A run with no end is still going on, unless no other qa is using the cache.
         let is_alone = self.file.try_lock().is_ok();
-        let roster = archive.roster();
+        let run_headers = archive.run_headers();
         self.file.lock_shared()?;
         let shared = self.shared()?;
-        let ended = roster?.into_iter().filter(|run| is_alone || !run.cut);
+        let ended = run_headers?.into_iter().filter(|run| is_alone || !run.cut);
         let named = ended.map(|run| (name_of(&run), run)).map(|(name, run)| (run, name));
         Ok(named.filter(|(_, name)| !shared.contains(&name.identity.to_string())).collect())
     }
 
     fn shared(&self) -> io::Result<HashSet<String>> {
-        Ok(String::from_utf8_lossy(&fs::read(&self.ledger)?).split_whitespace().map(str::to_owned).collect())
+        Ok(String::from_utf8_lossy(&fs::read(&self.shared_list)?)
+            .split_whitespace()
+            .map(str::to_owned)
+            .collect())
     }
 
-    /// In one write, which other processes' lines cannot split.
-    fn note<'a>(&self, runs: impl Iterator<Item = &'a Identity>) -> io::Result<()> {
+    /// Records that `runs` have been in the bucket. It takes one write, which other processes' lines cannot
+    /// split.
+    fn mark_shared<'a>(&self, runs: impl Iterator<Item = &'a ObjectId>) -> io::Result<()> {
         (&self.file).write_all(runs.map(|run| format!("{run}\n")).collect::<String>().as_bytes())
     }
 }
 
-fn name_of(run: &qa_archive::Enrolled) -> Name {
-    Name { start: run.start, identity: Identity::of(&run.id, run.cut) }
+fn name_of(run: &qa_archive::RunHeader) -> ObjectName {
+    ObjectName { start: run.start, identity: ObjectId::of(&run.id, run.cut) }
 }
 
-fn list(bucket: &Bucket, most: usize) -> Result<Vec<(Name, Listed)>, Error> {
+fn list(bucket: &Bucket, most: usize) -> Result<Vec<(ObjectName, ListedObject)>, Error> {
     let objects = bucket.list(FOLDER, most)?.into_iter();
-    Ok(objects.filter_map(|object| Some((Name::parse(&object.name)?, object))).collect())
+    Ok(objects.filter_map(|object| Some((ObjectName::parse(&object.name)?, object))).collect())
 }
 
-/// `go_on` is told how many are done.
+/// Imports the `wanted` runs, and returns a message for each damaged object. `go_on` is told how many are
+/// done, and returns whether to continue.
 fn fetch(
     bucket: &Bucket,
     archive: &Archive,
-    wanted: &[(Name, Listed)],
+    wanted: &[(ObjectName, ListedObject)],
     mut go_on: impl FnMut(usize) -> bool,
 ) -> Result<Vec<String>, Error> {
     let (wanted, huge): (Vec<_>, Vec<_>) =

@@ -4,34 +4,36 @@ use qa_tapj::probe::{Activity, Probe, Sample};
 use qa_tapj::{Attempt, Event, Exception, TestId};
 
 const HIDDEN: &str = "[hidden]";
-/// A shorter value would be found in too much that is no secret.
-const SHORTEST: usize = 8;
-/// A made-up secret such as `password` must not garble the names by which tests are rerun.
-const SHORTEST_IN_NAMES: usize = 16;
+/// The length of the shortest secret to hide. A shorter value would be found in too much that is no secret.
+const MIN_LENGTH: usize = 8;
+/// The length of the shortest secret to hide in names. A made-up secret such as `password` must not garble
+/// the names by which tests are rerun.
+const MIN_LENGTH_IN_NAMES: usize = 16;
 
 #[derive(Clone)]
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
     pub(crate) fn new<'a>(values: impl Iterator<Item = &'a str>) -> Self {
-        let mut values: Vec<_> = values.filter(|value| value.len() >= SHORTEST).map(str::to_owned).collect();
-        // One may be part of another.
+        let mut values: Vec<_> =
+            values.filter(|value| value.len() >= MIN_LENGTH).map(str::to_owned).collect();
+        // The longest goes first, since one secret may be part of another.
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         Self(values)
     }
 
-    /// These, and those of another service.
+    /// These secrets together with `others`, which belong to another service.
     pub fn and<'a>(&'a self, others: impl IntoIterator<Item = &'a str>) -> Self {
         Self::new(self.0.iter().map(String::as_str).chain(others))
     }
 
     pub fn scrub(&self, event: &mut Event) {
         match event {
-            Event::Noted(note) => self.hide(&mut note.text),
-            Event::TestStarted(running) => self.hide_from(SHORTEST_IN_NAMES, &mut running.name),
+            Event::Noted(mark_shared) => self.hide(&mut mark_shared.text),
+            Event::TestStarted(running) => self.hide_from(MIN_LENGTH_IN_NAMES, &mut running.name),
             Event::TestFinished(test) => {
                 let names = test.groups.iter_mut().chain([&mut test.label]);
-                names.for_each(|name| self.hide_from(SHORTEST_IN_NAMES, name));
+                names.for_each(|name| self.hide_from(MIN_LENGTH_IN_NAMES, name));
                 self.scrub_id(&mut test.id);
                 test.earlier
                     .iter_mut()
@@ -39,14 +41,14 @@ impl Secrets {
                     .for_each(|attempt| self.scrub_attempt(attempt));
             }
             Event::Probed(Probe::Sampled(Sample { activity: Activity::Test { name, .. }, .. })) => {
-                self.hide_from(SHORTEST_IN_NAMES, name);
+                self.hide_from(MIN_LENGTH_IN_NAMES, name);
             }
             Event::Probed(Probe::Traced(slice)) => {
                 slice.detail.iter_mut().chain([&mut slice.name]).for_each(|text| self.hide(text));
                 slice.test.iter_mut().for_each(|(id, _)| self.scrub_id(id));
             }
             Event::SuiteFinished(end) => {
-                end.rerun.iter_mut().for_each(|command| self.hide_from(SHORTEST_IN_NAMES, command));
+                end.rerun.iter_mut().for_each(|command| self.hide_from(MIN_LENGTH_IN_NAMES, command));
             }
             _ => {}
         }
@@ -54,7 +56,7 @@ impl Secrets {
 
     fn scrub_id(&self, id: &mut TestId) {
         let mut text = id.to_string();
-        self.hide_from(SHORTEST_IN_NAMES, &mut text);
+        self.hide_from(MIN_LENGTH_IN_NAMES, &mut text);
         *id = text.into();
     }
 
@@ -69,13 +71,13 @@ impl Secrets {
         let (locals, snippets): (Vec<_>, Vec<_>) =
             frames.iter_mut().map(|frame| (frame.locals.values_mut(), &mut frame.snippet)).unzip();
         let code = snippets.into_iter().chain([snippet]).flatten().flat_map(|snippet| &mut snippet.lines);
-        code.chain(source).for_each(|line| self.hide_from(SHORTEST_IN_NAMES, line));
+        code.chain(source).for_each(|line| self.hide_from(MIN_LENGTH_IN_NAMES, line));
         locals.into_iter().flatten().chain([message]).for_each(|text| self.hide(text));
         related.iter_mut().for_each(|related| self.scrub_exception(&mut related.exception));
     }
 
     pub(crate) fn hide(&self, text: &mut String) {
-        self.hide_from(SHORTEST, text);
+        self.hide_from(MIN_LENGTH, text);
     }
 
     fn hide_from(&self, shortest: usize, text: &mut String) {
@@ -83,16 +85,17 @@ impl Secrets {
             if text.contains(value) {
                 *text = text.replace(value, HIDDEN);
             }
-            if value.len() > 2 * SHORTEST_IN_NAMES && value.is_ascii() {
+            if value.len() > 2 * MIN_LENGTH_IN_NAMES && value.is_ascii() {
                 hide_ends(value, text);
             }
         }
     }
 }
 
-/// A long text is shown with its middle or its end left out, and the cut can fall within a secret.
+/// Hides the start and the end of the secret `value` where only they appear. A long text is shown with its
+/// middle or its end left out, and the cut can fall within a secret.
 fn hide_ends(value: &str, text: &mut String) {
-    let (head, tail) = (&value[..SHORTEST_IN_NAMES], &value[value.len() - SHORTEST_IN_NAMES..]);
+    let (head, tail) = (&value[..MIN_LENGTH_IN_NAMES], &value[value.len() - MIN_LENGTH_IN_NAMES..]);
     let same = |(ours, theirs): &(u8, u8)| ours == theirs;
     if text.contains(head) {
         let mut pieces = text.split(head);

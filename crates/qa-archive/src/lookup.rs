@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use qa_flaky::{CauseNumber, RunNumber, TestNumber};
 use qa_tapj::{Attempt, Fingerprint, Kind, TestId, TestKey};
 
-use crate::column::{Json, Micros, Word};
+use crate::column::{EnumName, Json, Micros};
 use crate::export::{ATTEMPT, attempt};
 use crate::{Archive, Error};
 
@@ -22,7 +22,7 @@ pub struct Described {
     pub line: Option<u32>,
 }
 
-/// A fingerprint, with what it stood for when it was first seen.
+/// A fingerprint, with the exception that it stood for when it was first seen.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sighting {
     pub digest: Fingerprint,
@@ -61,7 +61,7 @@ impl Archive {
                  FROM tests t JOIN descriptions d ON d.id = t.description WHERE t.id = ?",
             )?;
             Ok(select.query_row([test.0], |row| {
-                let (key, id, Word(kind), name, Json(groups), label, file, line): (
+                let (key, id, EnumName(kind), name, Json(groups), label, file, line): (
                     String,
                     String,
                     _,
