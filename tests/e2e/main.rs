@@ -1,6 +1,7 @@
 //! The end-to-end tests, which drive the built qa as a user would. They are one binary, since each further binary
 //! has to compile `support` and be linked again.
 
+#[macro_use]
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -16,7 +16,7 @@ pub(crate) struct Case {
     /// qa's arguments, from the framework on.
     pub(crate) command: String,
     /// It needs `--timeout`.
-    hangs: bool,
+    pub(crate) hangs: bool,
     env: BTreeMap<String, String>,
     pub(crate) exit: i32,
     pub(crate) counts: String,
@@ -47,8 +47,23 @@ impl Case {
         self.env.iter().fold(project, |project, (name, value)| project.env(name, value))
     }
 
-    pub(crate) fn check(&self, ruby: &Ruby, flags: &str) {
-        let project = self.project().on(ruby);
+    /// Checks the default mode, in a project that qa has never run in. `--squash file` is checked too, unless the
+    /// default mode turns out to be just that.
+    pub(crate) fn check_default(&self) {
+        let run = self.check(self.project(), "");
+        // qa gives a note whenever it falls back to another mode, before the first test or after it.
+        let has_notes = ["info", "warning"].iter().any(|kind| !run.notes(kind).is_empty());
+        if has_notes || run.suite()["extra"]["settings"]["squash"] != "file" {
+            self.check_warm(&Ruby::System, "--squash file");
+        }
+    }
+
+    /// Checks a run with a warm compile cache.
+    pub(crate) fn check_warm(&self, ruby: &Ruby, flags: &str) {
+        self.check(self.project().on(ruby).with_warm_compile_cache(), flags);
+    }
+
+    fn check(&self, project: Project, flags: &str) -> Run {
         let timeout = if self.hangs { project.timeout_flag() } else { String::new() };
         let run = project.run(&format!("{} --jobs 2 --save-junit junit.xml {timeout} {flags}", self.command));
         run.expect(self.exit, &self.counts).never_says("panicked");
@@ -68,6 +83,7 @@ impl Case {
         }
         self.check_files(&project);
         check_junit(&project, &run);
+        run
     }
 
     pub(crate) fn check_files(&self, project: &Project) {
@@ -82,7 +98,7 @@ fn check_junit(project: &Project, run: &Run) {
     let results = r#"//testcase[@name != "the run as a whole"]"#;
     let paths = ["", "/failure", "/error", "/skipped"].map(|kind| format!("count({results}{kind})"));
     let query = format!(r#"concat({}, " ", boolean(//failure | //error))"#, paths.join(r#", " ", "#));
-    let answer = project.sh(&format!("xmllint --xpath '{query}' junit.xml"));
+    let answer = project.spawn(project.command("xmllint").args(["--xpath", &query, "junit.xml"])).wait();
     let [fail, error, todo, omit] = ["fail", "error", "todo", "omit"].map(|status| run.count(status));
     let expected = format!("{} {fail} {error} {} {}", run.tests.len(), todo + omit, run.status != 0);
     assert_eq!(answer.exits(0).stdout.trim(), expected, "{}", run.output);

@@ -11,7 +11,7 @@ use std::{env, fs};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{Background, Output, Ruby, Run};
+use super::{Background, Output, Ruby, Run, shared_folder};
 
 pub(crate) const QA: &str = env!("CARGO_BIN_EXE_qa");
 
@@ -60,6 +60,14 @@ impl Project {
     pub(crate) fn file(self, name: &str, text: &str) -> Self {
         self.write(name, text);
         self
+    }
+
+    /// Links the compile cache to one that other tests fill too, so that qa runs as in a project that it has run in
+    /// before. That saves compiling the framework again for each project.
+    pub(crate) fn with_warm_compile_cache(self) -> Self {
+        let project = self.file(".qa/.gitignore", "*\n");
+        symlink(shared_folder("compiled", |_| {}), project.path(".qa/compiled")).unwrap();
+        project
     }
 
     pub(crate) fn on(self, ruby: &Ruby) -> Self {

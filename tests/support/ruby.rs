@@ -1,7 +1,6 @@
 //! The Rubies to test on: the one on PATH, and those whose prefixes `script/test` lists in `TEST_RUBIES`.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -16,6 +15,27 @@ static RSPEC_LOAD_PATH: LazyLock<String> = LazyLock::new(|| {
     String::from_utf8(output.stdout).unwrap()
 });
 
+/// Makes two tests of a function that takes a `&Ruby`: `NAME::system_ruby` and `NAME::other_rubies`. They are
+/// apart so that the second can count as skipped where its Rubies are missing.
+macro_rules! test_on_every_ruby {
+    ($check:ident) => {
+        mod $check {
+            use crate::support::Ruby;
+
+            #[test]
+            fn system_ruby() {
+                super::$check(&Ruby::System);
+            }
+
+            #[test]
+            #[ignore = "needs the Rubies in TEST_RUBIES, which script/test sets"]
+            fn other_rubies() {
+                Ruby::others().iter().for_each(super::$check);
+            }
+        }
+    };
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Ruby {
     #[default]
@@ -24,20 +44,10 @@ pub(crate) enum Ruby {
 }
 
 impl Ruby {
-    pub(crate) fn all() -> Vec<Self> {
-        [Self::System].into_iter().chain(Self::others()).collect()
-    }
-
-    /// The oldest and the newest that qa supports. CI must have them; elsewhere their absence is announced.
+    /// The oldest and the newest Ruby that qa supports. A test that asks for them fails if they are missing.
     pub(crate) fn others() -> Vec<Self> {
         let prefixes = env::var_os("TEST_RUBIES").unwrap_or_default();
-        if prefixes.is_empty() {
-            let notice = "TEST_RUBIES is not set, so only the Ruby on PATH is tested. script/test sets it.";
-            assert!(env::var_os("CI").is_none(), "{notice}");
-            // `eprintln!` would be captured, and shown only if the test failed.
-            io::stderr().write_all(format!("\n*** LEFT OUT: {notice} ***\n").as_bytes()).unwrap();
-            return Vec::new();
-        }
+        assert!(!prefixes.is_empty(), "TEST_RUBIES is not set. script/test sets it.");
         env::split_paths(&prefixes).map(Self::Prefix).collect()
     }
 

@@ -28,20 +28,18 @@ const CLOCK_SPEC: &str = r#"
     end
 "#;
 
-#[test]
-fn every_test_starts_at_the_time_and_real_time_goes_on() {
-    for ruby in Ruby::all() {
-        let project = Project::new().on(&ruby).env("RUBYOPT", "-w").file("spec/a_spec.rb", CLOCK_SPEC);
-        let run = project.run("rspec --clock '2021-03-14 12:00:00.5' --timezone pacific/auckland");
-        run.expect(0, "6 pass").never_says("qa_tool");
-        run.says("clock 2021-03-14 12:00:00.5").says("timezone pacific/auckland");
-        assert_eq!(run.suite()["extra"]["settings"]["clock"], "2021-03-14 12:00:00.5");
-        for test in run.tests.iter().filter(|test| test.label().starts_with("starts anew")) {
-            // The clock was set within the test, so whatever delay there was is part of its duration.
-            let late = test.output().trim().parse::<f64>().unwrap() - 1_615_676_400.5;
-            let duration = test["extra"]["duration"].as_f64().unwrap();
-            assert!((0.0..duration - 0.15).contains(&late), "{late} s late in {duration} s");
-        }
+test_on_every_ruby!(every_test_starts_at_the_time_and_real_time_goes_on);
+fn every_test_starts_at_the_time_and_real_time_goes_on(ruby: &Ruby) {
+    let project = Project::new().on(ruby).env("RUBYOPT", "-w").file("spec/a_spec.rb", CLOCK_SPEC);
+    let run = project.run("rspec --clock '2021-03-14 12:00:00.5' --timezone pacific/auckland");
+    run.expect(0, "6 pass").never_says("qa_tool");
+    run.says("clock 2021-03-14 12:00:00.5").says("timezone pacific/auckland");
+    assert_eq!(run.suite()["extra"]["settings"]["clock"], "2021-03-14 12:00:00.5");
+    for test in run.tests.iter().filter(|test| test.label().starts_with("starts anew")) {
+        // The clock was set within the test, so whatever delay there was is part of its duration.
+        let late = test.output().trim().parse::<f64>().unwrap() - 1_615_676_400.5;
+        let duration = test["extra"]["duration"].as_f64().unwrap();
+        assert!((0.0..duration - 0.15).contains(&late), "{late} s late in {duration} s");
     }
 }
 

@@ -36,27 +36,23 @@ const SAME_PORT_SPEC: &str = r##"
     end
 "##;
 
-#[test]
-fn a_server_outside_is_out_of_reach_and_each_attempt_is_reported() {
+test_on_every_ruby!(a_server_outside_is_out_of_reach_and_each_attempt_is_reported);
+fn a_server_outside_is_out_of_reach_and_each_attempt_is_reported(ruby: &Ruby) {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = server.local_addr().unwrap();
-    for ruby in Ruby::all() {
-        let project = Project::new().on(&ruby).file("spec/a_spec.rb", OUTSIDE_SPEC);
-        let socket = project.outside("socket");
-        let _unix_server = UnixListener::bind(&socket).unwrap();
-        let project =
-            project.env("PORT", address.port().to_string()).env("SOCKET", socket).env("RUBYOPT", "-w");
-        project.run("rspec").expect(0, "5 pass");
+    let project = Project::new().on(ruby).file("spec/a_spec.rb", OUTSIDE_SPEC);
+    let socket = project.outside("socket");
+    let _unix_server = UnixListener::bind(&socket).unwrap();
+    let project = project.env("PORT", address.port().to_string()).env("SOCKET", socket).env("RUBYOPT", "-w");
+    project.run("rspec").expect(0, "5 pass");
 
-        let run = project.run("rspec --sandbox network");
-        run.expect(1, "1 pass, 1 fail, 3 error").says("sandbox network").never_says("qa_tool");
-        let line =
-            format!("qa: in the network sandbox, {address} could not be reached (Errno::ECONNREFUSED)\n");
-        for test in &run.tests {
-            assert_eq!(test.output(), if test.status() == "pass" { "" } else { &line }, "{}", test.label());
-        }
-        assert!(run.end()["extra"]["rerun"].as_str().unwrap().contains("--sandbox network"));
+    let run = project.run("rspec --sandbox network");
+    run.expect(1, "1 pass, 1 fail, 3 error").says("sandbox network").never_says("qa_tool");
+    let line = format!("qa: in the network sandbox, {address} could not be reached (Errno::ECONNREFUSED)\n");
+    for test in &run.tests {
+        assert_eq!(test.output(), if test.status() == "pass" { "" } else { &line }, "{}", test.label());
     }
+    assert!(run.end()["extra"]["rerun"].as_str().unwrap().contains("--sandbox network"));
 }
 
 fn two_on_one_port() -> Project {

@@ -29,14 +29,12 @@ const SIGNS_SPEC: &str = r#"
     end
 "#;
 
-#[test]
-fn workers_and_their_subprocesses_are_paused_and_sound_tests_pass() {
-    for ruby in Ruby::all() {
-        let project = Project::new().on(&ruby).env("RUBYOPT", "-w").file("spec/a_spec.rb", SIGNS_SPEC);
-        let run = project.run("rspec --stress --timeout 60");
-        run.expect(0, "3 pass").says("· stress").never_says("qa_tool");
-        assert_eq!(run.suite()["extra"]["settings"]["stress"], true);
-    }
+test_on_every_ruby!(workers_and_their_subprocesses_are_paused_and_sound_tests_pass);
+fn workers_and_their_subprocesses_are_paused_and_sound_tests_pass(ruby: &Ruby) {
+    let project = Project::new().on(ruby).env("RUBYOPT", "-w").file("spec/a_spec.rb", SIGNS_SPEC);
+    let run = project.run("rspec --stress --timeout 60");
+    run.expect(0, "3 pass").says("· stress").never_says("qa_tool");
+    assert_eq!(run.suite()["extra"]["settings"]["stress"], true);
 }
 
 #[test]

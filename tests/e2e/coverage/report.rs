@@ -42,19 +42,17 @@ fn every_count_equals_a_serial_simplecov_runs_and_simplecov_sees_no_difference()
     }
 }
 
-#[test]
-fn the_report_names_the_missed_lines_on_every_ruby() {
-    for ruby in Ruby::all() {
-        let mut shop = Shop::new("minitest");
-        shop.edit("lib/cart.rb", "prices.sum", "prices.inject(:+)");
-        shop.project = shop.project.on(&ruby);
-        let run = shop.project.run("minitest --coverage --filter 'total|free|number|receipt|short|tax'");
-        let row =
-            run.expect(0, "6 pass").lines().into_iter().find(|line| line.starts_with("lib/cart.rb")).unwrap();
-        assert!(row.ends_with("  12, 31, 35"), "{}", run.output);
-        run.says("Line coverage: ").never_says("cart_test.rb");
-        assert_eq!(shop.project.qa("covers lib/cart.rb:10").exits(0).lines(), ["Test_cart#test_free"]);
-    }
+test_on_every_ruby!(the_report_names_the_missed_lines);
+fn the_report_names_the_missed_lines(ruby: &Ruby) {
+    let mut shop = Shop::new("minitest");
+    shop.edit("lib/cart.rb", "prices.sum", "prices.inject(:+)");
+    shop.project = shop.project.on(ruby);
+    let run = shop.project.run("minitest --coverage --filter 'total|free|number|receipt|short|tax'");
+    let row =
+        run.expect(0, "6 pass").lines().into_iter().find(|line| line.starts_with("lib/cart.rb")).unwrap();
+    assert!(row.ends_with("  12, 31, 35"), "{}", run.output);
+    run.says("Line coverage: ").never_says("cart_test.rb");
+    assert_eq!(shop.project.qa("covers lib/cart.rb:10").exits(0).lines(), ["Test_cart#test_free"]);
 }
 
 #[test]

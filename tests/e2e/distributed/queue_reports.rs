@@ -58,8 +58,9 @@ fn collect_makes_one_run_of_all_nodes_with_every_output() {
 }
 
 #[test]
-fn the_next_build_starts_with_the_file_that_the_shared_archive_knows_as_the_longest() {
-    let Some(s3) = S3::open() else { return };
+#[ignore = "needs an S3 server, which script/test starts"]
+fn the_next_build_starts_with_the_file_that_the_archive_in_s3_knows_as_the_longest() {
+    let s3 = S3::open();
     let redis = super::redis::Redis::start();
     let machine = || {
         let project = Project::new()

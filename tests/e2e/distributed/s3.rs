@@ -41,14 +41,10 @@ pub(crate) struct S3 {
 }
 
 impl S3 {
-    /// CI must have the server; elsewhere its absence is announced.
-    pub(crate) fn open() -> Option<Self> {
-        let Ok(server) = env::var("S3_TEST_ENDPOINT") else {
-            let notice = "there is no SeaweedFS, so S3 is not tested. script/test starts it.";
-            assert!(env::var_os("CI").is_none(), "{notice}");
-            io::stderr().write_all(format!("\n*** LEFT OUT: {notice} ***\n").as_bytes()).unwrap();
-            return None;
-        };
+    pub(crate) fn open() -> Self {
+        let server = env::var("S3_TEST_ENDPOINT").expect(
+            "there is no S3 server. script/test starts one for an ignored test with `s3` in its name",
+        );
         let [key, secret, ready, log] =
             ["KEY", "SECRET", "READY", "LOG"].map(|name| env::var(format!("S3_TEST_{name}")).unwrap());
         let is_ready = wait_until(|| Path::new(&ready).exists());
@@ -60,15 +56,7 @@ impl S3 {
         let (state, target) = (Arc::clone(&relay), server.replace("http://", ""));
         thread::spawn(move || serve(&listener, &target, &state));
         let prefix = format!("{:x}/qa", fastrand::u64(..));
-        Some(Self {
-            address: format!("s3://{BUCKET}/{prefix}"),
-            key,
-            secret,
-            prefix,
-            server,
-            endpoint,
-            relay,
-        })
+        Self { address: format!("s3://{BUCKET}/{prefix}"), key, secret, prefix, server, endpoint, relay }
     }
 
     /// Gives a project the store's endpoint and credentials, and more time than a busy machine needs.

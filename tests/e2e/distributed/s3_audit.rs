@@ -3,8 +3,9 @@
 use super::s3::{Health, S3};
 
 #[test]
+#[ignore = "needs an S3 server, which script/test starts"]
 fn every_artifact_is_uploaded_and_those_of_a_bad_day_follow() {
-    let Some(s3) = S3::open() else { return };
+    let s3 = S3::open();
     let node = s3.node().env("QA_ARCHIVE", "false");
     let audit = |build: &str| node.run(&format!("rspec --audit-dir '{}/{build}'", s3.address));
     s3.turn(Health::Down);

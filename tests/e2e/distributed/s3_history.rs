@@ -18,8 +18,9 @@ pub(crate) fn import(node: &Project, date: &str) -> crate::support::Output {
 }
 
 #[test]
+#[ignore = "needs an S3 server, which script/test starts"]
 fn a_flake_that_no_one_machine_saw_shows_to_all_and_each_run_travels_once() {
-    let Some(s3) = S3::open() else { return };
+    let s3 = S3::open();
     let (green, red, laptop) = (s3.node(), s3.node().env("BREAK", "1"), s3.node());
     let (first, second) = (green.start("rspec"), red.start("rspec"));
     first.finish().expect(0, "1 pass").never_says("warning");
@@ -45,8 +46,9 @@ fn a_flake_that_no_one_machine_saw_shows_to_all_and_each_run_travels_once() {
 }
 
 #[test]
+#[ignore = "needs an S3 server, which script/test starts"]
 fn a_fresh_machine_starts_the_file_that_was_slow_elsewhere() {
-    let Some(s3) = S3::open() else { return };
+    let s3 = S3::open();
     let node = || {
         let many = "RSpec.describe('many') { 3.times { |n| it(n.to_s) {} } }";
         let slow = "RSpec.describe('slow') { it('slow') { sleep 1 if ENV['SLOW'] } }";
@@ -62,8 +64,9 @@ fn a_fresh_machine_starts_the_file_that_was_slow_elsewhere() {
 }
 
 #[test]
+#[ignore = "needs an S3 server, which script/test starts"]
 fn no_clock_hides_a_run_and_what_is_pruned_stays_gone() {
-    let Some(s3) = S3::open() else { return };
+    let s3 = S3::open();
     let (writer, reader, pruner) = (s3.node(), s3.node(), s3.node());
     import(&writer, "2200-01-01").exits(0);
     assert_eq!(run_count(&reader), 1);
@@ -83,8 +86,9 @@ fn no_clock_hides_a_run_and_what_is_pruned_stays_gone() {
 }
 
 #[test]
+#[ignore = "needs an S3 server, which script/test starts"]
 fn a_killed_run_is_sent_once_it_is_over_and_not_before() {
-    let Some(s3) = S3::open() else { return };
+    let s3 = S3::open();
     let node = s3.node().file("spec/cart_spec.rb", "RSpec.describe('Cart') { it('waits') { sleep } }");
     let run = node.start("rspec");
     assert!(crate::support::wait_until(|| run_count(&node) == 1));

@@ -8,8 +8,9 @@ use super::s3_history::{import, run_count};
 use crate::support::{QA, wait_until};
 
 #[test]
+#[ignore = "needs an S3 server, which script/test starts"]
 fn tests_run_while_the_store_is_down_or_hangs_and_their_runs_follow_later() {
-    let Some(s3) = S3::open() else { return };
+    let s3 = S3::open();
     let node = s3.node();
     s3.turn(Health::Down);
     node.qa("flaky").exits(70).says(&format!("cannot read {}", s3.address));
@@ -31,8 +32,9 @@ fn tests_run_while_the_store_is_down_or_hangs_and_their_runs_follow_later() {
 }
 
 #[test]
+#[ignore = "needs an S3 server, which script/test starts"]
 fn a_store_that_is_slow_but_alive_is_waited_for() {
-    let Some(s3) = S3::open() else { return };
+    let s3 = S3::open();
     let node = s3.node();
     s3.turn(Health::Down);
     import(&node, "2001-01-01").exits(70);
@@ -47,8 +49,9 @@ fn a_store_that_is_slow_but_alive_is_waited_for() {
 }
 
 #[test]
+#[ignore = "needs an S3 server, which script/test starts"]
 fn damaged_objects_are_named_and_foreign_ones_are_left_alone() {
-    let Some(s3) = S3::open() else { return };
+    let s3 = S3::open();
     let (writer, reader) = (s3.node(), s3.node());
     for year in 2001..2005 {
         import(&writer, &format!("{year}-01-01")).exits(0);
@@ -70,8 +73,9 @@ fn damaged_objects_are_named_and_foreign_ones_are_left_alone() {
 }
 
 #[test]
+#[ignore = "needs an S3 server, which script/test starts"]
 fn credentials_are_in_nothing_that_qa_prints_keeps_or_sends() {
-    let Some(s3) = S3::open() else { return };
+    let s3 = S3::open();
     let leaky = "
         warn ENV.to_h.values.join(' ')
         RSpec.describe('Leak') do

@@ -45,7 +45,8 @@ fn time_is_charged_to_the_code_and_the_test_that_spent_it() {
 }
 
 #[test]
-fn the_oldest_and_newest_rubies_are_sampled_too() {
+#[ignore = "needs the Rubies in TEST_RUBIES, which script/test sets"]
+fn other_rubies_are_sampled_too() {
     for ruby in Ruby::others() {
         check_profile(&Project::fixture("probes/profile").on(&ruby), "rspec", "3 pass", "]]>");
     }

@@ -49,73 +49,63 @@ fn check_shop(run: &Run, prefix: &str) {
     run.says(r#"currency = "EUR""#);
 }
 
-#[test]
-fn every_frame_has_its_locals_in_every_framework() {
-    for ruby in Ruby::all() {
-        let project = Project::fixture("probes/locals").on(&ruby).env("QA_ERRORS_CAPTURE_LOCALS", "true");
-        check_shop(&project.run("minitest"), "test_");
-        check_shop(&project.run("test-unit unit"), "test_");
+test_on_every_ruby!(every_frame_has_its_locals_in_every_framework);
+fn every_frame_has_its_locals_in_every_framework(ruby: &Ruby) {
+    let project = Project::fixture("probes/locals").on(ruby).env("QA_ERRORS_CAPTURE_LOCALS", "true");
+    check_shop(&project.run("minitest"), "test_");
+    check_shop(&project.run("test-unit unit"), "test_");
 
-        let run = project.run("rspec");
-        check_shop(&run, "");
-        assert_eq!(
-            [own(run.test("aggregated")), related(run.test("aggregated"))],
-            [["count=1"], ["count=2"]]
-        );
-        assert_eq!(local(run.test("let"), "wanted"), r#""kiwi""#);
-        for name in ["first_of_context", "second_of_context"] {
-            assert_eq!(own(run.test(name)), ["stage=:context"]);
-        }
+    let run = project.run("rspec");
+    check_shop(&run, "");
+    assert_eq!([own(run.test("aggregated")), related(run.test("aggregated"))], [["count=1"], ["count=2"]]);
+    assert_eq!(local(run.test("let"), "wanted"), r#""kiwi""#);
+    for name in ["first_of_context", "second_of_context"] {
+        assert_eq!(own(run.test(name)), ["stage=:context"]);
     }
 }
 
-#[test]
-fn they_are_on_by_default_from_ruby_3_and_can_be_turned_off() {
-    for ruby in Ruby::all() {
-        let project = Project::fixture("probes/locals").on(&ruby);
-        let is_old = project.sh("ruby -e 'print RUBY_VERSION'").stdout.starts_with('2');
-        assert_eq!(own(project.run("minitest").test("test_assertion")).is_empty(), is_old);
-        assert!(own(project.run("minitest --errors-capture-locals=false").test("test_assertion")).is_empty());
-    }
+test_on_every_ruby!(they_are_on_by_default_from_ruby_3_and_can_be_turned_off);
+fn they_are_on_by_default_from_ruby_3_and_can_be_turned_off(ruby: &Ruby) {
+    let project = Project::fixture("probes/locals").on(ruby);
+    let is_old = project.sh("ruby -e 'print RUBY_VERSION'").stdout.starts_with('2');
+    assert_eq!(own(project.run("minitest").test("test_assertion")).is_empty(), is_old);
+    assert!(own(project.run("minitest --errors-capture-locals=false").test("test_assertion")).is_empty());
 }
 
-#[test]
-fn hostile_values_are_harmless_and_secrets_stay_in_the_worker() {
-    for ruby in Ruby::all() {
-        let run = Project::fixture("probes/hostile")
-            .on(&ruby)
-            .run("minitest --errors-capture-locals test/values_test.rb");
-        run.expect(1, "1 pass, 4 fail");
+test_on_every_ruby!(hostile_values_are_harmless_and_secrets_stay_in_the_worker);
+fn hostile_values_are_harmless_and_secrets_stay_in_the_worker(ruby: &Ruby) {
+    let run = Project::fixture("probes/hostile")
+        .on(ruby)
+        .run("minitest --errors-capture-locals test/values_test.rb");
+    run.expect(1, "1 pass, 4 fail");
 
-        let test = run.test("test_bad_inspects");
-        assert_eq!(local(test, "raises"), "#<Object (its inspect raised NotImplementedError)>");
-        assert_eq!(
-            ["endless", "exits", "meddles"].map(|name| local(test, name)),
-            ["#<Object>", "#<Object>", "meddled"]
-        );
-        assert_eq!(test.output(), "");
+    let test = run.test("test_bad_inspects");
+    assert_eq!(local(test, "raises"), "#<Object (its inspect raised NotImplementedError)>");
+    assert_eq!(
+        ["endless", "exits", "meddles"].map(|name| local(test, name)),
+        ["#<Object>", "#<Object>", "meddled"]
+    );
+    assert_eq!(test.output(), "");
 
-        let test = run.test("test_large_and_odd");
-        assert_eq!(["basic", "ring"].map(|name| local(test, name)), ["#<BasicObject>", "[1, [1, […]]]"]);
-        assert!(local(test, "many").ends_with("19, … 999980 more]"));
-        assert!(local(test, "long").ends_with("x…\" (1000000 bytes)"));
-        assert!(own(test).concat().len() < 1500);
+    let test = run.test("test_large_and_odd");
+    assert_eq!(["basic", "ring"].map(|name| local(test, name)), ["#<BasicObject>", "[1, [1, […]]]"]);
+    assert!(local(test, "many").ends_with("19, … 999980 more]"));
+    assert!(local(test, "long").ends_with("x…\" (1000000 bytes)"));
+    assert!(own(test).concat().len() < 1500);
 
-        let test = run.test("test_secrets");
-        assert_eq!(
-            ["password", "url", "options", "login", "account", "custom", "api_key"]
-                .map(|name| local(test, name)),
-            [
-                "[hidden]",
-                r#""postgres://ann:[hidden]@localhost""#,
-                r#"{"access_token" => [hidden], user: "ann"}"#,
-                r#"#<struct ValuesTest::Login user="ann", password=[hidden]>"#,
-                r#"#<ValuesTest::Account @name="ann", @api_key=[hidden]>"#,
-                "#<Client secret: [hidden], retries: 2>",
-                "nil",
-            ]
-        );
-    }
+    let test = run.test("test_secrets");
+    assert_eq!(
+        ["password", "url", "options", "login", "account", "custom", "api_key"].map(|name| local(test, name)),
+        [
+            "[hidden]",
+            r#""postgres://ann:[hidden]@localhost""#,
+            r#"{"access_token" => [hidden], user: "ann"}"#,
+            r#"#<struct ValuesTest::Login user="ann", password=[hidden]>"#,
+            r#"#<ValuesTest::Account @name="ann", @api_key=[hidden]>"#,
+            "#<Client secret: [hidden], retries: 2>",
+            "nil",
+        ]
+    );
 }
 
 #[test]
@@ -125,15 +115,13 @@ fn values_are_those_at_the_failure() {
     assert_eq!(own(&run.tests[0]), ["queue=[1, 2] state=:running"]);
 }
 
-#[test]
-fn watching_raises_changes_no_verdict() {
-    for ruby in Ruby::all() {
-        let run = Project::fixture("probes/hostile")
-            .on(&ruby)
-            .run("minitest --errors-capture-locals test/raising_test.rb");
-        assert_eq!([run.tests.len(), run.count("fail"), run.count("error")], [7, 0, 1], "{}", run.output);
-        assert_eq!(own(run.test("test_fails_after_many_rescues")), [r#"text="2000!""#, "rescued=2000"]);
-    }
+test_on_every_ruby!(watching_raises_changes_no_verdict);
+fn watching_raises_changes_no_verdict(ruby: &Ruby) {
+    let run = Project::fixture("probes/hostile")
+        .on(ruby)
+        .run("minitest --errors-capture-locals test/raising_test.rb");
+    assert_eq!([run.tests.len(), run.count("fail"), run.count("error")], [7, 0, 1], "{}", run.output);
+    assert_eq!(own(run.test("test_fails_after_many_rescues")), [r#"text="2000!""#, "rescued=2000"]);
 }
 
 #[test]
@@ -159,8 +147,8 @@ fn a_timeout_shows_the_locals_where_it_stood() {
     assert_eq!(own(project.run("rspec --timeout 10").test("waits")), ["job=7"]);
 }
 
-#[test]
-fn no_gem_is_activated_and_the_suite_can_still_use_fiddle() {
+test_on_every_ruby!(no_gem_is_activated_and_the_suite_can_still_use_fiddle);
+fn no_gem_is_activated_and_the_suite_can_still_use_fiddle(ruby: &Ruby) {
     let test = r#"
         require "minitest/autorun"
         class FiddleTest < Minitest::Test
@@ -171,20 +159,16 @@ fn no_gem_is_activated_and_the_suite_can_still_use_fiddle() {
           end
         end
     "#;
-    for ruby in Ruby::all() {
-        let project = Project::new().on(&ruby).file("test/fiddle_test.rb", test);
-        project.run("minitest").expect(0, "1 pass").never_says("warning");
-    }
+    let project = Project::new().on(ruby).file("test/fiddle_test.rb", test);
+    project.run("minitest").expect(0, "1 pass").never_says("warning");
 }
 
-#[test]
-fn a_bundle_need_not_have_fiddle() {
-    for ruby in Ruby::all() {
-        let project = Project::fixture("probes/locals").on(&ruby).file("Gemfile", "gem 'minitest'");
-        if project.sh("ruby -e 'exit RUBY_VERSION >= \"3\"'").status == 0 {
-            project.sh("bundle install --local").exits(0);
-            check_shop(&project.env("BUNDLE_GEMFILE", "Gemfile").run("minitest"), "test_");
-        }
+test_on_every_ruby!(a_bundle_need_not_have_fiddle);
+fn a_bundle_need_not_have_fiddle(ruby: &Ruby) {
+    let project = Project::fixture("probes/locals").on(ruby).file("Gemfile", "gem 'minitest'");
+    if project.sh("ruby -e 'exit RUBY_VERSION >= \"3\"'").status == 0 {
+        project.sh("bundle install --local").exits(0);
+        check_shop(&project.env("BUNDLE_GEMFILE", "Gemfile").run("minitest"), "test_");
     }
 }
 

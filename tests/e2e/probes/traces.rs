@@ -50,36 +50,34 @@ impl Trace {
     }
 }
 
-#[test]
-fn a_test_holds_what_it_did() {
-    for ruby in Ruby::all() {
-        let project = Project::fixture("probes/trace").on(&ruby);
-        let run = project.run("rspec spec/core_spec.rb --save-trace trace.json");
-        run.expect(1, "6 pass, 1 fail");
-        let trace = Trace::read(&project);
+test_on_every_ruby!(a_test_holds_what_it_did);
+fn a_test_holds_what_it_did(ruby: &Ruby) {
+    let project = Project::fixture("probes/trace").on(ruby);
+    let run = project.run("rspec spec/core_spec.rb --save-trace trace.json");
+    run.expect(1, "6 pass, 1 fail");
+    let trace = Trace::read(&project);
 
-        trace.find("boot", "boot");
-        trace.find("load", "spec/core_spec.rb");
-        trace.find("hook", "before spec/core_spec.rb:4");
-        assert_eq!(trace.find("test", r#"Core <script>&"]]>"#)["args"]["status"], "fail");
-        assert_eq!(trace.find("test", "Core is expected to eq 1")["args"]["status"], "pass");
-        assert_eq!(trace.during("requires", "require"), ["spec/support/late"]);
-        assert!(trace.during("collects", "gc").contains(&"major GC"));
-        assert_eq!(trace.during("starts threads", "thread"), ["Thread spec/core_spec.rb:8"; 2]);
-        let programs = trace.during("runs programs", "subprocess");
-        for program in ["true one", "echo two", "echo three", "wait for true four"] {
-            assert!(programs.contains(&program), "{programs:?}");
-        }
-        let calls = trace.during("calls a server", "http");
-        assert!(
-            matches!(calls[..], [call] if call.starts_with("GET http://127.0.0.1:") && call.ends_with("/status"))
-        );
-
-        // The trace and the results are on one clock.
-        let result = &run.test("collects")["extra"];
-        let [start, duration] = ["start", "duration"].map(|key| result[key].as_f64().unwrap() * 1e6);
-        assert!((start - 2.0..start + duration).contains(&(span(trace.find("test", "collects")).0 as f64)));
+    trace.find("boot", "boot");
+    trace.find("load", "spec/core_spec.rb");
+    trace.find("hook", "before spec/core_spec.rb:4");
+    assert_eq!(trace.find("test", r#"Core <script>&"]]>"#)["args"]["status"], "fail");
+    assert_eq!(trace.find("test", "Core is expected to eq 1")["args"]["status"], "pass");
+    assert_eq!(trace.during("requires", "require"), ["spec/support/late"]);
+    assert!(trace.during("collects", "gc").contains(&"major GC"));
+    assert_eq!(trace.during("starts threads", "thread"), ["Thread spec/core_spec.rb:8"; 2]);
+    let programs = trace.during("runs programs", "subprocess");
+    for program in ["true one", "echo two", "echo three", "wait for true four"] {
+        assert!(programs.contains(&program), "{programs:?}");
     }
+    let calls = trace.during("calls a server", "http");
+    assert!(
+        matches!(calls[..], [call] if call.starts_with("GET http://127.0.0.1:") && call.ends_with("/status"))
+    );
+
+    // The trace and the results are on one clock.
+    let result = &run.test("collects")["extra"];
+    let [start, duration] = ["start", "duration"].map(|key| result[key].as_f64().unwrap() * 1e6);
+    assert!((start - 2.0..start + duration).contains(&(span(trace.find("test", "collects")).0 as f64)));
 }
 
 #[test]
@@ -97,14 +95,12 @@ fn queries_and_notifications_survive_a_crash() {
     }
 }
 
-#[test]
-fn every_framework_has_its_hooks() {
-    for ruby in Ruby::all() {
-        let project = Project::fixture("probes/locals").on(&ruby);
-        for words in ["minitest", "test-unit unit"] {
-            project.run(&format!("{words} --save-trace trace.json")).expect(1, "1 fail, 6 error");
-            assert_eq!(Trace::read(&project).during("test_assertion", "hook"), ["setup", "teardown"]);
-        }
+test_on_every_ruby!(every_framework_has_its_hooks);
+fn every_framework_has_its_hooks(ruby: &Ruby) {
+    let project = Project::fixture("probes/locals").on(ruby);
+    for words in ["minitest", "test-unit unit"] {
+        project.run(&format!("{words} --save-trace trace.json")).expect(1, "1 fail, 6 error");
+        assert_eq!(Trace::read(&project).during("test_assertion", "hook"), ["setup", "teardown"]);
     }
 }
 

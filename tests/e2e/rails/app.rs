@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, fs, process};
 
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, shared_folder};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Server {
@@ -18,7 +18,7 @@ impl Server {
             Self::MariaDb => ("mysql2", "root", "MARIADB_TEST_PORT"),
         };
         let port = env::var(variable).unwrap_or_else(|_| {
-            panic!("{variable} is not set. Run `script/databases cargo test -p qa --test e2e rails::`.")
+            panic!("{variable} is not set. script/test starts the server for an ignored test that has it in its name.")
         });
         format!("{scheme}://{}@127.0.0.1:{port}/{database}", user.unwrap_or(administrator))
     }
@@ -61,7 +61,7 @@ pub(crate) fn unique_name() -> String {
 
 /// On SQLite, with no database yet.
 pub(crate) fn app() -> Project {
-    Project::fixture("rails/app")
+    Project::fixture("rails/app").with_warm_compile_cache()
 }
 
 #[track_caller]
@@ -72,6 +72,16 @@ pub(crate) fn rails(project: &Project, tasks: &str) {
 #[track_caller]
 pub(crate) fn seeded(project: Project) -> Project {
     rails(&project, "db:create db:schema:load db:seed");
+    project
+}
+
+/// The app on SQLite, with a copy of a seeded database. Seeding takes a boot of Rails, so it is done once in a run.
+pub(crate) fn seeded_app() -> Project {
+    let folder = shared_folder("seeded", |folder| {
+        fs::copy(seeded(app()).path("db/test.sqlite3"), folder.join("test.sqlite3")).unwrap();
+    });
+    let project = app();
+    fs::copy(folder.join("test.sqlite3"), project.path("db/test.sqlite3")).unwrap();
     project
 }
 

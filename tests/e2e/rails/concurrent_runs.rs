@@ -2,7 +2,7 @@
 
 use nix::sys::signal::Signal;
 
-use super::app::{Server, app, databases, passes_on_two_workers, seeded, unique_name};
+use super::app::{Server, databases, passes_on_two_workers, seeded, seeded_app, unique_name};
 use super::configurations::library;
 use crate::support::{Background, Project};
 
@@ -37,7 +37,8 @@ fn release(project: &Project, first: Background, counts: &str) {
 }
 
 #[test]
-fn a_second_run_takes_the_next_numbers_and_clean_databases() {
+#[ignore = "needs PostgreSQL, which script/test starts"]
+fn a_second_run_takes_the_next_numbers_and_clean_postgresql_databases() {
     let name = unique_name();
     let project = seeded(Server::PostgreSql.app(&name));
     let first = start_waiting(&project, 2);
@@ -48,7 +49,7 @@ fn a_second_run_takes_the_next_numbers_and_clean_databases() {
 
 #[test]
 fn a_second_run_reloads_a_changed_schema_only_in_its_own_copy() {
-    let project = seeded(app());
+    let project = seeded_app();
     let first = start_waiting(&project, 1);
     passes_on_two_workers(&project, "rspec");
 

@@ -1,6 +1,6 @@
 //! The ways in which a project can configure its databases.
 
-use super::app::{Server, app, databases, passes_on_two_workers, seeded, sqlite, unique_name};
+use super::app::{Server, app, databases, passes_on_two_workers, seeded, seeded_app, sqlite, unique_name};
 use crate::support::Project;
 
 #[test]
@@ -18,7 +18,8 @@ fn databases_that_the_project_numbers_keep_their_names_and_rows() {
 }
 
 #[test]
-fn a_numbered_database_that_is_missing_from_its_server_is_created() {
+#[ignore = "needs MariaDB, which script/test starts"]
+fn a_numbered_database_that_is_missing_from_mariadb_is_created() {
     let name = unique_name();
     let project = seeded(Server::MariaDb.app(&format!("{name}<%= ENV['TEST_ENV_NUMBER'] %>")));
     assert_eq!(databases(&passes_on_two_workers(&project, "rspec")), [name.clone(), format!("{name}2")]);
@@ -26,14 +27,14 @@ fn a_numbered_database_that_is_missing_from_its_server_is_created() {
 
 #[test]
 fn workers_that_boot_by_themselves_for_another_reason_still_get_copies() {
-    let project = seeded(app()).file("spec/support/port.rb", r#"PORT = 9000 + ENV["TEST_ENV_NUMBER"].to_i"#);
+    let project = seeded_app().file("spec/support/port.rb", r#"PORT = 9000 + ENV["TEST_ENV_NUMBER"].to_i"#);
     let run = passes_on_two_workers(&project, "rspec");
     assert_eq!(databases(&run), ["1/db-test.sqlite3", "2/db-test.sqlite3"]);
 }
 
 #[test]
 fn replicas_follow_and_other_peoples_databases_are_left_alone() {
-    let project = seeded(app());
+    let project = seeded_app();
     for name in ["animals", "legacy", "development"] {
         sqlite(
             &project,

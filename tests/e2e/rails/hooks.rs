@@ -28,11 +28,13 @@ fn assert_called(project: &Project, flags: &str, between: &[&str]) {
     assert_eq!(lines, between);
 }
 
+test_on_every_ruby!(each_is_called_as_often_as_it_says);
+fn each_is_called_as_often_as_it_says(ruby: &Ruby) {
+    assert_called(&hooked(ruby), "", &["after_fork 1", "after_fork 2", "before_fork"]);
+}
+
 #[test]
-fn each_is_called_as_often_as_it_says() {
-    for ruby in Ruby::all() {
-        assert_called(&hooked(&ruby), "", &["after_fork 1", "after_fork 2", "before_fork"]);
-    }
+fn before_fork_is_called_in_each_worker_that_boots_by_itself() {
     let twice = ["after_fork 1", "after_fork 2", "before_fork", "before_fork"];
     assert_called(&hooked(&Ruby::System), "--preload per-worker", &twice);
 }

@@ -1,4 +1,4 @@
-//! Rails apps, Active Record and other gems, run for real. Those on database servers need `script/databases`.
+//! Rails apps, Active Record and other gems, run for real.
 
 mod app;
 mod booting;

@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use super::app::{Server, app, seeded, unique_name};
+use super::app::{Server, app, seeded_app, unique_name};
 use super::configurations::library;
 use crate::support::Project;
 
@@ -26,7 +26,7 @@ fn a_server_that_is_down() {
 
 #[test]
 fn pending_migrations() {
-    let project = seeded(app()).file(
+    let project = seeded_app().file(
         "db/migrate/20200101000000_add_gadgets.rb",
         "class AddGadgets < ActiveRecord::Migration[6.1]; end",
     );
@@ -57,12 +57,14 @@ fn role_may_not_create_databases(server: Server, set_up: &str, administration: &
 }
 
 #[test]
+#[ignore = "needs PostgreSQL, which script/test starts"]
 fn a_postgresql_role_that_may_not_create_databases() {
     let set_up = "CREATE ROLE NAME LOGIN; CREATE DATABASE NAME OWNER NAME";
     role_may_not_create_databases(Server::PostgreSql, set_up, "postgres");
 }
 
 #[test]
+#[ignore = "needs MariaDB, which script/test starts"]
 fn a_mariadb_user_who_may_not_create_databases() {
     let set_up = "CREATE USER NAME@localhost; CREATE DATABASE NAME; GRANT ALL ON NAME.* TO NAME@localhost";
     role_may_not_create_databases(Server::MariaDb, set_up, "mysql");

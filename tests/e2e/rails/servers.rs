@@ -32,6 +32,7 @@ fn copies_are_made_reused_and_refreshed(server: Server, identity: &str, extras: 
 }
 
 #[test]
+#[ignore = "needs PostgreSQL, which script/test starts"]
 fn postgresql_copies_are_made_reused_and_refreshed() {
     let extras = format!(
         "{VIEW}; CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS \
@@ -43,6 +44,7 @@ fn postgresql_copies_are_made_reused_and_refreshed() {
 }
 
 #[test]
+#[ignore = "needs MariaDB, which script/test starts"]
 fn mariadb_copies_are_made_reused_and_refreshed() {
     let extras = format!(
         "{VIEW}; CREATE VIEW a_view AS SELECT * FROM names; ALTER TABLE countries ADD size int AS (length(name)); \
@@ -53,7 +55,8 @@ fn mariadb_copies_are_made_reused_and_refreshed() {
 }
 
 #[test]
-fn a_missing_database_is_built_from_structure_sql_and_found_by_database_url() {
+#[ignore = "needs PostgreSQL, which script/test starts"]
+fn a_missing_postgresql_database_is_built_from_structure_sql_and_found_by_database_url() {
     let (server, dumped) = (Server::PostgreSql, unique_name());
     let project = app().file("config/database.yml", "test: { adapter: postgresql }");
     let project = project.env("DATABASE_URL", server.url(None, &dumped));
@@ -70,6 +73,7 @@ fn a_missing_database_is_built_from_structure_sql_and_found_by_database_url() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL, which script/test starts"]
 fn postgresql_is_copied_with_its_settings_while_someone_else_is_connected() {
     let (server, name) = (Server::PostgreSql, unique_name());
     let project = seeded(server.app(&name));

@@ -2,11 +2,13 @@
 
 use std::fs;
 
-use super::app::{app, databases, locations, passes_on_two_workers, seeded, sorted_lines, sqlite};
+use super::app::{
+    app, databases, locations, passes_on_two_workers, seeded, seeded_app, sorted_lines, sqlite,
+};
 
 #[test]
 fn rspec_boots_once_and_each_worker_has_a_copy_that_follows_the_original() {
-    let project = seeded(app());
+    let project = seeded_app();
     let run = passes_on_two_workers(&project, "rspec");
     assert_eq!(databases(&run), ["1/db-test.sqlite3", "2/db-test.sqlite3"]);
     assert_eq!(run.notes("info"), [""; 0]);
@@ -19,7 +21,7 @@ fn rspec_boots_once_and_each_worker_has_a_copy_that_follows_the_original() {
 
 #[test]
 fn a_current_copy_is_reused() {
-    let project = seeded(app());
+    let project = seeded_app();
     let copy = locations(&passes_on_two_workers(&project, "rspec")).remove(1);
     let written = || {
         project.run("rspec --jobs 2 -- --dry-run").expect(0, "4 pass");
@@ -31,7 +33,7 @@ fn a_current_copy_is_reused() {
 #[test]
 fn minitest_runs_what_rails_test_runs_with_fixtures_and_parallelize_hooks() {
     // As in a container that was set up for development.
-    let project = seeded(app()).env("RAILS_ENV", "development");
+    let project = seeded_app().env("RAILS_ENV", "development");
     project.write("test/dummy/stray_test.rb", "raise 'loaded'");
     passes_on_two_workers(&project, "minitest");
     assert_eq!(sorted_lines(&project, "hooks.log"), ["setup 0", "setup 1"]);
@@ -50,7 +52,7 @@ fn minitest_runs_what_rails_test_runs_with_fixtures_and_parallelize_hooks() {
 
 #[test]
 fn without_copies_the_run_has_one_job_on_the_suites_own_database() {
-    let project = seeded(app()).env("MEETING_SIZE", "1");
+    let project = seeded_app().env("MEETING_SIZE", "1");
     for flag in ["--databases=false", "--warmup=false"] {
         let run = project.run(&format!("rspec --jobs 2 {flag}"));
         run.expect(0, "4 pass").says("workers would share the database db/test.sqlite3");
@@ -79,7 +81,7 @@ fn subprocesses_and_seeded_attachments_follow_the_worker() {
 
 #[test]
 fn the_app_is_loaded_eagerly_only_for_many_tests() {
-    let project = seeded(app())
+    let project = seeded_app()
         .file("app/models/zebra.rb", "class Zebra; raise 'broken'; end")
         .file("app/models/unused.rb", "class Unused; puts 'eagerly loaded'; end")
         .file(
@@ -105,7 +107,7 @@ fn routes_and_translations_are_built_for_later_children_and_many_workers_share_a
         end
         "#;
     let project =
-        (1..=5).fold(seeded(app()), |project, n| project.file(&format!("spec/cold/a{n}_spec.rb"), spec));
+        (1..=5).fold(seeded_app(), |project, n| project.file(&format!("spec/cold/a{n}_spec.rb"), spec));
     let run = project.run("rspec spec/cold --jobs 1");
     let built: Vec<_> = run.expect(0, "5 pass").tests.iter().map(|test| test.output()).collect();
     assert!(built[0] != "2" && built[1] == "2", "{built:?}");

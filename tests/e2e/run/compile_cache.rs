@@ -1,6 +1,6 @@
 //! The cache of compiled Ruby never changes a verdict.
 
-use super::samples::specs;
+use super::samples::fresh_specs;
 use crate::support::Project;
 
 /// The cache is filled only while a run lasts, so the first run waits for it.
@@ -19,7 +19,7 @@ fn cached(project: Project) -> Project {
 }
 
 fn with_value(source: &str) -> Project {
-    cached(specs(&[SPEC]).file("lib/value.rb", source))
+    cached(fresh_specs(&[SPEC]).file("lib/value.rb", source))
 }
 
 fn printed(project: &Project) -> String {
@@ -38,7 +38,7 @@ fn an_edit_that_keeps_size_and_time_is_seen() {
 #[test]
 fn a_link_that_leads_elsewhere_is_followed() {
     let same = "module Value; N = File.basename(__dir__); end";
-    let project = specs(&[SPEC]).file("1/value.rb", same).file("2/value.rb", same);
+    let project = fresh_specs(&[SPEC]).file("1/value.rb", same).file("2/value.rb", same);
     project.sh("mkdir lib && ln -s ../1/value.rb lib").exits(0);
     let project = cached(project);
     project.sh("ln -sf ../2/value.rb lib").exits(0);

@@ -1,6 +1,6 @@
 //! Which tests a command line selects.
 
-use super::samples::{SAMPLES, Sample, sample};
+use super::samples::{SAMPLES, Sample, fresh_sample, sample};
 use crate::support::Project;
 
 #[test]
@@ -106,7 +106,7 @@ fn the_project_and_included_folders_come_before_installed_libraries() {
 
 #[test]
 fn chdir_runs_another_folders_project_with_its_settings() {
-    let project = sample("rspec").file("qa.toml", "filter = 'discounts'");
+    let project = fresh_sample("rspec").file("qa.toml", "filter = 'discounts'");
     let output = project.sh("cd .. && qa -C project");
     output.exits(1).says("1 test").says("qa rspec -C project");
     assert!(project.exists(".qa") && !project.outside(".qa").exists());

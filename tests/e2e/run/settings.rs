@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::samples::sample;
+use super::samples::{fresh_sample, sample};
 
 #[test]
 fn a_flag_works_in_every_spelling() {
@@ -83,7 +83,7 @@ fn help_has_examples_and_completions_know_the_flags() {
 
 #[test]
 fn qas_own_files_ignore_themselves_in_git() {
-    let project = sample("rspec");
+    let project = fresh_sample("rspec");
     project.sh("git init --quiet && git add .").exits(0);
     project.run("rspec");
     assert!(project.exists(".qa"));

@@ -69,15 +69,14 @@ fn the_worked_example_goes_green_once_its_values_are_tried() {
         .says("Loan#fee,state,class");
 }
 
-#[test]
-fn every_ruby_and_framework_sees_what_tests_pass_in_and_not_what_loading_does() {
+test_on_every_ruby!(every_framework_sees_what_tests_pass_in_and_not_what_loading_does);
+fn every_framework_sees_what_tests_pass_in_and_not_what_loading_does(ruby: &Ruby) {
     let calls = "Rules.new.band(40); Rules.new.band(3, :é); Rules.new.band(1, BasicObject.new); \
                  Rules.dear?(Rational(999, 100)); Thread.new { Rules.dear?(5, taxed: true) }.join";
-    let system = ["rspec", "test-unit", "minitest"].map(|framework| (Ruby::System, framework));
-    for (ruby, framework) in
-        system.into_iter().chain(Ruby::others().into_iter().map(|ruby| (ruby, "minitest")))
-    {
-        let output = calling(framework, calls).on(&ruby).qa("values lib --check --format json");
+    let frameworks =
+        if *ruby == Ruby::System { &["rspec", "test-unit", "minitest"][..] } else { &["minitest"] };
+    for framework in frameworks {
+        let output = calling(framework, calls).on(ruby).qa("values lib --check --format json");
         assert_eq!(
             untried(output.exits(1)),
             ["age boundary 18", "age class null", "price class 9.991"],

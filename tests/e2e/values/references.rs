@@ -56,10 +56,8 @@ fn script(ruby: &Ruby, body: &str) -> Output {
 }
 
 #[track_caller]
-fn holds_on(rubies: &[Ruby], body: &str) {
-    for ruby in rubies {
-        script(ruby, body).exits(0).says("1 runs").never_says("lib/qa/");
-    }
+fn holds_on(ruby: &Ruby, body: &str) {
+    script(ruby, body).exits(0).says("1 runs").never_says("lib/qa/");
 }
 
 #[test]
@@ -112,10 +110,10 @@ fn workers_that_save_one_result_at_once_leave_it_whole() {
     assert_eq!(fs::read_dir(project.path("test/references/new")).unwrap().count(), 1);
 }
 
-#[test]
-fn a_reference_that_was_saved_again_still_matches() {
+test_on_every_ruby!(a_reference_that_was_saved_again_still_matches);
+fn a_reference_that_was_saved_again_still_matches(ruby: &Ruby) {
     holds_on(
-        &Ruby::all(),
+        ruby,
         r##"
         rows = [["a\tb", "c\nd\r\n", 'say "hi"', 'back\n'], [1.0, 0.1 + 0.2, 1e-9, true, nil], [],
                 ["=1+1", "007", "Jan 5", "é ", 2**70, ""]]
@@ -134,10 +132,10 @@ fn a_reference_that_was_saved_again_still_matches() {
     );
 }
 
-#[test]
-fn random_results_match_themselves_and_no_other() {
+test_on_every_ruby!(random_results_match_themselves_and_no_other);
+fn random_results_match_themselves_and_no_other(ruby: &Ruby) {
     holds_on(
-        &Ruby::all(),
+        ruby,
         r##"
         random = Random.new(1)
         pieces = ["\t", "\n", "\r", "\\", "t", "x20", " ", "'", '"', "=", "1", ".0", "r", "nil", "TRUE", "[]", "é", "\xFF", "\uFEFF"]
@@ -160,7 +158,7 @@ fn random_results_match_themselves_and_no_other() {
 #[test]
 fn a_mismatch_says_where_and_by_how_much() {
     holds_on(
-        &[Ruby::System],
+        &Ruby::System,
         r#"
         require "bigdecimal"
         pin [[1, 2], [3, 4], [5, 6]]
@@ -188,7 +186,7 @@ fn a_mismatch_says_where_and_by_how_much() {
 #[test]
 fn a_wrong_name_or_tolerance_is_an_error_and_writes_nothing() {
     holds_on(
-        &[Ruby::System],
+        &Ruby::System,
         r#"
         ["../a", "/a", "a//b", "", ".a", "a\n", nil, [[1]]].each do |name|
           assert_match "cannot name a reference", assert_raises(ArgumentError) { complaint([1], name) }.message

@@ -26,26 +26,24 @@ fn is_running(pid: &Pid) -> bool {
     fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
-#[test]
-fn keeps_the_boot_and_loads_afresh_what_has_changed() {
-    for ruby in Ruby::all() {
-        let project = shop().on(&ruby);
-        let mut watching = Watching::start(&project, "minitest");
-        watching.round().gives("1 2");
-        watching.save("lib/pen.rb", &price("pen", 3)).gives("3").says("lib/pen.rb changed.");
-        watching.save("lib/ink.rb", &price("ink", 4)).gives("4");
-        watching.save("lib/ink.rb", &price("ink", 5)).gives("5");
-        watching.save("lib/ink.rb", "").gives("error");
-        watching.save("lib/ink.rb", &price("ink", 6)).gives("6");
-        assert_eq!(watching.boots(), 1);
-        watching.save("lib/tax.rb", "TAX = 10\n").gives("13 16");
-        watching.save("lib/tax.rb", "TAX = 20\n").gives("23 26");
-        assert_eq!(watching.boots(), 1);
-        let helper = project.read("test/helper.rb").replace("require 'tax'", "TAX = 30");
-        watching.save("test/helper.rb", &helper).gives("33 36");
-        assert_eq!(watching.boots(), 2);
-        watching.quit();
-    }
+test_on_every_ruby!(keeps_the_boot_and_loads_afresh_what_has_changed);
+fn keeps_the_boot_and_loads_afresh_what_has_changed(ruby: &Ruby) {
+    let project = shop().on(ruby);
+    let mut watching = Watching::start(&project, "minitest");
+    watching.round().gives("1 2");
+    watching.save("lib/pen.rb", &price("pen", 3)).gives("3").says("lib/pen.rb changed.");
+    watching.save("lib/ink.rb", &price("ink", 4)).gives("4");
+    watching.save("lib/ink.rb", &price("ink", 5)).gives("5");
+    watching.save("lib/ink.rb", "").gives("error");
+    watching.save("lib/ink.rb", &price("ink", 6)).gives("6");
+    assert_eq!(watching.boots(), 1);
+    watching.save("lib/tax.rb", "TAX = 10\n").gives("13 16");
+    watching.save("lib/tax.rb", "TAX = 20\n").gives("23 26");
+    assert_eq!(watching.boots(), 1);
+    let helper = project.read("test/helper.rb").replace("require 'tax'", "TAX = 30");
+    watching.save("test/helper.rb", &helper).gives("33 36");
+    assert_eq!(watching.boots(), 2);
+    watching.quit();
 }
 
 #[test]
