@@ -117,9 +117,12 @@ fn values_are_those_at_the_failure() {
 
 test_on_every_ruby!(watching_raises_changes_no_verdict);
 fn watching_raises_changes_no_verdict(ruby: &Ruby) {
-    let run = Project::fixture("probes/hostile")
-        .on(ruby)
-        .run("minitest --errors-capture-locals test/raising_test.rb");
+    let mut project = Project::fixture("probes/hostile").on(ruby);
+    if *ruby != Ruby::System {
+        // On Ruby 2, watching an overflow takes time by the square of its depth. This is a quarter of the usual stack.
+        project = project.env("RUBY_THREAD_VM_STACK_SIZE", "262144");
+    }
+    let run = project.run("minitest --errors-capture-locals test/raising_test.rb");
     assert_eq!([run.tests.len(), run.count("fail"), run.count("error")], [7, 0, 1], "{}", run.output);
     assert_eq!(own(run.test("test_fails_after_many_rescues")), [r#"text="2000!""#, "rescued=2000"]);
 }
