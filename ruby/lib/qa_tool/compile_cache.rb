@@ -8,7 +8,12 @@ module QATool
     # Earlier Rubies, and 3.3.1, have known bugs in loading instruction sequences.
     SUPPORTED = RUBY_ENGINE == "ruby" && RUBY_VERSION >= "3.0" && RUBY_VERSION != "3.3.1"
 
+    @own_coverage = false
+
     class << self
+      # Whether qa, and not the suite, loaded Coverage.
+      attr_writer :own_coverage
+
       def start(cache, misses)
         return unless SUPPORTED && !RubyVM::InstructionSequence.respond_to?(:load_iseq)
 
@@ -57,7 +62,7 @@ module QATool
 
       # Neither SimpleCov nor qa has any use for it.
       def gems_need_coverage?
-        defined?(::Coverage) && !defined?(::SimpleCov) && !defined?(Probes::Coverage::Multiplexer)
+        defined?(::Coverage) && !defined?(::SimpleCov) && !@own_coverage
       end
 
       def compiled(entry, header)

@@ -25,7 +25,22 @@ module QATool
         end
       end
 
+      # The exception, then its causes from the nearest on.
+      def chain(exception)
+        chain = [exception]
+        while chain.size <= MAX_CAUSES && (cause = chain.last.cause).is_a?(Exception)
+          break if chain.any? { |seen| seen.equal?(cause) }
+
+          chain << cause
+        end
+        chain
+      end
+
       private
+
+      def causes(exception)
+        chain(exception).drop(1).map { |cause| describe(cause).merge(relation: :cause) }
+      end
 
       def describe(exception)
         message = message_of(exception)
@@ -33,16 +48,6 @@ module QATool
         # The line that did not parse is in the message, not on the stack.
         backtrace = [*message[SYNTAX_ERROR_PLACE], *backtrace] if exception.is_a?(SyntaxError)
         { class: Core.class_name(exception), message: message, frames: Backtrace.frames(backtrace, exception) }
-      end
-
-      def causes(exception)
-        chain = [exception]
-        while chain.size <= MAX_CAUSES && (cause = chain.last.cause).is_a?(Exception)
-          break if chain.any? { |seen| seen.equal?(cause) }
-
-          chain << cause
-        end
-        chain.drop(1).map { |link| describe(link).merge(relation: :cause) }
       end
 
       def message_of(exception)

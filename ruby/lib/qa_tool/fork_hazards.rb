@@ -6,11 +6,18 @@ module QATool
     # These libraries start their threads again in a fork, or do without them.
     FORK_SAFE = %r{/timeout\.rb|/(?:active_record|concurrent|listen|rb-inotify|debug|selenium|childprocess)/}.freeze
 
+    @checks = []
+
     class << self
-      # A phrase that completes "the suite ...", or nil.
+      # Adds an integration's check, which returns what `find` does.
+      def register(&check)
+        @checks << check
+      end
+
+      # Describes the first hazard with a phrase that completes "the suite ...". Nil if there is none.
       def find
-        database = Integrations::ActiveRecord.fork_hazard
-        return database if database
+        hazard = @checks.map(&:call).compact.first
+        return hazard if hazard
 
         place = thread_places.first
         "has a thread of its own (#{place.sub(Project::ROOT, "")})" if place

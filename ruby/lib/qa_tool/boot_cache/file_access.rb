@@ -33,28 +33,15 @@ module QATool
 
         private
 
-        # The method is replaced, since one that is prepended would send the suite's own aliases round in circles.
         def observe(owner, *names, &observer)
           names.each do |name|
-            original = owner.instance_method(name)
-            hidden = owner.private_method_defined?(name)
-            silently do
-              owner.send(:define_method, name) do |*arguments, &block|
+            Patch.replace(owner, name) do |original|
+              proc do |*arguments, &block|
                 FileAccess.notify(observer, arguments)
                 original.bind(self).call(*arguments, &block)
               end
             end
-            owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)
-            owner.send(:private, name) if hidden
           end
-        end
-
-        def silently
-          verbose = $VERBOSE
-          $VERBOSE = nil
-          yield
-        ensure
-          $VERBOSE = verbose
         end
 
         def opening(path, mode = "r", *)

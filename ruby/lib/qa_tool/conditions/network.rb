@@ -55,14 +55,10 @@ module QATool
           wrap(Addrinfo.singleton_class, :getaddrinfo)
         end
 
-        # Not with `prepend`, which sends libraries that alias these methods, like resolv-replace, into a loop.
         def wrap(owner, name)
-          original = owner.instance_method(name)
-          owner.send(:alias_method, name, name) # Keeps Ruby from warning of the redefinition.
-          owner.send(:define_method, name) do |*arguments, &block|
-            Network.connecting(arguments) { original.bind(self).call(*arguments, &block) }
+          Patch.replace(owner, name) do |original|
+            proc { |*arguments, &block| Network.connecting(arguments) { original.bind(self).call(*arguments, &block) } }
           end
-          owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)
         end
 
         def remember(arguments, error)

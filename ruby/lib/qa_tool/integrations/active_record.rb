@@ -84,6 +84,7 @@ module QATool
         end
       end
 
+      ForkHazards.register { fork_hazard }
       Lifecycle.on(:booting) { |loader| boot(loader.settings) }
       Lifecycle.on(:load_failed) { |exception| Errors.explain_load_error(exception) }
       Lifecycle.on(:loaded) { |_, info| add_suite_info(info) }

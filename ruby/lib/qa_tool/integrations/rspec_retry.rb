@@ -24,19 +24,7 @@ module QATool
 
         def record(exception)
           recorder = @adapter.recorder
-          return unless recorder.current
-
-          errors = flatten(exception)
-          types = Adapters::RSpec::Listener::ASSERTIONS
-          assertions = errors.all? { |error| error.class.ancestors.any? { |type| types.include?(type.name) } }
-          recorder.retried(assertions ? :fail : :error, Failure.of(*errors))
-        end
-
-        private
-
-        def flatten(exception)
-          parts = exception.respond_to?(:all_exceptions) ? exception.all_exceptions : []
-          parts.empty? ? [exception] : parts.flat_map { |part| flatten(part) }
+          recorder.retried(*Adapters::RSpec::Listener.result_of(exception)) if recorder.current
         end
       end
 

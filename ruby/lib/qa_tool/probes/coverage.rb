@@ -34,6 +34,7 @@ module QATool
           @log = Log.new(settings, "coverage")
           @boot = settings.flag?(:first) ? :shared : :reboot
           @counts = Counts.new
+          CompileCache.own_coverage = true
           @after_hooks = false
           @features = 0
           # Bootsnap's compiled files have no counts, and it cannot tell that they are wanted.

@@ -15,6 +15,18 @@ module QATool
           Mocha::ExpectationError
         ].freeze
 
+        # The status and failure that an example's exception stands for.
+        def self.result_of(exception)
+          errors = flatten(exception)
+          assertions = errors.all? { |error| error.class.ancestors.any? { |type| ASSERTIONS.include?(type.name) } }
+          [assertions ? :fail : :error, Failure.of(*errors)]
+        end
+
+        def self.flatten(exception)
+          parts = exception.respond_to?(:all_exceptions) ? exception.all_exceptions : []
+          parts.empty? ? [exception] : parts.flat_map { |part| flatten(part) }
+        end
+
         def initialize(adapter, reporter)
           @adapter = adapter
           @indexes = {}.compare_by_identity
@@ -70,10 +82,8 @@ module QATool
 
         def example_failed(notification)
           example = notification.example
-          exceptions = flatten(example.execution_result.exception)
-          failure = Failure.of(*exceptions)
+          status, failure = Listener.result_of(example.execution_result.exception)
           add_extra_lines(failure.first, example.metadata[:extra_failure_lines])
-          status = exceptions.all? { |error| assertion?(error) } ? :fail : :error
           return finish(status, failure) if example.equal?(@example)
 
           # It was defined after the examples were listed, and must not fail unseen.
@@ -102,15 +112,6 @@ module QATool
           label = @example.description if @unnamed
           @example = nil
           recorder.finish(status, failure, label)
-        end
-
-        def flatten(exception)
-          parts = exception.respond_to?(:all_exceptions) ? exception.all_exceptions : []
-          parts.empty? ? [exception] : parts.flat_map { |part| flatten(part) }
-        end
-
-        def assertion?(exception)
-          exception.class.ancestors.any? { |type| ASSERTIONS.include?(type.name) }
         end
 
         # Where system specs put the path of their screenshot.

@@ -16,7 +16,7 @@ module QATool
         class << self
           # A helper usually rescues a pending migration and exits, which leaves it as the cause.
           def explain_load_error(exception)
-            chain = chain(exception)
+            chain = Failure.chain(exception)
             raise exception if exception.is_a?(StartupError)
 
             pending = find(chain, "ActiveRecord::PendingMigrationError")
@@ -32,7 +32,7 @@ module QATool
                    "#{database.identity}. Have an administrator run `#{database.grant}`, or use --databases=false " \
                    "to run with one job."
           rescue StandardError => e
-            refuse_connection(chain(e), database)
+            refuse_connection(Failure.chain(e), database)
             refuse "the database #{database.identity} could not be copied for the workers: #{e.message.strip}\n" \
                    "--databases=false runs without copies, with one job."
           end
@@ -66,12 +66,6 @@ module QATool
 
           def first_line(error)
             error.message.strip.lines.first.to_s.strip
-          end
-
-          def chain(exception)
-            chain = [exception]
-            chain << chain.last.cause while chain.last.cause && chain.size <= Failure::MAX_CAUSES
-            chain
           end
 
           def find(chain, *names)

@@ -13,10 +13,8 @@ module QATool
 
         class << self
           def start
-            [[Kernel, :private], [Kernel.singleton_class, :public], [Process.singleton_class, :public]].each do |pair|
-              %i[spawn fork].each { |name| wrap(name, *pair) }
-            end
-            wrap(:popen, IO.singleton_class, :public)
+            [Kernel, Kernel.singleton_class, Process.singleton_class].product(%i[spawn fork]) { |pair| wrap(*pair) }
+            wrap(IO.singleton_class, :popen)
             any?
           end
 
@@ -39,18 +37,13 @@ module QATool
 
           private
 
-          # A prepended module would not survive Minitest's `stub`, which goes by aliases.
-          def wrap(name, owner, visibility)
-            original = owner.instance_method(name)
-            owner.class_eval do
-              remove_method(name) if original.owner == owner
-              define_method(name) do |*arguments, &block|
+          def wrap(owner, name)
+            Patch.replace(owner, name) do |original|
+              proc do |*arguments, &block|
                 child = original.bind(self).call(*arguments, &block)
                 Subprocesses.started(child, arguments) unless block && name == :popen
                 child
               end
-              ruby2_keywords(name) if respond_to?(:ruby2_keywords, true)
-              send(visibility, name)
             end
           end
 
