@@ -10,7 +10,7 @@ require_relative "table"
 module Bench
   ROOT = File.expand_path("..", __dir__)
 
-  # Reads script/bench's arguments, and holds a contest on each suite.
+  # Reads script/bench's arguments, and compares the runners on each suite.
   class CommandLine
     USAGE = <<~TEXT
       Usage: script/bench [options] SUITE...

@@ -7,7 +7,7 @@ require_relative "suite"
 module Bench
   # Runs every runner on one suite in turn, round after round, so that a slow minute is shared by all.
   class Comparison
-    # `warmup` is the untimed run that gives a runner its history, and in which memory is measured.
+    # One runner's measurements. `warmup` is the untimed run that gives it a history, and in which memory is measured.
     Entry = Struct.new(:runner, :warmup, :rounds) do
       def median(measure = :seconds)
         values = rounds.map(&measure).sort
@@ -42,7 +42,7 @@ module Bench
       entries.all? { |entry| counted_all?(entry) }
     end
 
-    # The median of the quickest runner in that role. One that ran other tests is no yardstick.
+    # The median of the quickest runner in that role. A runner that ran other tests does not count.
     def best(role)
       entries.select { |entry| entry.runner.role == role && counted_all?(entry) }.map(&:median).min
     end

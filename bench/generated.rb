@@ -9,7 +9,7 @@ module Bench
     NAMES = %w[tiny tiny-rspec giant skewed rails].freeze
 
     class << self
-      # Nil if `word` names none.
+      # Writes the suite that `word` names, and returns it. Nil if it names none.
       def write(word, scratch)
         name, size = word.split(":")
         return unless NAMES.include?(name)

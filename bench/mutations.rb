@@ -21,7 +21,7 @@ module Bench
       end
     end
 
-    # Each is on another line, and is valid Ruby.
+    # Returns `count` changes. Each is on another line, and is valid Ruby.
     def take(count)
       @places.shuffle(random: @random).lazy.map { |file, index| change(file, index) }.select(&:itself).first(count)
     end

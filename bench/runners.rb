@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Bench
-  # `first_run` is for qa with no history: no timings, and nothing cached.
+  # A command to time. `first_run` is for qa with no history: no timings, and nothing cached.
   Runner = Struct.new(:name, :role, :environment, :command, :first_run)
 
   # The command line of each runner for one suite.
@@ -34,7 +34,7 @@ module Bench
       Runner.new("qa #{mode}#{", first run" if first_run}", :qa, {}, command, first_run)
     end
 
-    # With its log of run times, by which it balances its groups.
+    # parallel_tests, with the log of run times by which it balances its groups.
     def parallel_tests
       flags = @suite.ruby_flags.join(" ")
       if rspec?

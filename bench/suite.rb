@@ -26,7 +26,7 @@ module Bench
       @arguments = arguments
     end
 
-    # Every runner is given the files in which qa finds tests.
+    # Asks qa for the number of tests and for their files, which every runner is then given.
     def list_tests(binary)
       command = [binary, framework, "--list", "--format=json", "--archive=false", *arguments]
       listing, complaints, = Open3.capture3(*command, chdir: folder)

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Bench
-  # Prints contests as Markdown tables. A ratio above 1 means faster.
+  # Prints comparisons as Markdown tables. A ratio above 1 means faster.
   module Table
     HEADINGS = ["runner", "median s", "spread", "vs native", "vs faster peer", "CPU s", "peak MB"].freeze
 

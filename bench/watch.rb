@@ -59,7 +59,7 @@ module Bench
       end
     end
 
-    # By rename, as editors do. Returns the seconds until the first result.
+    # Saves a file by a rename, as editors do. Returns the seconds until the first result.
     def save(pattern)
       sleep 0.3 # Nobody saves the moment that a run ends.
       path = File.join(@folder, format(pattern, ((@saves += 1) % @resources) + 1))

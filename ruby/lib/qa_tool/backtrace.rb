@@ -8,13 +8,13 @@ module QATool
       /(?:rspec|minitest|test/unit|power_assert)(?:/|\.rb\z) |
       /(?:kernel_require|bundled_gems|zeitwerk/(?:core_ext/)?kernel)\.rb
     }x.freeze
-    # A stack that overflowed has thousands of frames, and its two ends say all there is to say.
+    # How many frames are kept at each end. An overflowed stack has thousands, and the middle adds nothing.
     INNERMOST = 150
     OUTERMOST = 50
     @locals = nil
 
     class << self
-      # The probe that knows the variables along a backtrace, if it is on.
+      # The locals probe, if it is on, which supplies each frame's variables.
       attr_writer :locals
 
       def frames(lines, exception = nil)
@@ -22,7 +22,7 @@ module QATool
         locals = @locals && !lines.empty? ? @locals.for_backtrace(lines, exception) : []
         frames = kept_indexes(lines.size).map { |index| frame(lines[index], locals[index]) }
         frames = frames.compact.reject { |frame| framework_frame?(frame) }
-        # Whatever lies beyond the project's outermost frame only called the test.
+        # Frames outside the project's outermost one only called the test, so they are dropped.
         outermost = frames.rindex { |frame| !frame[:library] }
         outermost ? frames[0..outermost] : frames
       end

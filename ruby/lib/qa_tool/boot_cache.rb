@@ -3,9 +3,9 @@
 %w[inputs access_log file_access checkpoint hazards].each { |name| require_relative "boot_cache/#{name}" }
 
 module QATool
-  # A loader's part in --watch. It stops before each file of the project, and again before the test files.
-  # At a stop qa may have it leave a copy of itself, from which later runs go on while all that it has
-  # loaded and read stays the same. So a kept boot is always the beginning of a real one, in the same order.
+  # The loader's side of the boot cache for --watch. The loader stops before each file of the project, and again before
+  # the test files. At a stop qa may ask for a checkpoint: a fork from which later runs resume while every file that it
+  # loaded or read is unchanged. So a checkpoint is always the beginning of a real boot, in the same order.
   module BootCache
     STARTED_AT = Time.now
     @loader = @failure = nil
@@ -24,7 +24,7 @@ module QATool
         Lifecycle.on(:booting) { @stopping = true }
       end
 
-      # Returns the `load` command. Until then qa has the first test file's leading requires done one by one.
+      # Waits for the `load` command and returns it. Until then, qa may ask for the first test file's leading requires.
       def await_files
         return @loader.channel.receive unless @stopping
 
@@ -34,14 +34,14 @@ module QATool
         end
       end
 
-      # What those requires raised belongs to that file.
+      # Raises the error of a require that ran ahead, if any, so that it is reported for the first test file.
       def raise_for_first_file
         failure = @failure
         @failure = nil
         raise failure if failure
       end
 
-      # Ruby is about to read this file. The block may supply its compiled form.
+      # Handles a file that Ruby is about to load. The block may supply its compiled form.
       def loading(path)
         stop(path) if @stopping && can_stop_at?(path)
         Inputs.note(path)
@@ -51,7 +51,8 @@ module QATool
 
       private
 
-      # Bootsnap prepends a hook that calls no other, so this one goes in front again after each.
+      # Hooks into the loading of files. Bootsnap prepends a hook that calls no other, so this one is prepended again
+      # after each.
       def intercept_loading
         compiler = RubyVM::InstructionSequence.singleton_class
         compiler.define_singleton_method(:prepend) do |*modules|
@@ -71,7 +72,7 @@ module QATool
         true
       end
 
-      # A fork forgets which autoloads are under way.
+      # Whether a checkpoint is possible before this file. It is not during an autoload, which a fork would forget.
       def can_stop_at?(path)
         return false unless Project.own?(path) && @loader.channel.owned? && Thread.current == Thread.main
 

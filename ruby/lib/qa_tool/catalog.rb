@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module QATool
-  # The tests that were loaded. qa gets their names, and refers to each by its index here.
+  # The list of loaded tests. qa is sent their names, and refers to each test by its index in this list.
   class Catalog
     def initialize(channel)
       @channel = channel
@@ -16,14 +16,14 @@ module QATool
       @tests[index]
     end
 
-    # Adds tests of one group and file. `tests` are the adapter's own objects, and `listing` has:
+    # Adds tests that share a group and a file. `tests` are the adapter's own objects, and `group` has:
     #
     # groups::    the names of the classes or groups around them
     # file::      where they are defined
     # home::      the test file that they run with
     # origin::    the file in their key, which must not depend on what else was selected
     # defined::   a number that sorts the outermost groups of one file by where they stand in it
-    # knot::      a number that is the same for tests that must share a process; nil if they need not
+    # knot::      their affinity: tests with an equal number run in one process; nil if they may run anywhere
     # prefix::    with each of `names`, their ids
     # labels::    if they differ from `names`; empty for a test that has none until it has run
     # lines::     where each is defined

@@ -10,7 +10,7 @@ module QATool
       connect(path)
     end
 
-    # A loader that was kept from an earlier run has closed the pipes of that one.
+    # Opens the pipes at `path`. A loader that resumes from a checkpoint calls this again, for its own run.
     def connect(path)
       @path = path
       @pipes = []
@@ -20,7 +20,7 @@ module QATool
       take_ownership
     end
 
-    # From here on this process speaks on the channel, and any fork that a test makes of it does not.
+    # Makes this process the only one that writes to the channel, so that a test's forks cannot.
     def take_ownership
       @owner = Core::PID.call
     end
@@ -43,7 +43,7 @@ module QATool
       exit_orphaned
     end
 
-    # Sends descriptors 1 and 2 to qa, which finds the end of each test's output by `marker`.
+    # Redirects descriptors 1 and 2 to qa, which finds the end of each test's output by `marker`.
     def capture(marker)
       @marker = marker
       @marks = { 1 => "stdout", 2 => "stderr" }.map do |descriptor, name|
@@ -57,7 +57,7 @@ module QATool
       Core::OPEN.call("/dev/tty", "r+") { |terminal| 3.times { |descriptor| redirect(descriptor, terminal) } }
     end
 
-    # Ends a stretch of output, and tells qa what it belongs to.
+    # Marks the end of the output so far, then sends the message that this output belongs to.
     def send_after_output(name, details = {})
       mark
       send_message(name, details)
@@ -91,12 +91,12 @@ module QATool
       end
     end
 
-    # STDOUT.reopen would also change the class of STDOUT, and drop its singleton methods.
+    # Points a descriptor at `target`. `STDOUT.reopen` would also change its class and drop its singleton methods.
     def redirect(descriptor, target)
       Core::FOR_FD.call(descriptor, autoclose: false).reopen(target)
     end
 
-    # qa is gone, and nothing may outlive it.
+    # Exits because qa has died. None of its processes may outlive it.
     def exit_orphaned
       Core::EXIT.call(70)
     end

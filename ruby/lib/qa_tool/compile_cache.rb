@@ -5,7 +5,7 @@ module QATool
   # if the file still reads the same. A file that has none is loaded as usual, and noted for compiler.rb.
   module CompileCache
     READ = IO.method(:binread)
-    # Earlier Rubies, and 3.3.1, have known bugs in loading instruction sequences.
+    # Whether this Ruby can use the cache. Those before 3.0, and 3.3.1, have bugs in loading instruction sequences.
     SUPPORTED = RUBY_ENGINE == "ruby" && RUBY_VERSION >= "3.0" && RUBY_VERSION != "3.3.1"
 
     @own_coverage = false
@@ -23,13 +23,14 @@ module QATool
         RubyVM::InstructionSequence.define_singleton_method(:load_iseq) { |path| CompileCache.fetch(path) }
       end
 
-      # Ruby's version and options are spelled out in each entry too, so two folders may share a name.
+      # The cache's folder for this Ruby. Each entry names the build in full, so two builds may share a folder.
       def folder(cache)
         @build = "#{RUBY_DESCRIPTION} #{RubyVM::InstructionSequence.compile_option}"
         "#{cache}/#{RUBY_VERSION}-#{@build.sum}"
       end
 
-      # What an entry begins with, before its compiled form and that form's size.
+      # The start of a file's entry: the Ruby build, the real path and the source. The compiled form and its size
+      # follow.
       def header(path)
         source = READ.call(path)
         "#{@build} #{Core::REALPATH.call(path).dump} #{source.bytesize}\n".b << source
@@ -50,8 +51,8 @@ module QATool
 
       private
 
-      # Compiled code has no coverage and gives no warnings, and a suite may be checking the project for
-      # either.
+      # Whether a file may come from the cache. Compiled code has no coverage and gives no warnings, and a suite may be
+      # checking the project for either.
       def cacheable?(path)
         return false unless path.start_with?("/") && RubyVM::InstructionSequence.compile_option == @options
         return true if path.start_with?(Project::TOOL)
@@ -60,7 +61,7 @@ module QATool
         !defined?(::Coverage) && !$VERBOSE && Warning.method(:warn).source_location.nil? && Project.own?(path)
       end
 
-      # Neither SimpleCov nor qa has any use for it.
+      # Whether the suite may want coverage of gems. Neither SimpleCov nor qa uses it.
       def gems_need_coverage?
         defined?(::Coverage) && !defined?(::SimpleCov) && !@own_coverage
       end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module QATool
-  # Ruby's part in the circumstances that a run can impose on its tests. Each makes sure that it took hold.
+  # The Ruby side of a run's conditions: clock, time zone, network sandbox and stress. Each checks that it took effect.
   module Conditions
     Lifecycle.on(:booting) do |loader|
       loader.settings.list(:conditions).each do |name|

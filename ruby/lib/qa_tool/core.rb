@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module QATool
-  # Core methods as they were at boot. Tests stub and replace them, but a Method object survives that.
+  # Core methods, saved at boot. Tests stub and replace them, but a saved Method object still calls the original.
   module Core
     CLOCK = Process.method(:clock_gettime)
     MONOTONIC = Process::CLOCK_MONOTONIC

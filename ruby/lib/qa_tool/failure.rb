@@ -12,12 +12,12 @@ module QATool
         exceptions.first(MAX_EXCEPTIONS).flat_map { |exception| [describe(exception), *causes(exception)] }
       end
 
-      # For an outcome that the framework keeps no exception for.
+      # Makes a failure for an outcome that the framework keeps no exception for.
       def plain(class_name, message, backtrace = nil)
         [{ class: class_name, message: message.to_s, frames: Backtrace.frames(backtrace) }]
       end
 
-      # Where each thread stands, the main one first.
+      # Describes each thread with its backtrace, the main thread first.
       def threads
         Thread.list.sort_by { |thread| thread == Thread.main ? 0 : 1 }.map do |thread|
           name = thread.name || thread.inspect[/[^@ ]+:\d+/]&.sub(Project::ROOT, "") || "main"

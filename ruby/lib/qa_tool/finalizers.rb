@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 module QATool
-  # A fork leaves by `exit!`, which runs no finalizers. This runs its own, so that its Tempfiles are removed.
+  # Runs the finalizers that a fork defined, so that its Tempfiles are removed. A fork ends with `exit!`, which runs
+  # none.
   module Finalizers
     @pending = {}
 
@@ -45,7 +46,7 @@ module QATool
 
       private
 
-      # As Ruby does at exit.
+      # Ignores a finalizer's error, as Ruby does at exit.
       def ignoring_errors
         yield
       rescue StandardError

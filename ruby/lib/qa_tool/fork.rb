@@ -3,10 +3,10 @@
 module QATool
   # Forks a worker or child that behaves as the one process of a native run would.
   module Fork
-    # Not Process.fork, which SimpleCov may turn into the start of a report of its own.
+    # Kernel's `fork`, because SimpleCov may patch `Process.fork` to start a report of its own.
     FORK = Kernel.method(:fork)
-    # A signal to a test's process group, or Ctrl-C in a shared terminal, is not for those that wait for
-    # the test. And a suite that ignores or reaps its children must not take their exit status.
+    # The signal handlers of a process that waits for a fork. A signal to a test's process group, or Ctrl-C in a shared
+    # terminal, is not meant for it. A suite that ignores or reaps its children must not take the fork's exit status.
     WHILE_WAITING = %w[HUP INT QUIT ALRM TERM USR1 USR2].map { |name| [name, "IGNORE"] }.to_h.merge("CHLD" => "DEFAULT")
     @suite_handlers = nil
     @unseeded = nil
@@ -28,7 +28,8 @@ module QATool
         end
       end
 
-      # Call it first in a fork, so that it runs last and keeps the inherited exit hooks from running.
+      # Registers the exit hook that ends a fork. Call it first, so that the hook runs after the fork's own hooks and
+      # keeps the inherited ones from running.
       def guard_exit(channel)
         at_exit do
           next unless channel.owned?
@@ -42,7 +43,7 @@ module QATool
         end
       end
 
-      # Takes what the exit hooks left in `$!`, and returns the exit status that it stands for.
+      # Reports the error that the exit hooks left in `$!`, if any, and returns the exit status.
       def report_exit_hooks(channel, error)
         return error ? error.status : 0 if error.nil? || error.is_a?(SystemExit)
 
@@ -50,7 +51,7 @@ module QATool
         1
       end
 
-      # The newline ends any message that the fork was cut off in.
+      # Waits for a fork and sends its exit status. The leading newline ends any message that the fork left unfinished.
       def reap(pid, channel)
         status = Core::WAIT.call(pid).last
         channel.write(%(\n{"reaped":#{Json.generate(pid: pid, code: status.exitstatus, signal: status.termsig)}}\n))
@@ -62,12 +63,12 @@ module QATool
         @suite_handlers = nil
       end
 
-      # Remembers that nobody chose the present seed of `rand`.
+      # Records that the present seed of `rand` is Ruby's own, not one that the suite chose.
       def note_unseeded
         @unseeded = random_seed
       end
 
-      # A fork reseeds `rand`, which would undo the suite's `srand`.
+      # The seed that the suite gave to `srand`, or nil. A fork reseeds `rand`, so this seed must be set again.
       def chosen_seed
         seed = random_seed
         seed unless seed == @unseeded

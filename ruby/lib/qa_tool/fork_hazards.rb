@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
 module QATool
-  # Finds what a process holds that a fork of it would lose.
+  # Finds state that a fork would lose, such as a thread or an in-memory database.
   module ForkHazards
-    # These libraries start their threads again in a fork, or do without them.
+    # Libraries that restart their threads in a fork, or do without them.
     FORK_SAFE = %r{/timeout\.rb|/(?:active_record|concurrent|listen|rb-inotify|debug|selenium|childprocess)/}.freeze
 
     @checks = []

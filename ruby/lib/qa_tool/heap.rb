@@ -1,27 +1,27 @@
 # frozen_string_literal: true
 
 module QATool
-  # Readies a process's memory for its forks, each of which must copy every page that it writes to.
+  # Prepares a process's heap for forking, so that its forks copy fewer pages when they write.
   class Heap
-    # Fewer new objects than this leave the children room enough.
+    # The number of new objects from which a collection before the next fork is worth its time.
     OBJECTS_WORTH_COLLECTING = 50_000
     STAT = GC.method(:stat)
     COLLECT = GC.method(:start)
-    # What to ask of malloc, largest first, to use up a hole of any size.
+    # The sizes to ask of malloc, largest first, to fill a free gap of any size.
     PLUGS = [65_528, 32_760, 16_376, 8184, 4088, 2040, *1032.step(24, -16)].freeze
-    # After malloc_trim, the free end of the heap is shorter than this.
+    # The most bytes that are free at the end of the heap after `malloc_trim`.
     FREE_END = 8192
-    # Another allocator may never get there.
+    # A limit on the calls of malloc, since another allocator than glibc's may never reach the end of the heap.
     MOST_PLUGS = 1_000_000
-    # An object that has lived through this many collections is old, and later ones no longer write to it.
+    # The number of collections after which an object is old, and later collections do not write to it.
     OLD_AGE = 3
 
     def initialize
       @collected_at = nil
     end
 
-    # Otherwise each child would inherit a heap that is due for collection, and copy all of it to collect it.
-    # The first child does without, as it may be the only one.
+    # Collects garbage in a worker before a fork. Otherwise each child would inherit a heap that is due for collection,
+    # and copy all of it to collect it. It does nothing for the first child, which may be the only one.
     def prepare
       return @collected_at = 0 unless @collected_at
       return if STAT.call(:total_allocated_objects) - @collected_at < OBJECTS_WORTH_COLLECTING
@@ -31,7 +31,7 @@ module QATool
       @collected_at = STAT.call(:total_allocated_objects)
     end
 
-    # In the loader, so that workers go on sharing what the boot made.
+    # Ages the loader's objects, so that workers go on sharing the pages that the boot filled.
     def settle
       COLLECT.call
       OLD_AGE.times { COLLECT.call(full_mark: false) }
@@ -40,8 +40,8 @@ module QATool
 
     private
 
-    # glibc's malloc would scatter a child's data over the holes between its parent's, at the price of a page
-    # for a few bytes. With no holes left, it packs them into new pages.
+    # Fills the free gaps in glibc's heap. Otherwise malloc would scatter a child's data over them, and copy a page for
+    # a few bytes. With no gaps left, it packs the data into new pages.
     def plug_holes
       return if RUBY_VERSION < "3"
 

@@ -19,7 +19,7 @@ module QATool
         end
       end
 
-      # Valid UTF-8, with any byte that is not spelled out as Ruby would.
+      # Converts a string to valid UTF-8. An invalid byte is written as `\xFF`, as Ruby writes it.
       def text(string)
         return string if string.ascii_only? || (string.encoding == Encoding::UTF_8 && string.valid_encoding?)
 
@@ -42,7 +42,7 @@ module QATool
         "\"#{string}\""
       end
 
-      # A list of tests has long columns of numbers and plain names, which need no work item by item.
+      # Joins an array's items. Lists of tests hold long arrays of numbers and plain names, which take a faster path.
       def items(array)
         return array.join(",") if array.all? { |item| item.is_a?(Integer) }
         return "\"#{array.join('","')}\"" if plain_strings?(array)

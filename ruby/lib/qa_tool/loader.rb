@@ -5,7 +5,7 @@ module QATool
   # forks workers, or is one itself, and at the end it runs the exit hooks that loading registered.
   class Loader
     ADAPTERS = { "rspec" => :RSpec, "minitest" => :Minitest, "test-unit" => :TestUnit }.freeze
-    # qa sends it at a timeout, to learn where the threads stand. Tests have no use for it.
+    # The signal that qa sends at a timeout, to get every thread's backtrace. Tests have no use for it.
     STACKS_SIGNAL = "IO"
 
     # `settings` is the `boot` command.
@@ -28,7 +28,7 @@ module QATool
       Core::EXIT.call(1)
     end
 
-    # Runs the block, which loads `file`. Returns whether it did.
+    # Runs the block, which loads `file`. Returns whether the file loaded.
     def loading(file)
       @channel.send_message(:loading, file: file)
       @boot_cache&.raise_for_first_file
@@ -52,7 +52,7 @@ module QATool
     def prepare_process
       $stdout.sync = $stderr.sync = true
       @channel.capture(@settings[:marker]) if @settings.flag?(:capture)
-      # They tuned this process, and are not meant for those that tests start.
+      # These variables tuned this process's GC, and are not meant for the processes that tests start.
       @settings.list(:unset).each { |name| ENV.delete(name) }
       trap(STACKS_SIGNAL) { report_stacks }
       at_exit { Fork.report_exit_hooks(@channel, $!) if @channel.owned? }
@@ -66,7 +66,7 @@ module QATool
       (@boot_cache = BootCache).start(self)
     end
 
-    # The process is about to be killed, and must not go on to another test meanwhile.
+    # Sends every thread's backtrace, then sleeps: the process is about to be killed, and must start no other test.
     def report_stacks
       @channel.write("\n")
       @channel.send_message(:stacks, threads: Failure.threads)
@@ -74,7 +74,7 @@ module QATool
     end
 
     def boot
-      # RSpec looks in spec/ only if this is its name.
+      # RSpec looks in spec/ only if the program's name is `rspec`.
       $PROGRAM_NAME = @settings[:framework]
       set_up_bundle
       $LOAD_PATH.unshift(*@settings.list(:load_path).map { |folder| Project.absolute(folder) })
@@ -84,7 +84,7 @@ module QATool
       @channel.send_message(:booted, files: @adapter.boot)
     end
 
-    # `bundle exec` has done this already. A Gemfile that nobody named is left alone, as natively.
+    # Sets up Bundler if BUNDLE_GEMFILE is set, as `bundle exec` does. Otherwise a Gemfile is ignored, as natively.
     def set_up_bundle
       require "bundler/setup" unless ENV["BUNDLE_GEMFILE"].to_s.empty?
     rescue StandardError, ScriptError, SystemExit => e
@@ -112,7 +112,7 @@ module QATool
       { ruby: "#{RUBY_ENGINE} #{RUBY_VERSION}", gems: specs.map { |spec| [spec.name, spec.version.to_s] }.to_h }
     end
 
-    # Returns the command that ends the run.
+    # Handles qa's commands, and returns the one that ends the run.
     def serve
       report_loaded
       loop do
@@ -157,13 +157,14 @@ module QATool
       Worker.new(channel, @adapter, command).run
     end
 
-    # Only the terminal's foreground group, which is qa's, may read from it.
+    # Attaches the worker to the terminal. It joins qa's process group, since only the foreground group may read there.
     def take_terminal(channel, group)
       Process.setpgid(0, group)
       channel.use_terminal
     end
 
-    # A test that opened /dev/tty from the background would be stopped. Now it finds none, as in CI.
+    # Detaches from the terminal. A test that opened /dev/tty from the background would be stopped; detached, it finds
+    # no terminal, as in CI.
     def leave_terminal(request)
       Core::OPEN.call("/dev/tty") { |terminal| terminal.ioctl(request, 0) }
     rescue SystemCallError

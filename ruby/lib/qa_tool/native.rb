@@ -3,27 +3,28 @@
 module QATool
   # Calls C functions of Ruby and of the C library, by way of Fiddle. It needs Ruby 3.0.
   module Native
-    # Fiddle's extension calls this, which the Ruby half of the gem defines.
+    # A stand-in for the one method that Fiddle's extension needs from the gem's Ruby files, which are not loaded.
     module WithoutErrno
       def last_error=(_number); end
     end
 
     class << self
-      # Its arguments are words. It raises if there is no Fiddle, or no such function.
+      # Returns a C function whose arguments are all pointer-sized. It raises if there is no Fiddle, or no such
+      # function.
       def function(name, arity, result = :UINTPTR_T)
         load_fiddle unless Object.const_defined?(:Fiddle)
         address = Fiddle::Handle::DEFAULT[name]
         Fiddle::Function.new(address, [type(:UINTPTR_T)] * arity, type(result), need_gvl: true)
       end
 
-      # The names moved, and the old ones are now in the Ruby half.
+      # Returns Fiddle's code for a C type. Newer versions keep these in `Types`, and define the old names only in Ruby.
       def type(name)
         Fiddle.const_defined?(:Types) ? Fiddle::Types.const_get(name) : Fiddle.const_get("TYPE_#{name}")
       end
 
       private
 
-      # Only the extension is loaded, and by its path, so no gem is activated and Bundler has no say.
+      # Loads only Fiddle's extension, by its path, so that no gem is activated and Bundler cannot refuse it.
       def load_fiddle
         name = "fiddle.#{RbConfig::CONFIG["DLEXT"]}"
         on_path = $LOAD_PATH.map { |folder| "#{folder}/#{name}" }
@@ -33,7 +34,7 @@ module QATool
         Fiddle.extend(WithoutErrno)
       end
 
-      # The newest first, as `require` would choose.
+      # The extension's paths in installed gems, the newest first, as `require` would choose.
       def in_gems(name)
         return [] unless defined?(Gem)
 

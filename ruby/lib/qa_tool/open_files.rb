@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module QATool
-  # The files that loading left open, which every fork inherits.
+  # Tracks the files that loading left open, which every fork inherits.
   module OpenFiles
     GET_FLAGS = 3
     ACCESS_MODE = 3
@@ -25,12 +25,13 @@ module QATool
         @copies.fetch(descriptor) { [] }.reject(&:closed?).map(&:fileno)
       end
 
-      # Before a fork, or it would write the same text again; and before `exit!`, which would lose it.
+      # Flushes the files. Call it before a fork, which would write the buffered text again, and before `exit!`, which
+      # would lose it.
       def flush
         each_open(@files, &:flush)
       end
 
-      # Forks share a file's position, so one's reading would move another's. Each gets a position of its own.
+      # Reopens read-only files in a fork. Forks share a file's position, so reading in one would move it in another.
       def separate
         each_open(@files) do |file|
           next unless (file.fcntl(GET_FLAGS) & ACCESS_MODE) == File::RDONLY

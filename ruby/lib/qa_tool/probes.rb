@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 module QATool
-  # What watches the tests while they run. A probe that was not asked for is not even loaded.
+  # Optional instruments that observe tests: locals, coverage, samples, traces and values. Only those asked for are
+  # loaded.
   module Probes
     RACTORS = defined?(Ractor) ? "::Ractor.count > 1" : "false"
 
@@ -16,9 +17,9 @@ module QATool
         end
       end
 
-      # Routes a method through `advice`, a method of a probe that takes the receiver and the arguments,
-      # and yields to the original. It is an alias, since a prepended method would send the suite's own
-      # aliases round in circles, and has no closure, which a Ractor could not call.
+      # Routes a method through `advice`, a method of a probe that takes the receiver and the arguments, and yields to
+      # the original. It uses an alias, since a prepended method would send the suite's own aliases into an endless
+      # loop. It uses no closure, unlike Patch, since a Ractor could not call one.
       def wrap(owner, name, advice)
         original = "qa_#{name}_without_#{advice[/\w+\z/]}"
         hidden = owner.private_method_defined?(name)

@@ -3,7 +3,7 @@
 require "rbconfig"
 
 module QATool
-  # Tells the project's own files from those of Ruby and of gems, which may be installed inside it.
+  # Distinguishes the project's own files from those of Ruby and of gems, which may be installed inside it.
   module Project
     ROOT = File.join(Dir.pwd.dup.force_encoding(Encoding::UTF_8), "").freeze
     TOOL = File.expand_path("..", __dir__).freeze
@@ -15,7 +15,7 @@ module QATool
         Core::EXPAND.call(path.dup.force_encoding(Encoding::UTF_8), ROOT)
       end
 
-      # Relative to the project if it lies within, else absolute.
+      # The path relative to the project if it lies within it, and otherwise the absolute path.
       def relative(path)
         path = absolute(path)
         path.start_with?(ROOT) ? path[ROOT.size..-1] : path
@@ -45,7 +45,7 @@ module QATool
         end
       end
 
-      # A bundle hides the system's gem path, though it may use gems from there.
+      # The folders of installed gems. A bundle hides the system's gem path, though it may use gems from there.
       def gem_folders
         defined?(Gem) ? Gem.path + Gem.default_path : []
       end

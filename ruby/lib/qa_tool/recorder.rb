@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module QATool
-  # What an adapter tells qa while it runs tests. Tests are known by their index in the catalog.
+  # Sends an adapter's results to qa while it runs tests. A test is identified by its index in the catalog.
   class Recorder
     attr_reader :current
 
@@ -18,7 +18,7 @@ module QATool
       catch(self, &block)
     end
 
-    # The hooks of a class or group are about to run; if they kill the process, these tests are to blame.
+    # Reports that the hooks of a class or group are about to run. If they kill the process, these tests get the error.
     def enter(indexes)
       @channel.write(%({"entered":[#{indexes.first},#{indexes.last}]}\n))
     end
@@ -34,12 +34,12 @@ module QATool
       throw self if (@halts_at_failure && %i[fail error].include?(status)) || halted?
     end
 
-    # The suite's own means of retrying is about to run the current test again.
+    # Reports a failed attempt that the suite's own retry library is about to repeat.
     def retried(status, failure)
       @channel.send_after_output(:retried, time: Core.now, status: status, failure: failure)
     end
 
-    # An exception that the framework let through, such as that of `exit`, ended its run.
+    # Reports an exception that the framework did not rescue, such as that of `exit`, and that ended its run.
     def escaped(exception)
       failure = Failure.of(exception)
       @current ? record(:error, failure, nil) : @channel.send_after_output(:escaped, failure: failure)
@@ -49,12 +49,12 @@ module QATool
       @channel.send_after_output(:hook_failed, label: label, failure: failure)
     end
 
-    # A hook's failure kept the framework from running these tests.
+    # Reports tests that the framework did not run because a hook failed.
     def report_not_run(indexes)
       @channel.send_message(:passed_over, tests: indexes)
     end
 
-    # The framework will run no more tests in this process, nor would it in one like it.
+    # Reports that the framework will run no more tests in this process, and would not in a new one either.
     def give_up
       @channel.send_message(:gave_up)
     end
@@ -72,7 +72,7 @@ module QATool
       @channel.send_after_output(:output, shown: false)
     end
 
-    # Drops what the block prints: qa's report stands in for the framework's.
+    # Discards what the block prints, because qa's report replaces the framework's.
     def silently
       show_output
       yield

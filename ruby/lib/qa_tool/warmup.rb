@@ -1,13 +1,13 @@
 # frozen_string_literal: true
 
 module QATool
-  # Spares each child the loading that earlier ones did. A child reports the libraries and autoloads
-  # that its tests brought in, and workers load them before their next fork. A native run reaches that
-  # state too. Files that a test required by hand from the project, or wrote, are never carried over.
+  # Preloads in a worker what earlier children had to load, so that later children need not. A child reports the
+  # libraries and autoloads that its tests loaded, and workers load them before their next fork. A native run reaches
+  # that state too. Files that a test required by hand from the project, or wrote, are never preloaded.
   class Warmup
     GEM = /\Agem (\S+) (\S+)\z/.freeze
     BOOTED_AT = Time.now
-    # A library's state that is slow to build, and is built on first use and kept: whether it has been, and how.
+    # Library state that is slow to build, and is built on first use. `built` tests for it, and `build` builds it.
     Memo = Struct.new(:built, :build)
     MEMOS = {} # rubocop:disable Style/MutableConstant
 
@@ -44,7 +44,7 @@ module QATool
       name ? Gem.loaded_specs.key?(name) || gem(name, version) : require(entry)
     end
 
-    # A warm-up that was recorded on another machine may name files that are not on this one.
+    # Loads a recorded warm-up. It skips missing files, since the recording may come from another machine.
     def self.replay(entries)
       entries.each do |entry|
         begin
@@ -63,7 +63,7 @@ module QATool
       @heap = Heap.new
     end
 
-    # In the worker, before a fork. It raises if the worker can no longer be trusted.
+    # Loads the entries in the worker, before a fork. It raises if that has made the worker unsafe to fork.
     def load(entries)
       trace_loading
       threads = ForkHazards.thread_places
@@ -77,7 +77,7 @@ module QATool
       @heap.prepare
     end
 
-    # In the child, after its tests: what to load, in order. A file stands for all that it loaded itself.
+    # What this child's tests loaded, in load order. A file that another one required is left out, as that one loads it.
     def learned
       features = []
       index = $LOADED_FEATURES.size - 1
@@ -95,8 +95,9 @@ module QATool
 
     private
 
-    # A feature is listed once it has loaded, so after those that it required. Knowing where the list
-    # stood when it began tells them apart. Ruby before 2.6 cannot say, and loads the inner ones first.
+    # Records the size of `$LOADED_FEATURES` when each file begins to load. A file is listed after those that it
+    # required, so that size tells which they are. Ruby before 2.6 has no such event, and preloads the inner files
+    # first.
     def trace_loading
       return if @trace || !TracePoint.method_defined?(:instruction_sequence)
 
@@ -113,7 +114,7 @@ module QATool
       false
     end
 
-    # Requiring a gem's file by its full path does not put the gem on the load path.
+    # The activated gems, as entries. Requiring a gem's file by its full path does not put the gem on the load path.
     def gems
       defined?(Gem) ? Gem.loaded_specs.map { |name, spec| "gem #{name} #{spec.version}" } : []
     end

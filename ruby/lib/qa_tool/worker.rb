@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 module QATool
-  # Has a number and its suite hooks, and runs units of tests as qa hands them out: itself, or each in a child.
+  # A numbered process that runs the suite hooks, then the units of tests that qa sends it, either itself or each in a
+  # child.
   class Worker
     attr_reader :number, :channel, :recorder, :settings
 
@@ -63,7 +64,7 @@ module QATool
       @channel.send_after_output(:done)
     end
 
-    # A replay or an experiment gives each unit a seed and a warm-up of its own.
+    # Applies a unit's own seed and warm-up, which a replay or an experiment gives it.
     def apply_schedule(command)
       @adapter.start_worker(@recorder, command.integer(:seed))
       @recorder.silently { Warmup.replay(command.list(:preload)) } if command.flag?(:preload)

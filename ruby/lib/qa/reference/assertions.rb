@@ -4,7 +4,7 @@ require_relative "check"
 
 module QATool
   module Reference
-    # For Minitest and test-unit.
+    # The `assert_reference` assertion for Minitest and test-unit.
     module Assertions
       private
 

@@ -2,7 +2,7 @@
 
 module QATool
   module Reference
-    # One value as a reference spells it. The spelling is one that a spreadsheet or an editor gives back unharmed.
+    # The text of one value in a reference, in a form that a spreadsheet or an editor saves unchanged.
     module Cell
       DIGITS = /(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,4})?/i.freeze
       NUMBER = %r{\A[-+]?(?:#{DIGITS}r?|\d+/[1-9]\d*r)\z}.freeze
@@ -33,7 +33,7 @@ module QATool
           end
         end
 
-        # A Rational, so that no digit is lost; one of WORDS as a Symbol; or the bytes of a text.
+        # The value of a cell: a Rational, so that no digit is lost; one of WORDS as a Symbol; or the bytes of a text.
         def meaning(cell)
           bare = cell.strip
           return number(bare) if NUMBER =~ bare
@@ -47,7 +47,7 @@ module QATool
           Rational(digits.chomp(EXACT).sub(/\.(?!\d)/, "").sub(/(?<!\d)\./, "0."))
         end
 
-        # Valid UTF-8, with any byte that is not spelled out.
+        # Converts bytes to valid UTF-8. An invalid byte is written as `\xFF`.
         def scrub(bytes)
           bytes.force_encoding(Encoding::UTF_8).scrub { |invalid| hex(invalid) }
         end

@@ -23,7 +23,7 @@ module QATool
         @delta = Cell.meaning(Cell.write(delta))
       end
 
-      # Nil if the result matches. Otherwise it is saved for `qa accept`.
+      # The failure message, or nil if the result matches. A result that differs is saved for `qa accept`.
       def complaint_about(result)
         rows = Table.of(result)
         problem = problem_with(rows, result.is_a?(String))

@@ -17,7 +17,7 @@ module QATool
         @is_text = is_text
       end
 
-      # Each is a lambda that gives its words, since few of them are shown.
+      # The differences, each as a lambda that returns its description, since few of them are shown.
       def differences
         # The rows that agree at the end are set aside, so that one row put in does not shift all the rest.
         shared = [@expected.size, @actual.size].min

@@ -4,7 +4,7 @@ require_relative "check"
 
 module QATool
   module Reference
-    # For RSpec.
+    # The `match_reference` matcher for RSpec.
     module Matchers
       # What `match_reference` returns.
       class Matcher
@@ -21,7 +21,7 @@ module QATool
           @failure_message.nil?
         end
 
-        # It would pass whenever the reference was missing.
+        # Refuses negation, which would pass whenever the reference was missing.
         def does_not_match?(_result)
           raise ArgumentError, "match_reference cannot be negated. Use `expect(...).to match_reference(...)`."
         end

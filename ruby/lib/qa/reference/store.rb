@@ -5,7 +5,7 @@ module QATool
     # A reference's file, which a run only reads, and the pending result beside it.
     class Store
       PENDING = ".new"
-      # As the suite was loading, since tests change it.
+      # The working folder when the suite was loading, since tests change it.
       WORKING_FOLDER = File.join(Dir.pwd.dup.force_encoding(Encoding::UTF_8), "").freeze
       TEST_FOLDERS = %w[test spec].freeze
       PROJECT_SIGNS = %w[Gemfile .git].freeze
@@ -26,7 +26,7 @@ module QATool
         @path.start_with?(WORKING_FOLDER) ? @path[WORKING_FOLDER.size..-1] : @path
       end
 
-      # Nil if there is no reference.
+      # The reference's bytes, or nil if there is none.
       def read
         raise ArgumentError, "#{shown_path} is over 64 MiB. Split the result." if File.size(@path) > MAX_BYTES
 
@@ -35,7 +35,7 @@ module QATool
         nil
       end
 
-      # By a rename, so that whoever else writes or reads it sees one whole result.
+      # Saves the pending result by a rename, so that whoever else writes or reads it sees one whole result.
       def save_pending(text)
         make_folder(File.dirname(@path))
         draft = File.join(File.dirname(@path), ".#{Process.pid}-#{Thread.current.object_id}.tmp")
@@ -66,7 +66,7 @@ module QATool
         folders[0..top].find { |folder| TEST_FOLDERS.include?(File.basename(folder)) } || folders.first
       end
 
-      # FileUtils is a gem, of which the project may want another version.
+      # Makes a folder and its parents without FileUtils, a gem of which the project may want another version.
       def make_folder(folder)
         return if File.directory?(folder)
 

@@ -4,7 +4,7 @@ require_relative "cell"
 
 module QATool
   module Reference
-    # Rows of written cells, from a result or from a file, and back to a file.
+    # Converts a result or a file to rows of cells, and rows back to a file.
     #
     # Spreadsheets and editors add and drop blanks at the end of a row and of a file, so there blanks mean
     # nothing, and an empty text or row that does stand there is spelled out.

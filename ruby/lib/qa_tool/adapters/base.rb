@@ -2,7 +2,7 @@
 
 module QATool
   module Adapters
-    # What qa needs of a test framework. An adapter also defines:
+    # The base class of the test frameworks' adapters. A subclass also defines:
     #
     # discover(catalog)::  lists the tests, then yields, and returns what the block does
     # run(indexes)::       runs those tests, telling the recorder; their outermost groups keep the given order
@@ -32,7 +32,7 @@ module QATool
         { seed: @seed }
       end
 
-      # Each repetition of a run has its own seed.
+      # Prepares the adapter in a worker. It takes a seed, because each repetition of a run has its own.
       def start_worker(recorder, seed)
         @recorder = recorder
         srand(seed) if seed != @seed && Fork.chosen_seed == @seed
@@ -52,7 +52,7 @@ module QATool
 
       def finish_process; end
 
-      # In the loader, at the end. Returns the exit status.
+      # Does the framework's last work in the loader, and returns the exit status.
       def shutdown(command)
         command.integer(:status)
       end
@@ -67,12 +67,13 @@ module QATool
 
       private
 
-      # `-r` takes a path as well as a name on the load path.
+      # What to require for a value of `-r`, which may be a path or a name on the load path.
       def feature(name)
         File.file?(name) ? Project.absolute(name) : name
       end
 
-      # A Rakefile may be what loads the framework, and there is none here.
+      # Loads a test file, and the framework too if the file needs it. Natively a Rakefile may have loaded the
+      # framework.
       def load_file(file)
         require Project.absolute(file)
       rescue NameError => e
@@ -81,7 +82,7 @@ module QATool
         retry
       end
 
-      # Runs the block, which parses the framework's flags, and exits if it does not like them.
+      # Runs the block, which parses the framework's flags, and turns their rejection into a StartupError.
       def parsing_flags
         yield
       rescue SystemExit, ::OptionParser::ParseError => e
@@ -90,7 +91,7 @@ module QATool
         raise StartupError.new("#{framework.first} did not accept its flags: #{reason}", usage: true)
       end
 
-      # Slices `items` where the block's value changes, and yields that value with each slice.
+      # Slices `items` where the value of `key` changes, and yields that value with each slice.
       def each_chunk(items, key)
         items.chunk_while { |left, right| key.call(left).equal?(key.call(right)) }.each do |slice|
           yield key.call(slice.first), slice

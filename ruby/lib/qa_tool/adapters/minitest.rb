@@ -55,7 +55,7 @@ module QATool
         @options = @options.merge(seed: seed)
       end
 
-      # Each process runs the after_run hooks that it registered, as the last of its exit hooks.
+      # Arranges that a new process runs only the after_run hooks that it registers, as the last of its exit hooks.
       def start_process
         after_run_hooks.clear
         run_after_run_hooks_at_exit
@@ -102,7 +102,7 @@ module QATool
         (@seed ? ["--seed", @seed.to_s] : []) + @settings.list(:arguments)
       end
 
-      # In the order of Minitest.__run.
+      # Lists the classes in the order in which Minitest.__run would run them.
       def list_classes
         positions = runnables.each_with_index.to_h
         parallel, serial = runnables.shuffle.partition { |klass| order_of(klass) == :parallel }
@@ -123,7 +123,8 @@ module QATool
         end
       end
 
-      # Its tests come in any order, and nothing surrounds them, as the hooks of minitest-hooks would.
+      # Whether a class may be split over processes: its order is random, and nothing such as minitest-hooks wraps its
+      # run.
       def divisible?(klass)
         wrappers = %i[run run_suite with_info_handler].select { |name| klass.respond_to?(name) }
         %i[random parallel].include?(order_of(klass)) &&
@@ -156,7 +157,7 @@ module QATool
         filter === name || filter === "#{klass}##{name}" # rubocop:disable Style/CaseEquality
       end
 
-      # The class's own entry point, which minitest-hooks and others wrap.
+      # Runs tests through the class's own entry point, which minitest-hooks and others wrap.
       def run_class(klass, indexes)
         only = Only.new(indexes)
         # Minitest 5.16 and later do this themselves; before, a class's order hung on the classes before it.
@@ -167,7 +168,7 @@ module QATool
         end
       end
 
-      # There is no reader, and only the autorun hook, which qa holds back, would call them.
+      # Minitest's after_run hooks. It has no reader for them, and only autorun, which qa holds back, would call them.
       def after_run_hooks
         defined?(::Minitest::Runnable) ? ::Minitest.class_variable_get(:@@after_run) : []
       end

@@ -8,7 +8,7 @@ module QATool
   module Adapters
     # Runs RSpec's examples through its own groups and reporter, in the steps of RSpec::Core::Runner.
     class RSpec < Base
-      # Their after(:suite) hooks undo their own set-up, and look at nothing that a test did.
+      # Gems whose after(:suite) hooks only undo their own set-up, and look at nothing that a test did.
       CLEANUP_ONLY_GEMS = %r{/(?:webmock|vcr|rspec|capybara|test_prof|knapsack\w*)/}.freeze
       STATUSES = %i[passed failed pending].freeze
 
@@ -23,7 +23,7 @@ module QATool
         world.wants_to_quit ? [] : configuration.files_to_run.uniq.map { |file| Project.relative(file) }
       end
 
-      # RSpec gives up at the first file that does not load, so its `load` is wrapped to raise nothing.
+      # Loads the spec files. RSpec gives up at the first that does not load, so its `load` is wrapped to raise nothing.
       def load_files(files)
         loader = @loader
         configuration.instance_variable_set(:@files_to_run, files.map { |file| Project.absolute(file) })
@@ -132,7 +132,7 @@ module QATool
         @booting = false
       end
 
-      # The public `seed=` would also turn a defined order into a random one.
+      # Makes RSpec use qa's seed. The public `seed=` would also turn a defined order into a random one.
       def fix_seed
         adapter = self
         manager = configuration.ordering_manager
@@ -147,7 +147,7 @@ module QATool
         world.announce_filters if runnable?
       end
 
-      # In a defined order RSpec goes on to any group that an example has defined, and so can fail on it.
+      # Runs the groups that examples have defined. In a defined order RSpec runs them too, and so can fail on them.
       def run_late_groups(listed)
         groups = world.example_groups
         return unless groups.size > listed && world.ordered_example_groups.equal?(groups)
@@ -155,8 +155,8 @@ module QATool
         groups.drop(listed).each { |group| group.run(configuration.reporter) }
       end
 
-      # RSpec has no public way to run part of a group. It caches the filtered examples at two levels,
-      # and the outer cache decides whether a group's context hooks run.
+      # Restricts a group to these examples, for which RSpec has no public way. It caches the filtered examples at two
+      # levels, and the outer cache decides whether a group's context hooks run.
       def narrow(outermost, examples)
         chosen = examples.group_by(&:example_group)
         outermost.descendants.each do |group|
@@ -165,7 +165,7 @@ module QATool
         end
       end
 
-      # Suite hooks can be added, but not listed.
+      # Describes the first after(:suite) hook that may look at what tests did. RSpec has no public way to list them.
       def after_suite_hook
         places = configuration.instance_variable_get(:@after_suite_hooks).map { |hook| hook.block.source_location }
         file, line = places.compact.find { |path, _| Project.own?(path) || CLEANUP_ONLY_GEMS !~ path }

@@ -10,7 +10,7 @@ module QATool
         @own_files = Hash.new { |known, file| known[file] = (Project.relative(file) if file && Project.own?(file)) }
       end
 
-      # Call it after each test file, with all classes so far.
+      # Records which test file loaded each new class. Call it after each test file, with all classes so far.
       def note(classes, file)
         @test_files[file] = true
         classes.reverse_each do |klass|
@@ -20,7 +20,7 @@ module QATool
         end
       end
 
-      # Tests of another framework would be passed over in silence, so each file that has them is an error.
+      # Reports a load error for each file with tests of another framework, which would otherwise be skipped in silence.
       def reject_foreign(classes, framework, loader)
         methods = classes.flat_map { |klass| klass.instance_methods(false).map(&klass.method(:instance_method)) }
         methods.select! { |method| method.name.to_s.start_with?("test") }
@@ -31,7 +31,7 @@ module QATool
         end
       end
 
-      # Yields each range of `names` that one file defines, with its part of a catalog listing.
+      # Yields each range of `names` that one file defines, with the fields for `Catalog#add` that it knows.
       def each_test_group(klass, names)
         methods = names.map { |name| klass.instance_method(name) if klass.method_defined?(name) }
         places = methods.map { |method| method&.source_location || [] }
@@ -44,7 +44,7 @@ module QATool
 
       private
 
-      # A class runs as a whole, with the file that defines it, even if another one loaded or reopens it.
+      # The test file that a class runs with, as a whole: the one that defines it, even if another loaded or reopens it.
       def home(klass, methods, places)
         own = places.each_index.select { |index| methods[index]&.owner.equal?(klass) }
         files = own.map { |index| places[index].first }.uniq.map { |file| @own_files[file] }.compact
@@ -59,7 +59,7 @@ module QATool
         slices.map { |slice| slice.first..slice.last }
       end
 
-      # A test that a gem defines is placed at the project's file that has its class.
+      # The file and lines of some tests. A test that a gem defines is placed in the project's file that has its class.
       def location(places, home)
         file = @own_files[places.first.first]
         { file: file || home, origin: file || home, lines: places.map { |place| file ? place[1] : 0 } }

@@ -92,7 +92,7 @@ module QATool
         @classes.note(defined?(::Test::Unit::TestCase::DESCENDANTS) ? ::Test::Unit::TestCase::DESCENDANTS : [], file)
       end
 
-      # The AutoRunner reads test-unit.yml and the flags, and collects the tests, as in a native run.
+      # Builds the AutoRunner, which reads test-unit.yml and the flags, and collects the tests, as in a native run.
       def auto_runner
         runner = ::Test::Unit::AutoRunner.new(false)
         runner.prepare
@@ -108,7 +108,8 @@ module QATool
         runner.tap { runner.runner = ->(_) { delegate } }
       end
 
-      # A random `test_order` is drawn from `rand`. Tests must not find it seeded unless they seeded it.
+      # Seeds `rand`, from which a random `test_order` is drawn. Returns a lambda that undoes it, since tests must not
+      # find it seeded unless they seeded it.
       def seed_random
         chosen = Fork.chosen_seed
         srand(@seed)
@@ -126,7 +127,8 @@ module QATool
         @spans[suite.test_case] = first..(@catalog.size - 1)
       end
 
-      # Classes within one whose `startup` or `shutdown` does anything stay together, as do a class's own tests.
+      # A number that is equal for tests that must run in one process: those of one class, or of the classes nested in
+      # one that has its own `startup` or `shutdown`.
       def affinity(klass, suites)
         classes = suites.map(&:test_case).compact
         own_hooks = classes.find do |outer|
@@ -145,7 +147,7 @@ module QATool
         end
       end
 
-      # Each suite on the way to a test is kept, for its `startup` and `shutdown`.
+      # Copies the tree of suites with only these tests. Each enclosing suite is kept, for its `startup` and `shutdown`.
       def prune(entries, depth)
         original = entries.first.suites[depth]
         copy = original ? original.dup : ::Test::Unit::TestSuite.new
@@ -157,14 +159,14 @@ module QATool
         copy
       end
 
-      # The order was drawn when the tests were collected, with the seed of the first repetition.
+      # Shuffles tests for a later repetition. Their order was drawn at collection, with the first repetition's seed.
       def reorder(tests)
         return tests if @seed == @first_seed || tests.first.class.test_order != :random
 
         tests.sort_by { |test| Random.new(@seed + test.name.sum(32)).rand }
       end
 
-      # The hooks can be added, but not listed.
+      # Describes the first at_exit hook, if any. test-unit has no public way to list them.
       def at_exit_hook
         return unless defined?(::Test::Unit::AutoRunner)
 

@@ -2,8 +2,8 @@
 
 module QATool
   module BootCache
-    # Lists for qa the project's files that the suite reads, and those that it is about to write or remove.
-    # A change to one of the second kind is no save.
+    # A log for qa of the project's files that the suite reads, writes or removes. With it, qa does not mistake the
+    # suite's own writes for the user's saves.
     module AccessLog
       class << self
         def start(path)

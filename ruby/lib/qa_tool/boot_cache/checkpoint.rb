@@ -2,22 +2,22 @@
 
 module QATool
   module BootCache
-    # A copy of a loader that waits in the middle of its boot, and forks a loader for each run that qa starts
-    # from it. It ends when qa closes its channel.
+    # A fork of a loader that waits in the middle of its boot, and forks a new loader for each run that qa starts from
+    # it. It ends when qa closes its channel.
     class Checkpoint
       def initialize(loader, path)
         @loader = loader
         @channel = Channel.new(path)
       end
 
-      # Returns in this loader, and again in each that comes of the copy.
+      # Forks the checkpoint. It returns in this loader, and again in each loader that the checkpoint forks.
       def create(inputs)
         @loader.channel.flush
         OpenFiles.find
         OpenFiles.flush
         @seed = Fork.chosen_seed
         @on_child = Core::TRAP.call("CHLD", "DEFAULT")
-        # The copy is a grandchild, so that it is neither waited for nor killed with the run's processes.
+        # The checkpoint is a grandchild, so that it is neither waited for nor killed with the run's processes.
         parent = Fork::FORK.call
         parent ? report_created(parent, inputs) : resume(serve)
         Core::TRAP.call("CHLD", @on_child)
@@ -31,7 +31,7 @@ module QATool
         @loader.channel.send_message(:kept, inputs: inputs)
       end
 
-      # Returns only in a new loader, with the command that asked for it.
+      # Forks a loader for each command. It returns only in a new loader, with that command.
       def serve
         detach
         loop do
@@ -57,11 +57,11 @@ module QATool
           Core::EXIT.call(0)
         end
         @channel.take_ownership
-        # So that no run begins with a collection, which would copy every page.
+        # Collect here, so that no run begins with a collection, which would copy every page.
         GC.start
       end
 
-      # qa can wait only for children of its own.
+      # Writes a loader's exit status to a file and signals qa, which can wait only for its own children.
       def report_exit(status, command)
         File.binwrite(command[:ending], Json.generate([status.exitstatus, status.termsig]))
         Process.kill("CHLD", command.integer(:qa))

@@ -2,7 +2,7 @@
 
 module QATool
   module BootCache
-    # Sees which files Ruby code reads and writes, on the way to the methods that do it.
+    # Wraps Ruby's file methods, to record which files the suite reads and writes.
     module FileAccess
       WRITING = File::WRONLY | File::RDWR
       RECREATING = File::TRUNC | File::EXCL
@@ -24,7 +24,7 @@ module QATool
           observe(Kernel, :open) { |arguments| opening(*arguments) }
         end
 
-        # The method itself is the one to complain of a wrong argument.
+        # Calls an observer and ignores its errors, so that the wrapped method is the one to reject a wrong argument.
         def notify(observer, arguments)
           observer.call(arguments)
         rescue StandardError
@@ -63,7 +63,7 @@ module QATool
           AccessLog.writing(path, recreated) if path?(path)
         end
 
-        # A test's double would count being asked for its path.
+        # Whether an argument is a path. It goes by the class, since a test double would count a call of `to_path`.
         def path?(object)
           object.is_a?(String) || Core.class_name(object) == "Pathname"
         end

@@ -2,11 +2,11 @@
 
 module QATool
   module BootCache
-    # Finds what a boot has set up that only one run can use.
+    # Finds state that makes a boot unfit for a checkpoint, because only one run could use it.
     module Hazards
       @exit_hook = nil
 
-      # Mixed into Object, and into Kernel's singleton class.
+      # Records the project's exit hooks. It is mixed into Object and into Kernel's singleton class.
       module ExitHooks
         def at_exit(&hook)
           Hazards.note_exit_hook(hook)
@@ -25,7 +25,7 @@ module QATool
           @exit_hook = own_place(hook) if @exit_hook.nil?
         end
 
-        # A phrase that completes "the suite ...", or nil.
+        # Describes the first hazard with a phrase that completes "the suite ...". Nil if there is none.
         def find
           hook = @exit_hook || after_run_hooks.map { |block| own_place(block) }.compact.first
           return "sets an exit hook (#{hook})" if hook
@@ -33,7 +33,8 @@ module QATool
           ForkHazards.find || ("has a subprocess" if subprocess?)
         end
 
-        # The first run to end would close a connection for all. Active Record drops its own before a fork.
+        # Describes an open socket, which the first run to end would close for all. Call it after the `forking` event,
+        # at which Active Record drops its connections.
         def find_at_fork
           "opens a socket" unless (sockets - @inherited_sockets).empty?
         end

@@ -2,15 +2,15 @@
 
 module QATool
   module BootCache
-    # The files that a boot has loaded or read, each as it was just before, and those that it has written or
-    # removed, each as it left them. A kept boot stands for a fresh one only while they all stay so.
+    # The files that a checkpoint depends on, and it is valid only while they are unchanged. A file that the boot loaded
+    # or read is stamped just before that, and one that it wrote or removed is stamped as the boot left it.
     module Inputs
       STAT = File.method(:stat)
       VOLATILE = %w[/proc/ /sys/ /dev/].freeze
       @noted = nil
 
       class << self
-        # `scratch` is qa's own folder, which has the pipes of every run and of every kept boot.
+        # Starts recording. It ignores `scratch`, qa's own folder, which has the pipes of every run and checkpoint.
         def start(scratch)
           @ignored = [Project::TOOL, "#{scratch}/", *VOLATILE]
           @noted = {}
@@ -37,13 +37,13 @@ module QATool
           @unsent << [path, stamp(path, &:file?)]
         end
 
-        # What a boot makes `afresh`, such as an empty folder, tests must not find used by an earlier run.
-        # Anything else, such as a log, need only exist.
+        # Records a file that the boot wrote. One that it `recreated`, such as an empty folder, must stay unchanged, or
+        # tests would find what an earlier run left. Any other, such as a log, need only exist.
         def note_written(path, recreated)
           @written[path] ||= recreated if @noted && !path.start_with?(*@ignored)
         end
 
-        # What qa has not been told yet. A file that need only exist has no stamp.
+        # Returns the inputs that have not been sent to qa yet. A file that need only exist has no stamp.
         def take
           note_features
           written = @written.map { |path, recreated| [path, stamp(path) { recreated }] }
@@ -53,7 +53,7 @@ module QATool
 
         private
 
-        # Ruby has no hook for the loading of an extension.
+        # Records newly loaded features, since Ruby has no hook for the loading of an extension.
         def note_features
           $LOADED_FEATURES.drop(@features).each { |path| note(path) if path.start_with?("/") }
           @features = $LOADED_FEATURES.size

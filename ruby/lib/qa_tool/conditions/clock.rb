@@ -8,7 +8,7 @@ module QATool
       REALTIME = Process::CLOCK_REALTIME
       DAY = 86_400_000_000
 
-      # Loading takes long enough to carry the clock past the time of interest.
+      # Resets the clock before each file, because loading takes long enough to carry it past the chosen time.
       module Loading
         def loading(file)
           Clock.rewind
@@ -36,7 +36,7 @@ module QATool
           SET.call("FAKETIME", format("%+.6f", microseconds / 1e6))
         end
 
-        # The wall clock must follow a shift, and the monotonic clock must not.
+        # Whether libfaketime works: the wall clock must follow a shift, and the monotonic clock must not.
         def effective?
           shift(2 * DAY)
           lead = Core::CLOCK.call(REALTIME, :microsecond) - (@epoch + Core.now)

@@ -27,7 +27,7 @@ module QATool
 
         private
 
-        # Requiring the library here could activate a gem.
+        # Runs the block once the suite has loaded `socket`. Requiring that library here could activate a gem.
         def when_sockets_load
           return yield if sockets?
 

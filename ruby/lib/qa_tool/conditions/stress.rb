@@ -2,9 +2,10 @@
 
 module QATool
   module Conditions
-    # Signs a worker up to be paused by qa. A pause holds up all its threads alike, so some also start late.
+    # Registers a worker for qa to pause at random. A pause delays all its threads alike, so some threads also start
+    # late.
     module Stress
-      # For each test, so that one with thousands of threads still ends.
+      # The most threads to delay in one test, so that a test with thousands of threads still ends.
       MAX_LATE_THREADS = 8
       MAX_LATENESS = 200_000
 
@@ -25,8 +26,8 @@ module QATool
           @trace.enable
         end
 
-        # The thread stays runnable: a test may rightly wait for it to sleep. Chance comes from the clock,
-        # since `rand` is the suite's.
+        # Delays about half of all new threads. It spins, because a test may rightly wait for the thread to sleep.
+        # Randomness comes from the clock, since `rand` is the suite's.
         def delay_thread
           now = Core.now
           return if now.hash.even? || (@late_threads += 1) > MAX_LATE_THREADS

@@ -2,7 +2,8 @@
 
 module QATool
   module Conditions
-    # qa has set TZ, but a Ruby that cannot find the zone's rules uses UTC without a word.
+    # Checks that the time zone took effect. qa has set TZ, but a Ruby that cannot find the zone's rules silently uses
+    # UTC.
     module Zone
       def self.apply(loader)
         samples = loader.settings.integers(:zone_offsets).each_slice(2)

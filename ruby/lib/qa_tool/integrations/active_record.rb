@@ -13,7 +13,8 @@ module QATool
       @hooked = false
       @trace = nil
 
-      # Prepended to the connection pool, whose public callbacks all come after it has connected.
+      # Redirects and claims a database before a pool connects. The pool's public callbacks all come after it has
+      # connected.
       module Connecting
         def new_connection
           Copies.redirect(db_config) if respond_to?(:db_config)
@@ -22,7 +23,8 @@ module QATool
         end
       end
 
-      # Prepended to Migration's singleton class. Rails reloads a stale schema here, in a subprocess.
+      # Wraps the place where Rails reloads a stale schema in a subprocess. It is prepended to Migration's singleton
+      # class.
       module SchemaUpkeep
         def maintain_test_schema!
           # Its databases are not known until it has loaded.
@@ -63,7 +65,7 @@ module QATool
           Claims.start(channel)
         end
 
-        # A phrase for ForkHazards, or nil. Active Record drops its connections in a fork.
+        # Describes a connection that a fork would lose, or returns nil. Active Record drops its connections in a fork.
         def fork_hazard
           pools = Configurations.pools.select(&:connected?)
           return "holds an in-memory database" if pools.any? { |pool| Database.of_pool(pool).in_memory? }
@@ -73,7 +75,8 @@ module QATool
 
         private
 
-        # A helper may call on Migration before anything has loaded Base, so no load hook is early enough for it.
+        # Patches Active Record as its files load. A helper may use Migration before Base is loaded, which is too early
+        # for any load hook.
         def module_ended(point)
           path = point.path
           hook_connections if path.end_with?("/active_support/lazy_load_hooks.rb")

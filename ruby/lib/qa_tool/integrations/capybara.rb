@@ -2,8 +2,8 @@
 
 module QATool
   module Integrations
-    # Notices tests that drive a browser. Its server is a thread, which no child could inherit, so qa
-    # runs them in the workers themselves, and each starts one server and one browser.
+    # Detects tests that drive a browser. Capybara's server is a thread, which no child could inherit, so qa runs such
+    # tests in the workers themselves, and each starts one server and one browser.
     module Capybara
       class << self
         def add_suite_info(info)

@@ -4,12 +4,12 @@ require_relative "parallel_tests/env_reads"
 
 module QATool
   module Integrations
-    # What a suite may expect of the parallel_tests gem, beyond its variables.
+    # Provides what a suite expects of the parallel_tests gem, apart from its environment variables.
     module ParallelTests
       OPTIONS_FILE = ".rspec_parallel"
       @worker_pid = nil
 
-      # Mixed into RSpec's options. As with parallel_tests, the file stands in for `.rspec`.
+      # Makes RSpec read `.rspec_parallel` in place of `.rspec`, as parallel_tests does.
       module Options
         private
 
@@ -18,14 +18,14 @@ module QATool
         end
       end
 
-      # Mixed into RSpec's formatter loader. qa's report and archive do the work of the gem's loggers.
+      # Keeps RSpec from adding the gem's loggers, whose work qa's report and archive do.
       module Loggers
         def add(formatter, *)
           super unless formatter.to_s.start_with?("ParallelTests::")
         end
       end
 
-      # Prepended to Object's singleton class. It may have been only a logger that loaded the gem.
+      # Loads the gem when the suite first names it, since natively it may have been a logger that loaded it.
       module OnDemand
         def const_missing(name)
           return super unless name == :ParallelTests && require("parallel_tests")
@@ -38,8 +38,8 @@ module QATool
         end
       end
 
-      # Prepended to the gem's module. A worker is off qa's list while it runs its exit hooks, and would
-      # stop waiting with one other still at work.
+      # Makes the gem count this worker as running. A worker is off qa's list while it runs its exit hooks, and would
+      # otherwise stop waiting while one other is still at work.
       module Waiting
         def number_of_running_processes
           (pids.all.to_a | [ParallelTests.worker_pid]).size
@@ -63,7 +63,7 @@ module QATool
           @options_file
         end
 
-        # A suite may run RSpec inside its examples.
+        # Stops using the options file, because a suite may run RSpec inside its examples.
         def loaded
           @options_file = false
         end

@@ -6,9 +6,9 @@ require_relative "rails/memos"
 
 module QATool
   module Integrations
-    # What a Rails app needs beyond its databases.
+    # Support for Rails apps, apart from their databases.
     module Rails
-      # With this many, loading the fixtures takes longer than a typical file's tests.
+      # The number of fixture sets from which loading them takes longer than a typical file's tests.
       MANY_FIXTURE_SETS = 20
 
       class << self
@@ -20,12 +20,12 @@ module QATool
           defined?(::Rails.env) ? ::Rails.env.to_s : "test"
         end
 
-        # As `rails test` does. The helper's `||=` would run the tests on a shell's development database.
+        # Sets RAILS_ENV as `rails test` does. The helper's `||=` would run the tests on a shell's development database.
         def boot(settings)
           ENV["RAILS_ENV"] = "test" if settings[:framework] == "minitest" && File.file?("config/application.rb")
         end
 
-        # An app that has not needed it yet has not read its database.yml either.
+        # Loads Active Record, because an app that has not needed it yet has not read its database.yml either.
         def load_active_record
           ::ActiveRecord.const_get(:Base) if application&.initialized? && defined?(::ActiveRecord::Railtie)
         rescue StandardError, LoadError

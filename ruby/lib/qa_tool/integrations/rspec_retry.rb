@@ -2,10 +2,11 @@
 
 module QATool
   module Integrations
-    # rspec-retry runs an example again inside an around hook, where RSpec's reporter does not see it.
-    # This records each failed attempt, so that a pass on retry shows as flaky.
+    # Records each attempt that fails under rspec-retry, so that a pass on retry shows as flaky. The gem runs an example
+    # again inside an around hook, where RSpec's reporter does not see it.
     module RSpecRetry
-      # Prepended to RSpec's examples. The gem calls this before each attempt.
+      # Records a failed attempt. It is prepended to RSpec's examples, and the gem calls this method before each
+      # attempt.
       module Attempts
         def clear_exception
           RSpecRetry.record(exception) if exception && equal?(::RSpec.current_example)

@@ -2,15 +2,15 @@
 
 module QATool
   module Integrations
-    # Every process saves the coverage that it added. The one that concludes the run adds them all to
-    # Ruby's own result, so SimpleCov reports and judges once, as it would after a serial run.
+    # Merges SimpleCov's coverage over processes. Each saves the counts that it added. The loader that finishes the run
+    # adds them all to Ruby's own result, so SimpleCov reports and checks its minimum once, as after a serial run.
     module SimpleCov
       DUMP = Marshal.method(:dump)
       WRITE = IO.method(:binwrite)
       RENAME = File.method(:rename)
       @baseline = nil
 
-      # Prepended to Coverage's singleton class.
+      # Adds the other processes' counts to the result. It is prepended to Coverage's singleton class.
       module Merged
         def result(*)
           SimpleCov.merge_into(super)
@@ -29,7 +29,7 @@ module QATool
           @baseline = counts
         end
 
-        # Ruby sets the counts to zero in a fork.
+        # Takes a new baseline, since Ruby sets the counts to zero in a fork.
         def forked
           @baseline = counts if @baseline && ::SimpleCov.running
         end
@@ -62,7 +62,7 @@ module QATool
           @peek.call.select { |file, _| @wanted[file] }.map { |file, hits| [file, portable(hits)] }.to_h
         end
 
-        # Method coverage is keyed by classes, which may have no name to be marshalled by.
+        # Makes counts fit for Marshal. Method coverage is keyed by classes, which may have no name.
         def portable(hits)
           return hits unless hits.is_a?(Hash) && hits[:methods]
 
@@ -81,7 +81,7 @@ module QATool
         end
       end
 
-      # It reports only in the process that started it.
+      # SimpleCov reports only in the process that started it.
       Lifecycle.on(:resumed) { ::SimpleCov.pid = Core::PID.call if defined?(::SimpleCov.pid) && ::SimpleCov.pid }
       Lifecycle.on(:loaded) { |loader| start(loader.settings[:folder]) }
       Lifecycle.on(:forked) { forked }

@@ -4,9 +4,9 @@ require_relative "../hooks"
 
 module QATool
   module Integrations
-    # Calls the hooks that the suite set with `QA` and with Rails' `parallelize_setup` and its kin.
+    # Calls the hooks that the suite set with `QA`, and with Rails' `parallelize_setup` and related methods.
     module SuiteHooks
-      # Rails' own would give the databases other names, and empty them.
+      # The file of Rails' own hooks, which are skipped because they would rename the databases and empty them.
       RAILS_DATABASE_HOOKS = "/active_record/test_databases.rb"
       @ready_to_fork = false
 
@@ -27,7 +27,8 @@ module QATool
           before_fork
         end
 
-        # A worker that booted by itself calls both hooks, so that they always come in pairs.
+        # Calls the after_fork hooks. A worker that booted by itself calls before_fork first, so that they come in
+        # pairs.
         def start_worker
           before_fork
           # Rails counts its workers from 0.

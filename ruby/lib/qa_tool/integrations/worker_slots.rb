@@ -2,7 +2,8 @@
 
 module QATool
   module Integrations
-    # The worker numbers that this run holds. They start at 1 unless another run in the checkout has that.
+    # The worker numbers that this run holds. They start at 1, unless another run in the same checkout holds that
+    # number.
     module WorkerSlots
       READ = File.method(:binread)
 
@@ -24,22 +25,22 @@ module QATool
           @own = ENV.fetch("QA_WORKER").to_i
         end
 
-        # Only the first until the run is prepared.
+        # The numbers of all this run's workers. Until the run is prepared, it has only the first.
         def all
           READ.call("#{scratch}/numbers").scan(/\d+/).map(&:to_i)
         end
 
-        # Counting from 1 within this run.
+        # This worker's position within the run, counting from 1.
         def position
           all.index(own) + 1
         end
 
-        # Another run came first, and may be using what a lone run would.
+        # Whether another run started first, and may be using the suite's own databases and folders.
         def secondary?
           all.first != 1
         end
 
-        # Nothing has to be kept apart, so all stays where the native runner has it.
+        # Whether this is the only worker of the only run, which can use the same databases and folders as a native run.
         def alone?
           all == [1]
         end

@@ -6,8 +6,8 @@ require_relative "log"
 
 module QATool
   module Probes
-    # Tells qa which lines ran in each stretch of a process's life: each test, the hooks between tests, and the
-    # rest, which all tests share.
+    # Records which lines ran in each interval of a process's life: each test, the hooks between tests, and the rest,
+    # which all tests share.
     module Coverage
       # Marks where a unit's hooks begin and end.
       module Units
@@ -21,7 +21,7 @@ module QATool
         end
       end
 
-      # Hooks run only where a class or group begins, so most tests need just one look at the counts.
+      # Marks the start of a class or group. Hooks run only there, so most tests need just one read of the counts.
       module Groups
         def enter(*)
           Coverage.expect_hooks
@@ -51,7 +51,7 @@ module QATool
           @after_hooks = true
         end
 
-        # Ends a stretch. `during` says what it was, or is the index of its test.
+        # Records the lines that ran since the last call. `during` is the kind of interval, or the index of its test.
         def end_interval(during)
           return unless Multiplexer.possible?
 
@@ -71,7 +71,7 @@ module QATool
           @counts.added(Multiplexer.peek)
         end
 
-        # These files may run, and no count will show it.
+        # Records files that may run without any count showing it.
         def uncounted(paths)
           paths = paths.select { |path| path.start_with?("/") && !path.start_with?(Project::TOOL) }
           paths = paths.reject { |path| Project.installed?(path) }.map { |path| Project.relative(path) }
@@ -105,13 +105,14 @@ module QATool
           @after_hooks = false
         end
 
-        # Ruby sets the counts to zero in a fork.
+        # Takes a new baseline, since Ruby sets the counts to zero in a fork.
         def forked
           @counts.added(Multiplexer.peek) if Multiplexer.possible?
           Subprocesses.any?
         end
 
-        # Some files are loaded before counting starts, from compiled code, or from outside the project.
+        # Finds files that have no counts: those loaded before counting started, from compiled code, or from outside the
+        # project.
         def check_features(result)
           return if @features == $LOADED_FEATURES.size
 
@@ -120,7 +121,7 @@ module QATool
           uncounted(features.reject { |path| result.key?(path) && Project.own?(path) })
         end
 
-        # A file that is loaded again gets new counts, and the code that it had before is no longer counted.
+        # Detects reloaded files. Such a file gets new counts, and the code that it had before is not counted any more.
         def trace_loading
           return unless TracePoint.method_defined?(:instruction_sequence)
 
@@ -138,7 +139,7 @@ module QATool
           @log.record(:foreign_names, ForeignNames.find)
         end
 
-        # Where the suite has SimpleCov, its filters and `track_files` say which files are reported.
+        # Records the files that the suite's SimpleCov would report, by its filters and `track_files`.
         def report_simplecov_files
           return unless defined?(::SimpleCov) && ::SimpleCov.respond_to?(:running) && ::SimpleCov.running
 

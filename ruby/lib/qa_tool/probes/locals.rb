@@ -6,13 +6,13 @@ end
 
 module QATool
   module Probes
-    # Notes the local variables on the stack wherever an exception is raised, and turns them into text
-    # if it comes to be reported. None of the project's code is called before the verdict is in.
+    # Captures the local variables on the stack wherever an exception is raised, and turns them into text if it is
+    # reported. None of the project's code is called before the test's outcome is known.
     module Locals
       NO_FIDDLE = "failures show few local variables, because Fiddle %s. " \
                   "--errors-capture-locals finds them in a slower way, and =false turns them off."
 
-      # RSpec collects these failures without raising them.
+      # Captures the failures that RSpec's `aggregate_failures` collects without raising them.
       module Aggregation
         def call(failure, *)
           Locals.note(failure)
@@ -31,7 +31,7 @@ module QATool
           Backtrace.locals = self
         end
 
-        # Only now is it known which version of Fiddle the suite may want for itself.
+        # Chooses the reader after loading, when it is known which version of Fiddle the suite wants for itself.
         def finish_loading
           @captures.reader = @reader = reader
           ::RSpec::Expectations::FailureAggregator.prepend(Aggregation) if aggregates?
@@ -71,7 +71,8 @@ module QATool
           nil
         end
 
-        # At a timeout there is no time to call `inspect`, and only the running thread can be read.
+        # Captures a thread's variables at a timeout. There is no time to call `inspect`, and only the running thread
+        # can be read.
         def capture_thread(thread)
           return [] unless @reader && thread.equal?(Thread.current)
 
@@ -82,7 +83,8 @@ module QATool
           defined?(::RSpec::Expectations) && ::RSpec::Expectations.const_defined?(:FailureAggregator)
         end
 
-        # The first pass only finds the secrets, and the objects that have an `inspect` of their own.
+        # Turns the variables into text. The first pass only finds the secrets, and the objects that have their own
+        # `inspect`.
         def inspect_values(captures)
           first_pass = Inspector.new
           captures.each { |capture| capture.each_scope { |scope| first_pass.variables(scope) } }
@@ -91,7 +93,7 @@ module QATool
           captures.each { |capture| capture.inspect_with(inspector) }
         end
 
-        # A test that collects garbage expects its objects to go, and they must not be held here.
+        # Releases the captures when a test collects garbage, since it expects its objects to be freed.
         def release_before_collections
           { GC.singleton_class => :start, GC => :garbage_collect,
             ObjectSpace.singleton_class => :garbage_collect }.each do |owner, name|

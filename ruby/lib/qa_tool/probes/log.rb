@@ -2,8 +2,8 @@
 
 module QATool
   module Probes
-    # A file that all of a run's processes append to, and qa reads as it grows. Each record is one
-    # write, so records never mix, and a process that is killed has lost none.
+    # A probe's log file, which all of a run's processes append to and qa reads as it grows. Each record is one write,
+    # so records never mix, and a process that is killed has lost none.
     class Log
       def initialize(settings, name)
         @write = Core::OPEN.call("#{settings[:folder]}/#{name}", "ab").method(:syswrite)

@@ -4,11 +4,12 @@ require_relative "stages"
 
 module QATool
   module Probes
-    # Notes the main thread's stack whenever qa asks, which it does only while that thread is on a CPU.
+    # Samples the main thread's stack on a signal from qa, which sends it only while that thread is on a CPU.
     module Samples
-      # Ignored by default, so it cannot kill a process that has called `exec`.
+      # The signal for a sample. It is ignored by default, so it cannot kill a process that has called `exec`.
       SIGNAL = "URG"
-      # Signals queue up during a long call into C, and the first of them has accounted for all of it.
+      # The least CPU time between samples. Signals queue up during a long call into C, and the first accounts for all
+      # of it.
       SHORTEST_MICROSECONDS = 200
       DEEPEST = 600
 
@@ -29,7 +30,7 @@ module QATool
           Lifecycle.on(:forked) { reset }
         end
 
-        # A signal that was already on its way would end this wait early.
+        # Ignores the signal during `ConditionVariable#wait`, which a signal that was already sent would end early.
         def without_sampling(_receiver, _arguments)
           handler = Core::TRAP.call(SIGNAL, "IGNORE") if Thread.current.equal?(Thread.main)
           drain_signals if handler && RUBY_VERSION < "2.6"
@@ -40,7 +41,8 @@ module QATool
 
         private
 
-        # These Rubies hand signals over by way of another thread, but wait for it when they signal themselves.
+        # Waits for pending signals. Rubies before 2.6 deliver them through another thread, but wait for it when they
+        # signal themselves.
         def drain_signals
           handler = Core::TRAP.call("WINCH") { nil }
           Core::KILL.call("WINCH", Core::PID.call)
@@ -51,13 +53,14 @@ module QATool
           Core::CLOCK.call(Process::CLOCK_THREAD_CPUTIME_ID, :microsecond)
         end
 
-        # The first sample also stands for the time after the last, which a short life would lose.
+        # Starts sampling in a fork. The first sample also counts for the time after the last, which a short process
+        # would lose.
         def reset
           @accounted = cpu_time
           @least = @interval
         end
 
-        # Each sample weighs the CPU time since the one before, which a busy machine does not stretch.
+        # Records a sample, weighted by the CPU time since the one before, which a busy machine does not inflate.
         def take
           spent = cpu_time - @accounted
           return if spent < SHORTEST_MICROSECONDS
@@ -69,7 +72,8 @@ module QATool
           nil # The test must not hear of it.
         end
 
-        # Outermost first. Whatever lies beyond the project's outermost frame only called the test.
+        # The frames' names, outermost first. Frames outside the project's outermost one only called the test, and are
+        # dropped.
         def stack(locations)
           names = []
           through_own = nil

@@ -4,7 +4,8 @@ require_relative "log"
 
 module QATool
   module Probes
-    # Tells journals what this process is doing: booting, loading a file, running a test, or waiting for qa.
+    # Records in the probes' logs what this process is doing: booting, loading a file, running a test, or waiting for
+    # qa.
     module Stages
       @logs = []
       @worker = nil
@@ -31,7 +32,7 @@ module QATool
         end
       end
 
-      # Marks the wait for a fork, and its end, which it may not live to tell.
+      # Marks the wait for a fork, and records the fork's end, since a killed fork cannot.
       module Reaping
         def reap(pid, *)
           Thread.current.equal?(Thread.main) ? Stages.during(:idle) { super } : super
@@ -41,7 +42,8 @@ module QATool
       end
 
       class << self
-        # The boot began before any probe could say so, at least as long ago as the CPU time that it has taken.
+        # Adds a log, and records the boot in it. The boot began before any probe, so its start is estimated from the
+        # CPU time.
         def report_to(log)
           @logs << log
           start = Core.now - Core::CLOCK.call(Process::CLOCK_PROCESS_CPUTIME_ID, :microsecond)
@@ -57,7 +59,8 @@ module QATool
           @stage.first == :test
         end
 
-        # A worker's set-up ends with its first wait.
+        # Records a stage for the time of the block. In a worker, :between follows, since its set-up ends with its first
+        # wait.
         def during(stage, detail = "")
           outer = @worker ? [:between, ""] : @stage
           enter(stage, detail)

@@ -5,11 +5,11 @@ require_relative "stages"
 
 module QATool
   module Probes
-    # Notes when things begin and end on each thread. It is qa that pairs them up, and ends those that never do.
+    # Records when slices of work begin and end on each thread. qa pairs the records up, and ends slices that never end.
     module Trace
       LONGEST_TEXT = 2000
 
-      # An example that has no description gets one as it runs.
+      # Records the description that an example without one gets as it runs.
       module Labelling
         def finish(_status, _failure = nil, label = nil, *)
           Stages.record(:labelled, label) if label

@@ -5,7 +5,7 @@ require_relative "values/parameter"
 
 module QATool
   module Probes
-    # For `qa values --check`: notes which kinds of argument the tests pass to some methods.
+    # Records which kinds of argument the tests pass to chosen methods, for `qa values --check`.
     #
     # It traces, and so leaves the methods' owners, arities and backtraces as they are.
     module Values
@@ -16,14 +16,14 @@ module QATool
           @log = Log.new(settings, "arguments")
           @files = read("#{settings[:folder]}/watched")
           @by_path = Hash.new { |known, path| known[path] = @files[real(path)] }
-          # What the suite calls as it loads, no test has passed in.
+          # Calls that are made while the suite loads do not count, since no test made them.
           Lifecycle.on(:worker_starting) { @testing = true }
           can_target? ? trace_as_compiled : trace_every_call
         end
 
         private
 
-        # By file, then by the line and name of their method.
+        # Reads the parameters to observe, keyed by file and then by the line and name of their method.
         def read(list)
           commands = File.binread(list).each_line("\n").map { |line| Command.new(line) }
           commands.each_with_index.with_object({}) do |(command, index), files|
@@ -38,8 +38,8 @@ module QATool
           nil
         end
 
-        # From Ruby 2.6 a trace can be aimed at one method, if it is there when the file is compiled. A gemspec
-        # may have loaded the file already.
+        # Whether traces can target single methods. That needs Ruby 2.6, and files that are still to be compiled: a
+        # gemspec may have loaded one already.
         def can_target?
           TracePoint.method_defined?(:instruction_sequence) && $LOADED_FEATURES.none? { |path| @by_path[path] }
         end
@@ -52,7 +52,8 @@ module QATool
           end
         end
 
-        # A trace also covers the methods that are defined within its target.
+        # Traces the wanted methods within compiled code. A trace also covers the methods that are defined within its
+        # target.
         def trace_in(code, methods)
           wanted = methods[[code.first_lineno, code.label.to_sym]]
           return code.each_child { |child| trace_in(child, methods) } unless wanted

@@ -3,15 +3,15 @@
 module QATool
   module Adapters
     class Minitest < Base
-      # Where qa steps into Minitest for want of a public hook.
+      # The patches to Minitest, for which it has no public hooks.
       module Interception
-        # Natively these print the report; the verdict is qa's too.
+        # The reporters that print the report and decide the verdict natively. qa does both.
         CONSOLE_REPORTERS = %w[Minitest::SummaryReporter Minitest::ProgressReporter Rails::TestUnitReporter].freeze
 
         class << self
           attr_accessor :body, :flag_parser, :reporter
 
-          # minitest/autorun would run every test again at exit. It cannot be turned off beforehand, as the
+          # Keeps minitest/autorun from running every test again at exit. It cannot be turned off beforehand, as the
           # project must be the one to load Minitest, so its `at_exit` calls the block instead.
           def hold_autorun(&substitute)
             @held = false
@@ -23,7 +23,7 @@ module QATool
             Object.send(:private, :at_exit)
           end
 
-          # Returns whether autorun was held back.
+          # Restores `at_exit`, and returns whether autorun was held back.
           def release_autorun
             Object.send(:remove_method, :at_exit)
             # rubocop:disable Style/ClassVars
@@ -47,13 +47,13 @@ module QATool
             end
           end
 
-          # Only the first call is qa's: a suite may call Minitest.run itself.
+          # Returns the block of `within_run`, only once, because a suite may call Minitest.run itself.
           def take_body
             body.tap { self.body = nil }
           end
         end
 
-        # Prepended to Minitest's singleton class.
+        # Takes over the steps of Minitest.run. It is prepended to Minitest's singleton class.
         module Run
           def process_args(*)
             Interception.body ? Interception.flag_parser.call { super } : super
@@ -74,7 +74,7 @@ module QATool
             end
           end
 
-          # Minitest before 5.10 tells no reporter that a test is about to run.
+          # Announces a test, because Minitest before 5.10 tells no reporter that one is about to run.
           def run_one_method(klass, name)
             Interception.reporter&.announce(klass, name)
             super

@@ -3,7 +3,7 @@
 module QATool
   module Adapters
     class Minitest < Base
-      # The reporter that test classes are given. It tells the recorder, and any reporters of plugins.
+      # The reporter that test classes are given. It passes results to the recorder and to the reporters of plugins.
       class Reporter
         attr_writer :recorder
 
@@ -48,7 +48,7 @@ module QATool
           record_in_plugins(result)
         end
 
-        # A plugin's reporter can fail a run in which every test passed.
+        # Has the plugins report, and records an error if one of them fails a run in which every test passed.
         def finish_process
           return unless @used
 
@@ -94,7 +94,7 @@ module QATool
           @recorder.finish(status, (failure_of(result) unless status == :pass))
         end
 
-        # minitest-hooks reports a failed before_all or after_all as a result of that name.
+        # Records a failed before_all or after_all, which minitest-hooks reports as a result of that name.
         def record_hook(status, result)
           return if status == :pass
 
@@ -107,7 +107,7 @@ module QATool
           @recorder.finish(:omit, Failure.plain("Minitest::Skip", "#{@klass.name} chose not to run it"))
         end
 
-        # Minitest goes by a test's first failure.
+        # The status for a test's first failure, which is the one that Minitest goes by.
         def status_of(failure)
           case failure
           when nil then :pass

@@ -3,8 +3,8 @@
 module QATool
   module Adapters
     class RSpec < Base
-      # Where qa steps into RSpec for want of a public hook. Each patch leaves alone any other
-      # configuration than the run's own, since some suites run RSpec inside their examples.
+      # The patches to RSpec, for which it has no public hooks. Each leaves alone any other configuration than the run's
+      # own, since some suites run RSpec inside their examples.
       module Interception
         class << self
           attr_reader :adapter
@@ -21,8 +21,8 @@ module QATool
           end
         end
 
-        # qa's report replaces those of the formatters. A formatter's file would be overwritten by every
-        # worker, and opening it empties it, so that must be stopped before it is made.
+        # Disables RSpec's formatters, whose reports qa's replaces. Every worker would overwrite a formatter's file, and
+        # opening the file empties it, so such a formatter is never made.
         module Formatters
           BUILT_IN = /\A(?:[pdhjf]|progress|doc\w*|html|json|failures|RSpec::Core::Formatters::\w+)\z/.freeze
 
@@ -54,7 +54,7 @@ module QATool
           end
         end
 
-        # Formatters hear of an error outside an example only as text.
+        # Gets the exception of an error outside an example, which formatters receive only as text.
         module Errors
           def notify_non_example_exception(exception, context)
             return super unless Interception.ours?(self)
@@ -64,7 +64,7 @@ module QATool
           end
         end
 
-        # RSpec would take a byte order mark, and the option that it hides, for a file name and drop it.
+        # Strips a byte order mark from .rspec. RSpec would take it and the first option for a file name, and drop them.
         module OptionsFile
           private
 

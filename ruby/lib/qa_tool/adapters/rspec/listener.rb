@@ -3,7 +3,7 @@
 module QATool
   module Adapters
     class RSpec < Base
-      # Hears outcomes from RSpec's reporter, which has the last word on them, and tells the recorder.
+      # Passes outcomes to the recorder from RSpec's reporter, whose outcomes are final, unlike those that hooks see.
       class Listener
         NOTIFICATIONS = %i[
           example_group_started example_group_finished example_started example_passed example_pending example_failed
@@ -114,7 +114,7 @@ module QATool
           recorder.finish(status, failure, label)
         end
 
-        # Where system specs put the path of their screenshot.
+        # Appends RSpec's extra failure lines to the message. System specs put the path of their screenshot there.
         def add_extra_lines(exception, lines)
           lines = Array(lines).map { |line| Json.text(line.to_s).strip }.reject(&:empty?)
           exception[:message] = [exception[:message].rstrip, "", *lines].join("\n") unless lines.empty?

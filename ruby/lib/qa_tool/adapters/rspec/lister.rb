@@ -32,7 +32,8 @@ module QATool
           @listener.span(group, first..(@catalog.size - 1))
         end
 
-        # Its examples come in any order, and share no set-up. Hooks can be added, but not listed.
+        # Whether a group may be split over processes: its order is random, and it has no context hooks. RSpec has no
+        # public way to list hooks.
         def divisible?(group)
           registry = ::RSpec.configuration.ordering_registry
           order = group.metadata.fetch(:order, :global)

@@ -3,9 +3,9 @@
 module QATool
   module Adapters
     class TestUnit < Base
-      # Hears from test-unit's mediator, and makes one result of all the faults of a test.
+      # Listens to test-unit's mediator, and makes one result of all the faults of a test.
       class Listener
-        # The gravest first. A notification leaves the test a pass.
+        # The status for each kind of fault, the most severe first. A notification leaves the test a pass.
         STATUSES = { "Test::Unit::Error" => :error, "Test::Unit::Failure" => :fail,
                      "Test::Unit::Pending" => :todo, "Test::Unit::Omission" => :omit }.freeze
         CLASSES = { fail: "Test::Unit::AssertionFailedError", todo: "Test::Unit::PendedError",

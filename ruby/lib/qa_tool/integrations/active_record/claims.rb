@@ -3,8 +3,9 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # A worker claims each database before it connects. That covers those that qa did not copy, such as
-      # one that a hook or test sets up. qa answers only if no other worker has it; otherwise it ends this one.
+      # Keeps two workers from sharing a database that qa did not copy, such as one that a hook or test sets up. A
+      # worker claims each before it connects. qa answers only if no other worker has it, and otherwise ends this
+      # worker.
       module Claims
         @channel = nil
         @claimed = {}

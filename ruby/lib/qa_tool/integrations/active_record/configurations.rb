@@ -3,9 +3,9 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # Finds the suite's databases, without being what loads Active Record.
+      # Finds the suite's database configurations and pools, without causing Active Record to load.
       module Configurations
-        # The last is what Active Record calls it where nothing names an environment.
+        # The names of test environments. `default_env` is Active Record's name where nothing names an environment.
         TEST_ENVIRONMENT = /(?:\A|[_-])test|\A(?:ci|default_env)\z/.freeze
         @numbered = {}
 
@@ -27,7 +27,7 @@ module QATool
             pools.select { |pool| Database.of_pool(pool).identity == database.identity }
           end
 
-          # Active Record's own objects, for every pool and all that database.yml has for this environment.
+          # Active Record's configurations for every pool, and all that database.yml has for this environment.
           def all
             (pools.select { |pool| pool.respond_to?(:db_config) }.map(&:db_config) + declared).uniq
           end
@@ -36,7 +36,8 @@ module QATool
             everywhere.select(&:for_current_env?)
           end
 
-          # A pool that was given its settings directly counts as this environment's, wherever they point.
+          # Whether a database is meant for tests. Its environment's name is not enough, since a pool that was given its
+          # settings directly counts as this environment's, wherever they point.
           def for_tests?(database)
             same = everywhere.map { |config| Database.of(config) }.select { |one| one.identity == database.identity }
             TEST_ENVIRONMENT =~ database.environment.to_s &&
@@ -47,7 +48,7 @@ module QATool
             pool.connections.any? { |connection| connection.open_transactions.positive? }
           end
 
-          # Leaves alone what could not be had again by connecting.
+          # Disconnects the pools, except those that would lose an in-memory database or an open transaction.
           def disconnect
             pools.each do |pool|
               pool.disconnect! if pool.connected? && !Database.of_pool(pool).in_memory? && !in_transaction?(pool)
@@ -61,7 +62,7 @@ module QATool
             for_worker(1, database).identity != for_worker(2, database)&.identity
           end
 
-          # What a Rails app's database.yml makes of this database in the worker with that number.
+          # The database that a Rails app's database.yml names in place of this one, for the worker with that number.
           def for_worker(number, database)
             return unless Rails.application && declared.any? { |config| config.name == database.name }
 
@@ -82,7 +83,7 @@ module QATool
             configs.select { |config| config.respond_to?(:configuration_hash) }
           end
 
-          # Up to Rails 7.0 each role may have a handler of its own.
+          # All connection handlers. Up to Rails 7.0 each role may have its own.
           def handlers
             base = ::ActiveRecord::Base
             owner = [::ActiveRecord, base].find { |one| one.respond_to?(:legacy_connection_handling) }

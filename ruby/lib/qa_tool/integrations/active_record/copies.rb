@@ -3,10 +3,10 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # Decides when a process leaves the suite's own databases for copies.
+      # Decides when a process switches from the suite's own databases to copies.
       #
-      # A lone worker uses the suite's own. Several use copies, which the first loader makes from what its
-      # boot left. A run that finds another under way only reads the suite's own: even its boot is on a copy.
+      # A lone worker uses the suite's own databases. Several use copies, which the first loader makes after its boot. A
+      # secondary run only reads the suite's own databases, so even its boot is on a copy.
       module Copies
         @enabled = false
         # Which boot this process is in, if any: the run's :first or a :later one.
@@ -25,7 +25,7 @@ module QATool
             @enabled && database.copyable? && (Redirects.copy?(database) || Configurations.for_tests?(database))
           end
 
-          # Call it before each connection.
+          # Points a configuration at this process's database. Call it before each connection.
           def redirect(config)
             @boot ? redirect_boot([config, *Configurations.declared]) : Redirects.apply(config)
           end
@@ -67,7 +67,7 @@ module QATool
             configs.map { |config| Database.of(config) }.select { |database| covers?(database) }.uniq(&:identity)
           end
 
-          # Puts a boot on the databases that it may use.
+          # Points a boot's configurations at the databases that it may use.
           def redirect_boot(configs)
             covered(configs).reject { |one| Redirects.copy?(one) || @seen[one.identity] }.each do |database|
               (WorkerSlots.secondary? ? Provisioning.isolate_boot(database) : SetupLock.acquire) if @boot == :first
@@ -83,14 +83,16 @@ module QATool
             end
           end
 
-          # Rails then finds their schema stale, and loads it. Returns whether there were any.
+          # Creates missing databases, and returns whether there were any. Rails then finds their schema stale, and
+          # loads it.
           def create_missing
             covered(Configurations.declared).grep(Server).reject(&:exists?).each(&:create).any?
           rescue StandardError
             false
           end
 
-          # database.yml may name a database that this suite never uses, and that is not there.
+          # Whether a database can be copied. database.yml may name one that this suite never uses, and that does not
+          # exist.
           def usable?(database, needed)
             return true if database.is_a?(SQLite)
             return true if Configurations.pools_of(database).flat_map(&:connections).any?(&:active?)

@@ -18,7 +18,8 @@ module QATool
             build(config.name, config.env_name, config.configuration_hash)
           end
 
-          # Before Rails 6.1 a pool does not know its environment, so its database is never copied.
+          # The database of a pool. Before Rails 6.1 a pool does not know its environment, so its database is never
+          # copied.
           def of_pool(pool)
             pool.respond_to?(:db_config) ? of(pool.db_config) : build("primary", nil, pool.spec.config)
           end
@@ -68,12 +69,12 @@ module QATool
           ![nil, false, "false"].include?(settings[:replica])
         end
 
-        # The project has said that it belongs to someone else.
+        # Whether the project has marked it, with `database_tasks: false`, as managed elsewhere.
         def external?
           !replica? && [false, "false"].include?(settings[:database_tasks])
         end
 
-        # Tests write to it, so two workers must not both use it.
+        # Whether tests write to it, so that two workers must not both use it.
         def exclusive?
           !(in_memory? || replica? || external? || adapter == "nulldb")
         end

@@ -14,7 +14,8 @@ module QATool
         ].freeze
 
         class << self
-          # A helper usually rescues a pending migration and exits, which leaves it as the cause.
+          # Explains a load error that a database caused. It looks through the causes, because a helper usually rescues
+          # a pending migration and exits.
           def explain_load_error(exception)
             chain = Failure.chain(exception)
             raise exception if exception.is_a?(StartupError)
@@ -24,7 +25,7 @@ module QATool
             refuse_connection(chain)
           end
 
-          # Runs the block, which works on `database`.
+          # Runs the block, which works on `database`, and turns its errors into a StartupError with advice.
           def explaining(database)
             yield
           rescue Forbidden

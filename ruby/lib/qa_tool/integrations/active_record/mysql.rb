@@ -3,8 +3,8 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # MySQL and MariaDB cannot clone a database, and make tables slowly. So a copy is rebuilt only if the
-      # definitions differ, and otherwise only the tables whose rows differ are filled again.
+      # A MySQL or MariaDB database. These cannot clone a database, and make tables slowly. So a copy is rebuilt only if
+      # the definitions differ, and otherwise only the tables whose rows differ are filled again.
       class MySQL < Server
         OBJECTS = <<~SQL
           SELECT IF(table_type = 'VIEW', 'VIEW', 'TABLE'), table_name, 0 FROM information_schema.tables
@@ -23,7 +23,7 @@ module QATool
         DENIED = /access denied|command denied/i.freeze
 
         Definition = Struct.new(:kind, :name, :statement) do
-          # The next id moves on even in a transaction that is rolled back.
+          # The statement without the next id, which advances even in a transaction that is rolled back.
           def comparable
             statement.sub(/ AUTO_INCREMENT=\d+/, "")
           end
@@ -103,7 +103,7 @@ module QATool
           fill(wanted.checksums.keys, wanted, connection)
         end
 
-        # One view may be built on another.
+        # Creates the views in as many passes as it takes, since one view may be built on another.
         def create_views(views, connection)
           until views.empty?
             errors = views.map { |view| [view, error_of { connection.execute(view.statement) }] }.select(&:last)
@@ -113,7 +113,7 @@ module QATool
           end
         end
 
-        # The triggers come last, or they would add to the rows.
+        # Copies the tables' rows, and only then creates the triggers, which would add to the rows.
         def fill(tables, wanted, connection)
           tables.each do |table|
             name = connection.quote(table[1..-2].gsub("``", "`"))

@@ -3,7 +3,8 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # Compares a copy with the original by a digest of its definitions and rows, and clones it anew if they differ.
+      # A PostgreSQL database. A copy is cloned again only if the digest of its definitions and rows differs from the
+      # original's.
       class PostgreSQL < Server
         OWN_SCHEMA = "n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'"
         RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace AND #{OWN_SCHEMA}"
@@ -83,7 +84,8 @@ module QATool
             "FROM ONLY #{table} t HAVING count(*) > 0"
         end
 
-        # Sequences move on even in a transaction that is rolled back, so they are put back rather than compared.
+        # Keeps a copy that matches, and returns whether it did. Sequences advance even in a transaction that is rolled
+        # back, so they are reset rather than compared.
         def reuse(name, wanted)
           connect(database: name) do |copy|
             found = contents(copy)
@@ -110,7 +112,8 @@ module QATool
           end
         end
 
-        # Much the faster way, but only for the owner of a database to which nobody is connected.
+        # Clones the database as a template. That is much faster than a dump, but only its owner may, while nobody is
+        # connected.
         def clone_template(copy, server)
           idle?(server) && server.execute("CREATE DATABASE #{copy} TEMPLATE #{identifier(location)}")
         rescue ::ActiveRecord::StatementInvalid
@@ -143,7 +146,8 @@ module QATool
           raise IOError, "it is in use or has another owner, and there is no #{command.first} on PATH to copy it with"
         end
 
-        # By way of the session, which spares quoting each kind of value in its own way.
+        # Sets an option on the copy. It goes through the session, which avoids quoting each kind of value in its own
+        # way.
         def set_option(copy, option, server)
           key, value = option.split("=", 2)
           server.execute("SELECT set_config(#{server.quote(key)}, #{server.quote(value)}, false)")

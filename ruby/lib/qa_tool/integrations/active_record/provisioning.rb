@@ -3,7 +3,7 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # Makes the workers' databases ready, in the first loader.
+      # Creates or updates the workers' databases, in the first loader.
       module Provisioning
         class << self
           def for_workers(databases)
@@ -18,7 +18,8 @@ module QATool
             Redirects.publish(plan)
           end
 
-          # Another run may be using the suite's own database, which a boot is apt to reload or empty.
+          # Gives a secondary run's boot its own database. Another run may be using the suite's, which a boot may reload
+          # or empty.
           def isolate_boot(database)
             SetupLock.acquire
             Errors.explaining(database) do
@@ -30,7 +31,8 @@ module QATool
 
           private
 
-          # A boot that read its number may have named the database after it in a way that qa cannot see.
+          # Whether the first worker keeps the boot's database. A boot that read its worker number may have named the
+          # database after it in a way that qa cannot see.
           def first_worker_stays?(database)
             WorkerSlots.secondary? || (ParallelTests::EnvReads.first && database.is_a?(Server)) ||
               Configurations.pools_of(database).any? { |pool| Configurations.in_transaction?(pool) }
@@ -47,7 +49,7 @@ module QATool
             targets
           end
 
-          # Those that exist are the project's, with whatever rows they have.
+          # Creates the missing ones of the databases that the project numbers itself. Those that exist keep their rows.
           def fill_numbered(database, numbers)
             theirs = numbers.map { |number| [number, Configurations.for_worker(number, database)] }.to_h
             theirs.select! { |_, other| other && other.identity == database.at(other.location).identity }

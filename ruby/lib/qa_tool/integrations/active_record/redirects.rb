@@ -3,10 +3,10 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # Where this process goes in place of each of the suite's own databases. Both are known by their locations.
+      # Maps the location of each of the suite's own databases to the one that this process uses in its place.
       module Redirects
         @targets = {}
-        # For qa's copies only, not for databases that the project numbers.
+        # The original of each of qa's copies. Databases that the project numbers itself are not in it.
         @originals = {}
 
         class << self
@@ -26,7 +26,8 @@ module QATool
             @originals.fetch(database.location, database.location)
           end
 
-          # A replica has its primary's location, and so moves with it. Yields the database if it moved.
+          # Redirects a configuration, and yields its database if it did. A replica has its primary's location, and
+          # follows it.
           def apply(config)
             return if @targets.empty?
 
@@ -39,7 +40,8 @@ module QATool
             yield database, target if block_given?
           end
 
-          # For the workers, some of which boot by themselves. `plan` has the further moves of each number.
+          # Writes the redirects to a file, since some workers boot by themselves. `plan` has each number's further
+          # redirects.
           def publish(plan)
             File.binwrite(path, Marshal.dump([plan.transform_values { |more| @targets.merge(more) }, @originals]))
           end

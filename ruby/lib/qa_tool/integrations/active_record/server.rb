@@ -3,9 +3,9 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # What databases on PostgreSQL and MySQL servers have in common.
+      # A database on a server: the base class of PostgreSQL and MySQL.
       class Server < Database
-        # PostgreSQL cuts a longer name short, which could turn a copy's name into the original's.
+        # The longest name. PostgreSQL truncates a longer one, which could turn a copy's name into the original's.
         MAX_NAME_BYTES = 63
 
         def copy_name(number)
@@ -37,7 +37,7 @@ module QATool
 
         private
 
-        # Outside every pool, so that the suite's own connections stay as they are.
+        # Yields a connection outside every pool, so that the suite's own connections stay as they are.
         def connect(changes = {})
           config = ::ActiveRecord::DatabaseConfigurations::HashConfig.new(environment, name, settings.merge(changes))
           connection = open_connection(config)
@@ -54,7 +54,7 @@ module QATool
           ::ActiveRecord::Base.public_send(config.adapter_method, config.configuration_hash)
         end
 
-        # The server does the work, and can do it for all copies at once.
+        # Runs the block for each name in a thread of its own, since the server can make all copies at once.
         def each_at_once(names)
           threads = names.map { |name| Thread.new { error_of { yield name } } }
           error = threads.map(&:value).compact.first

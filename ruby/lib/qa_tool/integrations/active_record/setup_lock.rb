@@ -3,7 +3,7 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # Keeps one run from copying the suite's own databases while another's boot is still setting them up.
+      # A file lock that keeps a run from copying the suite's own databases while another run's boot is setting them up.
       module SetupLock
         @file = nil
 
@@ -15,14 +15,15 @@ module QATool
             @file.flock(File::LOCK_EX)
           end
 
-          # Closing alone would leave the lock with anything that the boot has forked.
+          # Unlocks the file explicitly, since closing alone would leave the lock with any process that the boot has
+          # forked.
           def release
             @file&.flock(File::LOCK_UN)
             @file&.close
             @file = nil
           end
 
-          # A boot that waits for later runs must not hold the lock meanwhile, and each of them needs it again.
+          # Drops the lock in a checkpoint, which must not hold it while it waits. Each run that resumes takes it again.
           def pause
             return unless @file
 

@@ -3,7 +3,7 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # A database in a file. Its copies lie outside the project, in the folders of the workers' numbers.
+      # A SQLite database. Its copies lie outside the project, in one folder for each worker number.
       class SQLite < Database
         IN_MEMORY = /\A(?:file:)?:memory:|mode=memory|\A\z/.freeze
         SIDE_FILES = %w[-wal -shm -journal].freeze
@@ -48,7 +48,8 @@ module QATool
           end
         end
 
-        # A helper may delete the file in order to build it anew, and then must not find tables in the copy.
+        # Deletes a copy if the original is gone. A helper may delete the file to rebuild it, and must then find no
+        # tables.
         def follow_deletion(copy)
           copy_to([copy]) unless exists?
         end
@@ -57,7 +58,7 @@ module QATool
           "#{adapter}:#{escape(location)}"
         end
 
-        # Tests are about to run in this very file, so a run that starts meanwhile needs it as it is now.
+        # Saves the file as it is before tests write to it, for a run that starts meanwhile.
         def take_snapshot
           copy_to([snapshot_path(WorkerSlots.scratch)]) if exists? && File.size(location) <= MAX_SNAPSHOT_BYTES
         end
@@ -77,7 +78,7 @@ module QATool
           identity.gsub("-", "--").tr("/", "-")
         end
 
-        # The file alone holds the whole database.
+        # Whether the file alone holds the whole database, with nothing in a write-ahead log or a journal.
         def complete?(path)
           %w[-wal -journal].none? { |suffix| File.size?(path + suffix) }
         end

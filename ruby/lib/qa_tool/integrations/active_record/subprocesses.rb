@@ -3,16 +3,18 @@
 module QATool
   module Integrations
     module ActiveRecord
-      # Leads a `bin/rails` that a worker starts to the worker's databases, by the variables that Rails
-      # merges into database.yml.
+      # Points a `bin/rails` that a worker starts at the worker's databases, by the variables that Rails merges into
+      # database.yml.
       module Subprocesses
         class << self
-          # `DATABASE_URL` itself stays, because DatabaseCleaner may hold it against a list.
+          # The URL variable of each copy. `DATABASE_URL` is unchanged, because DatabaseCleaner may check it against an
+          # allowlist.
           def variables
             copies.map { |copy| [variable(copy), copy.url(ENV.fetch(variable(copy)) { general_url(copy) })] }.to_h
           end
 
-          # Rails merges nothing into an entry that has a `url:`, so this also changes what that may be made of.
+          # `variables`, and every other URL variable that names an original: Rails merges nothing into an entry that
+          # has a `url:`.
           def all_variables
             return {} if copies.empty?
 

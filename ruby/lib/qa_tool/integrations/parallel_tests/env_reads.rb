@@ -3,13 +3,13 @@
 module QATool
   module Integrations
     module ParallelTests
-      # Suites that come from parallel_tests may read their worker's number while they boot. A fork would
-      # keep what the first worker read, so this notices, and qa boots each worker by itself.
+      # Detects a boot that reads its worker's number from the environment, as suites written for parallel_tests may. A
+      # fork would keep what the first worker read, so qa then boots each worker by itself.
       module EnvReads
         NUMBERS = %w[TEST_ENV_NUMBER QA_WORKER].freeze
         VARIABLES = [*NUMBERS, "PARALLEL_TEST_GROUPS"].freeze
         SIMPLECOV = %r{/simplecov(?:/|\.rb)}.freeze
-        # These only name a report after the number, and qa makes one report.
+        # Gems that use the number only to name a report. qa makes one report, so their reads do not count.
         REPORTING_GEMS = %r{/(?:rspec_junit_formatter|knapsack\w*|coveralls|test_prof|parallel_tests/\w+)[/.]}.freeze
         REPORTING_LINES = /\.command_name\b|\.example_status_persistence_file_path\b/.freeze
         RSPEC_OPTIONS = "/rspec/core/configuration_options.rb"
@@ -17,7 +17,7 @@ module QATool
         @tracking = @for_database = false
         @first = nil
 
-        # Prepended to ENV's singleton class.
+        # Intercepts reads of the variables. It is prepended to ENV's singleton class.
         module Variables
           def [](name)
             VARIABLES.include?(name) ? EnvReads.intercept(name, super, caller_locations(1, 8)) : super

@@ -31,7 +31,8 @@ module QATool
             nil
           end
 
-          # After the suite hooks, which may have changed the schema. Each child would ask for the columns again.
+          # Loads the models' columns, which each child would otherwise ask for again. It runs after the suite hooks,
+          # which may have changed the schema.
           def warm_models
             return unless @models_are_cold && ActiveRecord::Configurations.loaded?
 
@@ -54,7 +55,7 @@ module QATool
             ::Rails.autoloaders.main if ::Rails.respond_to?(:autoloaders)
           end
 
-          # A file that no test needs would count as partly covered.
+          # Whether coverage is on. Eager loading would then make a file that no test needs count as partly covered.
           def measuring_coverage?
             defined?(::Coverage) && (!::Coverage.respond_to?(:running?) || ::Coverage.running?)
           end

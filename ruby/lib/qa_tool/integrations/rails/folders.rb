@@ -5,7 +5,8 @@ module QATool
     module Rails
       # Gives each worker its own folders for Active Storage's disk service and the file cache store.
       module Folders
-        # Prepended to the disk service. Services are built on demand, so they cannot simply be changed.
+        # Moves the disk service's root. It is prepended, because services are built on demand and cannot be changed
+        # beforehand.
         module Disk
           def root
             Folders.own(super)
@@ -30,7 +31,7 @@ module QATool
             path.to_s.start_with?(@folder) ? path : File.join(@folder, File.expand_path(path))
           end
 
-          # The database's seed rows may have attachments.
+          # Copies existing attachments into each worker's folder, since the database's seed rows may have some.
           def copy_seed_files
             return if WorkerSlots.alone? || !seeded_blobs?
 
@@ -62,7 +63,8 @@ module QATool
             false
           end
 
-          # The store has no setter, and others hold on to it, so it cannot be replaced.
+          # Moves each file cache store in place. A store has no setter, and other objects hold it, so it cannot be
+          # replaced.
           def separate_caches
             return if ::ActiveSupport.autoload?(:Cache) || !defined?(::ActiveSupport::Cache::FileStore)
             return if ::ActiveSupport::Cache.autoload?(:FileStore)

@@ -3,15 +3,17 @@
 module QATool
   module Integrations
     module Rails
-      # What an app builds at its first request or translation. Once a child has, workers do so before they fork.
+      # Warm-up for the router and the translations, which an app builds on first use. Once a child has built them,
+      # workers do so before they fork.
       module Memos
         class << self
-          # Journey has no way to ask, and drops it whenever a route is added.
+          # Whether the router is built. Journey has no public way to ask, and drops its simulator whenever a route is
+          # added.
           def router_built?
             Rails.application&.initialized? && routes.set.instance_variable_get(:@simulator)
           end
 
-          # From Rails 8, routes are not even drawn until they are needed.
+          # Builds the router. From Rails 8, routes are not even drawn until they are needed.
           def build_router
             return unless Rails.application&.initialized?
 
@@ -19,7 +21,8 @@ module QATool
             routes.try(:eager_load!)
           end
 
-          # Other backends may read a database. Outside an app, libraries add translations as they are loaded.
+          # The app's I18n backend, if it is the simple one. Other backends may read a database, and outside an app,
+          # libraries add translations as they are loaded.
           def translations
             backend = ::I18n.backend if Rails.application&.initialized? && defined?(::I18n::Backend)
             backend if backend && Core.class_name(backend) == "I18n::Backend::Simple"

@@ -3,7 +3,8 @@
 module QATool
   module Probes
     module Coverage
-      # Finds what Ruby's counts of the project's lines have gained. Clearing them would rob SimpleCov.
+      # Computes the increase in Ruby's counts of the project's lines. Clearing the counts instead would wipe
+      # SimpleCov's data.
       class Counts
         def initialize
           @names = Hash.new { |known, path| known[path] = (Project.relative(path) if Project.own?(path)) }
@@ -25,7 +26,7 @@ module QATool
           end
         end
 
-        # Returns whether the file was known.
+        # Forgets a file's counts, and returns whether it had any.
         def forget(path)
           !@last.delete(path).nil?
         end
@@ -36,7 +37,8 @@ module QATool
           counts.each_index.select { |index| counts[index] }.map(&:succ)
         end
 
-        # It runs after each test, for each line of each file that the test touched, so it has no block.
+        # Each line that ran, followed by how often. It uses no block, since it runs after each test for every line of
+        # each file that the test touched.
         def gains(counts, last)
           gains = []
           index = -1

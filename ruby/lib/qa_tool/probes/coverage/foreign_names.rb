@@ -3,7 +3,8 @@
 module QATool
   module Probes
     module Coverage
-      # The methods and top-level constants of Ruby and the gems. New code by such a name may be called unseen.
+      # Lists the methods and top-level constants of Ruby and the gems. New code with such a name may be called from a
+      # place that coverage does not see.
       module ForeignNames
         LISTS = %i[instance_methods private_instance_methods].map { |name| Module.instance_method(name) }.freeze
         FIND = Module.instance_method(:instance_method)

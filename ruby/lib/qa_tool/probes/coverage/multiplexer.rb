@@ -3,8 +3,8 @@
 module QATool
   module Probes
     module Coverage
-      # Ruby has one set of counts, and qa starts it before the suite can. To the suite, Coverage behaves as if
-      # qa were not there: it is off until started, and then shows the files loaded since.
+      # Shares Ruby's one set of coverage counts between qa, which starts it first, and the suite. To the suite,
+      # Coverage behaves as if qa were not there: it is off until started, and then shows the files loaded since.
       module Multiplexer
         START = ::Coverage.method(:start)
         PEEK = ::Coverage.method(:peek_result)
@@ -16,7 +16,7 @@ module QATool
         @hidden = {}
         @possible = true
 
-        # Prepended to Coverage's singleton class.
+        # The suite's view of Coverage. It is prepended to Coverage's singleton class.
         module Facade
           def start(options = {})
             Multiplexer.possible? ? Multiplexer.join(options) : super
@@ -47,7 +47,7 @@ module QATool
         end
 
         class << self
-          # Something in RUBYOPT may have started it already.
+          # Starts Coverage, unless something in RUBYOPT has started it already.
           def start
             PEEK.call
             Coverage.report_unavailable
@@ -97,7 +97,7 @@ module QATool
             result
           end
 
-          # The suite wants a kind of coverage that cannot be had together with counts of lines.
+          # Hands Coverage over to the suite, which wants a kind that cannot be had together with counts of lines.
           def disable
             return true unless @possible
 
@@ -108,7 +108,7 @@ module QATool
 
           private
 
-          # Branches and methods are counted only if they were asked for from the start.
+          # Restarts Coverage, since branches and methods are counted only if they were asked for from the start.
           def restart(options)
             Coverage.clearing do
               Coverage.uncounted(RESULT.call.keys.map { |path| Project.absolute(path) })

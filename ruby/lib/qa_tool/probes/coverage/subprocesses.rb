@@ -5,7 +5,7 @@ module QATool
     module Coverage
       # Notices the processes that the suite starts, since they may run the project's code with no count.
       module Subprocesses
-        # These run none of the project's Ruby, however long they live.
+        # Programs that run none of the project's Ruby, however long they live.
         SERVICES =
           %r{\A(\S*/)?(\w*chrom|firefox|geckodriver|msedge|safari|Xvfb|redis-|postgres|mysqld|memcached)}.freeze
         @pids = []
@@ -18,11 +18,11 @@ module QATool
             any?
           end
 
-          # Whether one has been alive since the last call.
+          # Whether a subprocess has been alive since the last call.
           def any?
             times = Core::TIMES.call
             before = @seconds
-            # It grows when a child is waited for.
+            # The children's CPU time grows when a child is waited for.
             @seconds = times.cutime + times.cstime
             found = @seconds > before || !@pids.empty?
             @pids.select! { |pid| alive?(pid) }

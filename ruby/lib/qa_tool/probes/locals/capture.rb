@@ -3,8 +3,7 @@
 module QATool
   module Probes
     module Locals
-      # The variables on the stack at one `raise`: those of all the project's frames, or else only a
-      # glimpse of the frame that raised.
+      # The variables on the stack at one `raise`: those of all the project's frames, or only of the frame that raised.
       class Capture
         Frame = Struct.new(:location, :variables)
         # A value that has been turned into text already.
@@ -20,7 +19,7 @@ module QATool
             OWN[path]
           end
 
-          # As many as a backtrace keeps.
+          # The indexes of the project's frames, as many as a backtrace keeps.
           def own_indexes(locations)
             indexes = locations.each_index.select { |index| OWN[locations[index].path] }
             indexes.first(Backtrace::INNERMOST) | indexes.last(Backtrace::OUTERMOST)
@@ -33,7 +32,7 @@ module QATool
 
           private
 
-          # An `ensure` or a teardown may empty a collection before it is reported.
+          # Copies a small string, array or hash, which an `ensure` or a teardown may empty before it is reported.
           def copy(value)
             case value
             when String, Array, Hash
@@ -60,7 +59,8 @@ module QATool
           @inspected
         end
 
-        # A copy of an exception, such as Minitest makes of one that it cannot marshal, shares its backtrace.
+        # Whether it belongs to this exception or a copy of it. A copy, such as Minitest makes of one that it cannot
+        # marshal, shares the backtrace.
         def of?(exception, lines)
           @exception.equal?(exception) || backtrace.equal?(lines)
         end
@@ -80,7 +80,7 @@ module QATool
           @inspected = true
         end
 
-        # Lets go of the suite's objects, and keeps what can be said of them without calling them.
+        # Drops the references to the suite's objects, and keeps such text as can be made without calling their methods.
         def release
           return unless @exception
 

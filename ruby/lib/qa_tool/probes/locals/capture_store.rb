@@ -5,8 +5,8 @@ module QATool
     module Locals
       # Decides which raises are worth reading the whole stack for, and keeps a bounded number of them.
       #
-      # An exception that comes by the very chain of calls of an earlier one meets the same `rescue`
-      # clauses. So unless that one was reported, repeats draw on a small allowance that time refills.
+      # An exception with the same chain of calls as an earlier one meets the same `rescue` clauses. So unless that one
+      # was reported, repeats are rate-limited.
       class CaptureStore
         ALLOWANCE = 16
         MICROSECONDS_PER_REPEAT = 100_000
@@ -27,7 +27,8 @@ module QATool
           @spent_until = 0
         end
 
-        # `point` is the TracePoint, unless the exception is only being collected.
+        # Captures an exception's variables. `point` is the TracePoint, or nil if the exception is collected and not
+        # raised.
         def add(exception, point)
           type = BIND_CALL ? Core::CLASS.bind_call(exception) : Core::CLASS.bind(exception).call
           path = @reader ? @reader.path ^ type.__id__ : point&.lineno
@@ -44,7 +45,8 @@ module QATool
           all.each(&block)
         end
 
-        # With no exception, the lines are what the framework kept of a failed assertion's backtrace.
+        # The captures of an exception. With none, `lines` are what the framework kept of a failed assertion's
+        # backtrace.
         def of(exception, lines)
           found = all.select { |capture| exception && capture.of?(exception, lines) }
           found = all.select { |capture| capture.covers?(lines) }.last(1) unless exception
@@ -54,7 +56,8 @@ module QATool
           end
         end
 
-        # After each test. One error in a hook may be reported for test after test.
+        # Drops captures after a test. Reported ones stay, since one error in a hook may be reported for test after
+        # test.
         def sweep
           @top_frames.clear
           return if @kept.empty?
@@ -67,7 +70,8 @@ module QATool
 
         private
 
-        # This is all that most rescued errors cost, and in a fork new memory is dear, so it makes no objects.
+        # Keeps only the frame that raised. Most rescued errors cost only this, and new memory is costly in a fork, so
+        # it reuses its arrays.
         def top_frame(exception, path, point)
           @top_frames.shift if @top_frames.size > MOST_PATHS_KEPT
           top_frame = @top_frames[path] ||= [nil, nil, nil, nil]
@@ -85,7 +89,7 @@ module QATool
           @kept.values.flatten
         end
 
-        # A very deep stack takes long to read, and uses up the allowance for a long time.
+        # Reads the whole stack. A very deep one takes long to read, and so uses up the allowance for a long time.
         def read
           start = Core.now
           frames = @reader.read

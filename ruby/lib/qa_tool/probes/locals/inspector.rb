@@ -13,7 +13,7 @@ module QATool
         DEEPEST = 4
         LARGEST_INTEGER_BITS = 1000
 
-        # As they were at boot, and whatever a subclass makes of them.
+        # Core methods, saved at boot, so that neither a stub nor a subclass's override is called.
         CORE = {
           Kernel => %i[method instance_variables instance_variable_get], Module => %i[to_s],
           Array => %i[first size], Hash => %i[each_pair size], Struct => %i[each_pair]
@@ -90,7 +90,7 @@ module QATool
           cut(Json.text(value.inspect), LONGEST_STRING)
         end
 
-        # Secrets are looked for before the cut, which could leave half of one.
+        # Shows a string. Secrets are hidden before it is truncated, which could leave half of one.
         def string(value)
           value = String.new(value)
           text = @secrets.scrub(Json.text(value[0, LONGEST_STRING + Secrets::LONGEST].inspect)[1..-2])
@@ -135,7 +135,8 @@ module QATool
           type.ancestors.any? { |ancestor| Core::CLASS_NAME.bind(ancestor).call == "ActiveRecord::Relation" }
         end
 
-        # Its `inspect` would run the query. An association keeps its records in another place.
+        # Shows a relation without its `inspect`, which would run the query. An association keeps its records in another
+        # place.
         def relation(value)
           read = ->(holder, name) { core(Kernel, :instance_variable_get, holder, name) }
           association = read.call(value, :@association)

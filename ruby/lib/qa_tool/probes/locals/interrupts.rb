@@ -49,7 +49,8 @@ module QATool
             places.any? { |place| place.path == HOOK_FILE && @hook_lines.cover?(place.lineno) }
           end
 
-          # A signal was meant for the test. Anything else only costs this exception its locals.
+          # Calls the listener. It passes on a signal or exit, which was meant for the test. Any other error only loses
+          # these locals.
           def notify_listener
             @listener.call(@trace)
           rescue SignalException, SystemExit => e

@@ -3,8 +3,8 @@
 module QATool
   module Probes
     module Locals
-      # Reads each frame as it returns, for Rubies that offer no other way. Once Ruby has watched returns
-      # it stays slower, so this is never the default.
+      # Reads each frame's variables as it returns, for Rubies that offer no other way. Once Ruby has traced returns it
+      # stays slower, so this is never the default.
       class ReturnReader
         def initialize
           # By thread and depth, the frames that have yet to return.

@@ -3,8 +3,8 @@
 module QATool
   module Probes
     module Locals
-      # Calls the suite's own `inspect` methods in a fork, where they can hang, crash, print or change
-      # what they like without any test being the wiser.
+      # Calls the suite's own `inspect` methods in a fork, where they can hang, crash, print or change state without
+      # affecting any test.
       class Sandbox
         class QueryRefused < StandardError; end
 
@@ -19,7 +19,7 @@ module QATool
         # The classes whose `inspect` has hung or crashed in this process, which are not asked again.
         STUCK = {}.compare_by_identity
 
-        # `patience` is the microseconds that each fork gets.
+        # `timeout` is the microseconds that each fork gets.
         def initialize(timeout)
           @timeout = timeout
           @texts = {}.compare_by_identity
@@ -85,7 +85,7 @@ module QATool
           "#<#{Core.class_name(object)} (its inspect raised #{Core.class_name(e)})>"
         end
 
-        # The fork shares its connections and files with the test process.
+        # Points the fork's descriptors at /dev/null, since it shares its connections and files with the test process.
         def close_descriptors(writer)
           null = Core::OPEN.call(File::NULL, "r+")
           (ENTRIES.call("/dev/fd").map(&:to_i) - [writer.fileno, null.fileno]).each do |descriptor|
@@ -97,7 +97,7 @@ module QATool
           end
         end
 
-        # An `inspect` that calls that of a collection or relation gets the brief and discreet one.
+        # Replaces the `inspect` of collections and relations with the Inspector's, which is brief and hides secrets.
         def replace_core_inspect
           $VERBOSE = nil
           brief = proc { Inspector.new.text(self) }

@@ -3,7 +3,7 @@
 module QATool
   module Probes
     module Locals
-      # Knows secrets by their names, and remembers their values to hide them wherever else they turn up.
+      # Recognises secrets by their names, and remembers their values to hide them wherever else they appear.
       class Secrets
         HIDDEN = "[hidden]"
         NAME = /passw(?:or)?d|passphrase|secret|token(?!i[sz])|credential|authorization|
@@ -11,7 +11,7 @@ module QATool
         # `password: "x"`, `@token="x"`, `"API_KEY"=>"x"` and `?token=x`, in text that others wrote.
         LABELLED = /(#{NAME}[\w-]{0,40}(?:"?\s?=>\s?|"?:\s?(?=")|:\s|=))(?!nil\b|\[hidden\])
                     (?:"(?:[^"\\]|\\.)*"?|(?:Bearer\s|Basic\s)?[^\s,&>"}]+)/x.freeze
-        # A shorter value would be found in too much that is no secret.
+        # The shortest value to remember. A shorter one would match too much text that is not secret.
         SHORTEST = 6
         LONGEST = 4000
         MOST = 200
@@ -28,7 +28,7 @@ module QATool
           @values = []
         end
 
-        # Returns what to show in its place. That a secret is missing is no secret, and often the bug.
+        # Returns the text to show in place of a secret. Nil is shown, since a missing secret is often the bug.
         def hide(value)
           case value
           when nil then return "nil"

@@ -24,7 +24,7 @@ module QATool
           @pin = Fiddle::Pinned.new(@callback)
         end
 
-        # A number for the whole chain of calls that led here, at a small part of the cost of `read`.
+        # A hash of the whole chain of calls that led here, at a small part of the cost of `read`.
         def path
           @fill.call(@lines_address, 0, @lines.bytesize)
           @profile.call(0, PATH_DEPTH, @frames, @lines_address)

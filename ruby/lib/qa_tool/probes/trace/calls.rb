@@ -8,7 +8,8 @@ module QATool
         MOST_CHILDREN = 100
         @children = {}
 
-        # Stands between Object and Kernel, where it outlasts the libraries that replace Kernel's methods.
+        # Traces Kernel's functions. It is included in Object, so it still runs when a library replaces Kernel's
+        # methods.
         module Functions
           private
 
@@ -16,7 +17,7 @@ module QATool
             Calls.requiring(self, [feature]) { super }
           end
 
-          # It would look beside this file, so it is told the whole path.
+          # Passes on an absolute path, because `super` would resolve a relative one against this file.
           def require_relative(feature)
             path = Calls.resolve_relative(caller_locations(1, 1).first, feature)
             Calls.requiring(self, [path]) { super(path) }
@@ -54,7 +55,7 @@ module QATool
             Core::EXPAND.call(feature, Core::EXPAND.call("..", file))
           end
 
-          # A feature that was loaded already is not worth a slice.
+          # Traces a `require`. Its slice is hidden if the feature was loaded already.
           def requiring(_receiver, arguments)
             loaded = true
             id = Trace.begin_slice(:require, Json.text(arguments.first.to_s).sub(Project::ROOT, ""))
@@ -82,7 +83,7 @@ module QATool
 
           private
 
-          # Without its environment and redirections.
+          # A command's text, without its environment and redirections.
           def command(arguments)
             words = arguments.grep(Array).first if arguments.first.is_a?(Array)
             (words || arguments).flatten.grep(String).map { |word| Json.text(word) }.join(" ")

@@ -3,8 +3,8 @@
 module QATool
   module Probes
     module Trace
-      # Ruby has no hook for garbage collection, so a piece of garbage is left out whose finalizer
-      # reports the collection that has just taken it.
+      # Traces garbage collections. Ruby has no hook for them, so this creates an unreferenced sentinel object, whose
+      # finalizer reports the collection that freed it.
       module GarbageCollections
         DEFINE_FINALIZER = ObjectSpace.method(:define_finalizer)
         COUNT = GC.method(:count)
@@ -19,14 +19,15 @@ module QATool
             @finalizer = proc { report }
             microseconds_since
             create_sentinel
-            # The garbage may have grown old, or be held by a stale pointer on the stack.
+            # Also check around each test: the sentinel may have grown old, or be held by a stale pointer on the stack.
             Lifecycle.on(:test_starting) { report }
             Lifecycle::LISTENERS[:test_finished].unshift(proc { report })
           end
 
           private
 
-          # Only a new collection leaves new garbage, or the finalizers at exit would never end.
+          # Reports a collection, if there was one. Only then is a new sentinel made, or the finalizers at exit would
+          # never end.
           def report
             return if @count == COUNT.call
 

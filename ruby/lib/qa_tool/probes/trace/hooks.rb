@@ -3,9 +3,9 @@
 module QATool
   module Probes
     module Trace
-      # Traces the frameworks' hooks. None of them announces its hooks, so this steps into their private API.
+      # Traces the frameworks' hooks. No framework announces its hooks, so this patches their private API.
       module Hooks
-        # A `before` or `after` block of any scope.
+        # Traces an RSpec `before` or `after` block of any scope.
         module RSpecHook
           def run(*)
             file, line = block.source_location
@@ -16,7 +16,7 @@ module QATool
           end
         end
 
-        # Minitest calls these around `setup` and `teardown`.
+        # Traces Minitest's `setup` and `teardown`, through the methods that it calls around them.
         module MinitestTest
           %w[setup teardown].each do |hook|
             define_method("before_#{hook}") do
@@ -28,7 +28,8 @@ module QATool
           end
         end
 
-        # `run_setup` may run the test as its block, so it is the test's start that ends it.
+        # Traces test-unit's `setup` and `teardown`. `run_setup` may run the test as its block, so the test's start ends
+        # that slice.
         module TestUnitCase
           private
 
@@ -48,7 +49,7 @@ module QATool
           end
         end
 
-        # The hooks around all the tests of a class.
+        # Traces test-unit's hooks around all the tests of a class.
         module TestUnitSuite
           private
 

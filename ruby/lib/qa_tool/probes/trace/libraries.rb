@@ -5,7 +5,7 @@ module QATool
     module Trace
       # Traces Active Support, Net::HTTP and Open3, from the moment that the suite loads them.
       module Libraries
-        # Those that begin with `!` are Rails' own, and double the public ones.
+        # The names of public notifications. Those that begin with `!` are Rails' own, and duplicate the public ones.
         PUBLIC = /\A[^!]/.freeze
         SUBJECTS = %i[identifier path key].freeze
         @awaited = {
@@ -14,7 +14,7 @@ module QATool
           "/open3.rb" => -> { Probes.wrap(::Open3.singleton_class, :popen_run, "Trace::Libraries.piping") }
         }
 
-        # Hears each of Active Support's notifications begin and end.
+        # A subscriber that makes a slice of each of Active Support's notifications.
         class Events
           def initialize
             @open = {}.compare_by_identity
@@ -54,7 +54,8 @@ module QATool
             nil # It is another library's file of that name.
           end
 
-          # A request with no connection opens one and calls itself. A query may hold a secret.
+          # Traces an HTTP request, without its query, which may hold a secret. A request with no connection opens one
+          # and calls itself, so only that inner call is traced.
           def requesting(http, arguments, &call)
             request = arguments.first
             return yield unless http.started? && request.is_a?(::Net::HTTPGenericRequest)

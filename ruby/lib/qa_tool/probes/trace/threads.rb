@@ -15,7 +15,7 @@ module QATool
             Lifecycle.on(:test_finished) { sweep }
           end
 
-          # Ruby does not announce the end of a thread that raised or was killed.
+          # Ends the slices of dead threads. Ruby does not announce the end of a thread that raised or was killed.
           def sweep
             @slices.keys.reject(&:alive?).each { |thread| thread_ended(thread) } unless @slices.empty?
           end

@@ -23,7 +23,7 @@ module QATool
           @seen = {}
         end
 
-        # Yields the argument's slot, the first time that this process meets it.
+        # Yields the argument's slot, the first time that this process sees that slot.
         def classify(argument)
           slot = slot(argument)
           yield slot unless @seen[slot]
