@@ -16,7 +16,7 @@ impl Exit {
     pub const CANNOT_TELL: Self = Self(125);
 }
 
-/// Its message says what happened, to what, and what to try.
+/// An error that ends a command. The message says what happened, to what, and what to try.
 #[derive(Debug)]
 pub struct Failure {
     pub exit: Exit,
@@ -24,12 +24,12 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// A wrong flag, setting or input file.
+    /// Returns the error for a wrong flag, setting or input file.
     pub fn usage(message: impl Display) -> Self {
         Self { exit: Exit::USAGE, message: message.to_string() }
     }
 
-    /// qa could not do its job.
+    /// Returns the error for a job that qa could not do.
     pub fn unable(message: impl Display) -> Self {
         Self { exit: Exit::UNABLE, message: message.to_string() }
     }

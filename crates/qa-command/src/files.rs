@@ -12,7 +12,8 @@ pub fn working_folder() -> Result<PathBuf, Failure> {
         .map_err(|error| Failure::unable(format!("cannot find the working folder: {error}")))
 }
 
-/// A path as the maps have it: relative to the project if it lies within, even by way of a symbolic link.
+/// Returns a path as coverage maps spell it: relative to the project if it lies within, even by way of a
+/// symbolic link.
 pub fn within_project(path: &Path, project: &Path) -> String {
     let mut clean = PathBuf::new();
     for component in project.join(path).components() {

@@ -14,5 +14,5 @@ pub use exit::{Exit, Failure, Outcome};
 pub use files::{create_file, read_optional, unwritable, within_project, working_folder};
 pub use home::{HOME, prepare_folder};
 pub use message::tell;
-pub use progress::Progress;
+pub use progress::JobProgress;
 pub use shell::{command_prefix, quote};

@@ -6,18 +6,18 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::message::tell;
 
-/// A job shorter than this shows nothing.
+/// How long a job runs before its bar appears.
 const DELAY: Duration = Duration::from_millis(300);
-/// How often a log, which has no bar, gets a line.
+/// How often a line is printed when standard error is a log, which has no bar.
 const LOG_INTERVAL: Duration = Duration::from_secs(3);
 
-pub struct Progress {
+pub struct JobProgress {
     doing: &'static str,
     bar: ProgressBar,
     since: Instant,
 }
 
-impl Progress {
+impl JobProgress {
     pub fn new(doing: &'static str) -> Self {
         let style = ProgressStyle::with_template("{prefix} {bar:24.cyan/dim} {pos}/{len}, {eta} left");
         let style = style.expect("the template is sound").progress_chars("━╸─");

@@ -1,4 +1,4 @@
-//! What ran where in one archived run.
+//! One archived run, with the process and worker that ran each test.
 
 use std::collections::BTreeMap;
 
@@ -46,7 +46,7 @@ impl ArchivedRun {
             .flat_map(|test| test.attempts().filter_map(move |attempt| Some((test, attempt, attempt.place?))))
     }
 
-    /// Each process as it was, in the order of their starts. A test's retries are left out.
+    /// Returns a trial that repeats each process, in the order of their starts. Retries are left out.
     pub(crate) fn trials(&self) -> BTreeMap<ProcessId, Trial> {
         let first_place = |test: &Test| test.attempts().next()?.place;
         let mut placed: Vec<_> =
@@ -76,8 +76,8 @@ impl ArchivedRun {
         chain.iter().rev().flat_map(|process| process.warmup.iter().cloned()).collect()
     }
 
-    /// The company that an attempt had in its own process.
-    pub(crate) fn scene(&self, key: &TestKey, attempt: &Attempt) -> Setup {
+    /// Returns the setup that an attempt ran in: the earlier tests, warm-up and seed of its process.
+    pub(crate) fn setup_of(&self, key: &TestKey, attempt: &Attempt) -> Setup {
         let alone = Setup { seed: self.run.suite.seed, ..Setup::under(rerun::conditions(&self.run.suite)) };
         let Some(Place { process, position, .. }) = attempt.place else { return alone };
         let is_before = |place: &Place| place.process == process && place.position < position;
@@ -93,9 +93,10 @@ impl ArchivedRun {
         }
     }
 
-    /// The tests of any process that were over when the attempt began: the last of them, within `seconds`.
+    /// Returns a setup with the tests of any process that had finished when the attempt began. It takes the
+    /// latest ones that fit in `seconds`.
     pub(crate) fn predecessors(&self, key: &TestKey, attempt: &Attempt, mut seconds: f64) -> Setup {
-        let scene = self.scene(key, attempt);
+        let recorded = self.setup_of(key, attempt);
         let process = attempt.place.map(|place| place.process);
         let is_earlier = |other: &Attempt| other.start + other.duration <= attempt.start;
         let mut earlier: Vec<_> =
@@ -107,11 +108,12 @@ impl ArchivedRun {
             seconds >= 0.0
         });
         earlier.sort_by_key(|(.., place)| (place.process, place.position));
-        let keys = earlier.into_iter().map(|(test, ..)| &test.key).chain(&scene.before).rev();
-        Setup { before: keys.collect::<IndexSet<_>>().into_iter().rev().cloned().collect(), ..scene }
+        let keys = earlier.into_iter().map(|(test, ..)| &test.key).chain(&recorded.before).rev();
+        Setup { before: keys.collect::<IndexSet<_>>().into_iter().rev().cloned().collect(), ..recorded }
     }
 
-    /// The tests that other workers ran during an attempt or near it, the nearest first, with their seconds.
+    /// Returns the tests that other workers ran during an attempt or near it, the nearest first, with their
+    /// seconds.
     pub(crate) fn neighbours(&self, key: &TestKey, attempt: &Attempt) -> Vec<(TestKey, f64)> {
         let Some(Place { worker, .. }) = attempt.place else { return Vec::new() };
         let gap = |other: &Attempt| {

@@ -1,4 +1,4 @@
-//! Runs trials in a booted suite, and judges each result of the test under study.
+//! Runs trials in a booted suite, and classifies each result of the test under investigation.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -27,7 +27,7 @@ pub(crate) struct Observations {
     pub(crate) reproduced: Option<Test>,
     pub(crate) other_failure: Option<Test>,
     pub(crate) hook_error: Option<Test>,
-    /// The tests that ran ahead of it in the latest trial.
+    /// The tests that ran before the investigated test in the latest trial.
     pub(crate) ahead: HashSet<TestKey>,
 }
 
@@ -61,7 +61,7 @@ impl Classifier<'_> {
                 return ControlFlow::Continue(());
             }
             self.findings.ahead.clone_from(&ahead);
-            all_counts[owners[round]] += self.judge(test);
+            all_counts[owners[round]] += self.classify(test);
             if is_enough(all_counts[owners[round]]) {
                 ControlFlow::Break(())
             } else {
@@ -71,7 +71,8 @@ impl Classifier<'_> {
         Ok(all_counts)
     }
 
-    /// Both workers go round and round, and only the runs that begin once the neighbours have are counted.
+    /// Runs the test on one worker and its neighbours on another, both in a loop. Only the runs that begin
+    /// after the neighbours have begun are counted.
     pub(crate) fn run_beside(
         &mut self,
         lab: &mut Lab,
@@ -92,7 +93,7 @@ impl Classifier<'_> {
                 (_, Sighting::Start(OTHER_WORKER)) => neighbours_started = true,
                 (_, Sighting::Start(_)) => is_counted = neighbours_started,
                 (Some(test), _) if test.key == self.key && is_counted && left > 0 => {
-                    counts += self.judge(test);
+                    counts += self.classify(test);
                     (left, since) = (left - 1, Instant::now());
                 }
                 _ => {}
@@ -116,8 +117,8 @@ impl Classifier<'_> {
         None
     }
 
-    /// By its first attempt, in case the suite retries by itself.
-    fn judge(&mut self, test: &Test) -> TrialCounts {
+    /// Classifies a result by its first attempt, in case the suite retries by itself.
+    fn classify(&mut self, test: &Test) -> TrialCounts {
         let first = test.attempts().next().unwrap_or(&test.last);
         let (mut counts, shown) = (TrialCounts::default(), || {
             Some(Test { last: first.clone(), earlier: Vec::new(), round: 0, ..test.clone() })

@@ -8,7 +8,7 @@ use qa_tapj::TestKey;
 
 use crate::experiment::runner::TrialCounts;
 
-/// Such as `alone`, or `after spec/a_spec.rb[1:2], under stress`.
+/// Describes a setup, as in `alone` or `after spec/a_spec.rb[1:2], under stress`.
 pub(crate) fn describe_setup(setup: &Setup, tests: &IndexMap<TestKey, Listed>) -> String {
     let some = |word: &str, keys: &[TestKey]| {
         let ids: Option<Vec<&str>> = keys.iter().map(|key| Some(tests.get(key)?.id.as_str())).collect();

@@ -16,19 +16,19 @@ use crate::archived_run::ArchivedRun;
 use crate::rerun;
 use crate::snapshot::CodeSnapshot;
 
-/// How many of the runs in which it failed are looked into.
-const RUNS_STUDIED: usize = 5;
+/// The most archived runs with the failure that are read.
+const RUNS_READ: usize = 5;
 const MOST_NEIGHBOURS: usize = 100;
 
 pub struct Investigation {
     pub number: TestNumber,
     pub test: TestInfo,
-    pub way: Sighting,
-    /// The latest failure of that way.
+    pub mode: Sighting,
+    /// The latest failure of this mode.
     pub failure: Attempt,
-    /// The runs in which it failed so, that of `failure` first.
+    /// The runs that had this failure mode, starting with the run of `failure`.
     pub records: Vec<ArchivedRun>,
-    /// How often it did, if there is evidence of that.
+    /// The rate of this failure mode, if the archive has evidence of it.
     pub rate: Option<Rate>,
     pub diagnosis: Option<Diagnosis>,
     pub config: Config,
@@ -46,33 +46,33 @@ impl Investigation {
         fingerprint: Option<&str>,
         budget: Option<Duration>,
     ) -> Result<Self, Failure> {
-        let subject = analysis.find(test)?;
-        let latest = choose_mode(analysis, &subject, fingerprint)?;
-        if subject.test.kind != Kind::Test {
+        let target = analysis.find(test)?;
+        let latest = choose_mode(analysis, &target, fingerprint)?;
+        if target.test.kind != Kind::Test {
             let (title, replay) =
-                (subject.test.title(), analysis.location.suggest(&format!("replay {}", latest.run)));
+                (target.test.title(), analysis.location.suggest(&format!("replay {}", latest.run)));
             return Err(Failure::usage(format!(
                 "\"{title}\" is no test, so it cannot be run by itself; try `{replay}`"
             )));
         }
         let alike =
-            subject.failures.iter().filter(|failed| failed.cause == latest.cause && failed.is_evidence);
+            target.failures.iter().filter(|failed| failed.cause == latest.cause && failed.is_evidence);
         let runs: IndexSet<_> = [latest].iter().chain(alike).map(|failed| failed.run).collect();
-        let records = runs.iter().take(RUNS_STUDIED).map(|&run| ArchivedRun::load(&analysis.archive, run));
+        let records = runs.iter().take(RUNS_READ).map(|&run| ArchivedRun::load(&analysis.archive, run));
         let records: Vec<ArchivedRun> = records.collect::<Result<_, _>>()?;
-        let way = analysis.archive.sighting(latest.cause)?;
+        let mode = analysis.archive.sighting(latest.cause)?;
         let config = rerun::config(&records[0].run.suite)?;
         let mut investigation = Self {
-            number: subject.number,
+            number: target.number,
             failure: analysis.archive.attempt(latest.run, latest.seq)?,
-            rate: rate(analysis, &subject, latest)?,
+            rate: rate(analysis, &target, latest)?,
             diagnosis: analysis
                 .archive
-                .diagnosis(subject.number)?
-                .filter(|known| known.fingerprint == way.digest),
+                .diagnosis(target.number)?
+                .filter(|known| known.fingerprint == mode.digest),
             code: CodeSnapshot::look(&config.project, &[&analysis.location.folder]),
-            test: subject.test,
-            way,
+            test: target.test,
+            mode,
             records,
             config,
             budget,
@@ -87,7 +87,7 @@ impl Investigation {
         Ok(investigation)
     }
 
-    /// No files means the whole suite.
+    /// Adds files to those that the suite loads. An empty list means the whole suite.
     pub(crate) fn load_too(&mut self, files: Vec<String>) {
         let targets = &mut self.config.targets;
         if files.is_empty() || targets.is_empty() {
@@ -96,30 +96,34 @@ impl Investigation {
         *targets = targets.drain(..).chain(files).collect::<IndexSet<_>>().into_iter().collect();
     }
 
-    /// Another tool's report gives neither places nor, for certain, qa's own fingerprints.
-    pub fn is_foreign(&self) -> bool {
+    /// Returns whether the failure was imported from another tool's report. Such a report has no order of
+    /// tests, and its fingerprints may differ from qa's.
+    pub fn is_imported(&self) -> bool {
         self.records[0].run.suite.settings.is_empty()
     }
 
-    /// Its failures of this way, `failure` first.
+    /// Returns the test's failures of this mode, starting with `failure`.
     pub fn failures(&self) -> impl Iterator<Item = (&ArchivedRun, &Attempt)> {
         self.records.iter().flat_map(|record| {
             let attempts = record.attempts_at(&self.test.key);
             let alike: Vec<_> =
-                attempts.filter(|attempt| attempt.fingerprint.as_ref() == Some(&self.way.digest)).collect();
-            alike.into_iter().rev().take(RUNS_STUDIED).map(move |attempt| (record, attempt))
+                attempts.filter(|attempt| attempt.fingerprint.as_ref() == Some(&self.mode.digest)).collect();
+            alike.into_iter().rev().take(RUNS_READ).map(move |attempt| (record, attempt))
         })
     }
 
-    /// What it ran after when it failed. A retry has no company, so the first with any leads.
-    pub(crate) fn scenes(&self) -> Vec<Setup> {
-        let scenes = self.failures().map(|(record, attempt)| record.scene(&self.test.key, attempt));
-        let mut scenes: Vec<Setup> = scenes.collect::<IndexSet<_>>().into_iter().collect();
-        scenes.sort_by_key(|scene| scene.before.is_empty());
-        scenes
+    /// Returns the setups in which the test failed. Those with earlier tests come first, since a retry runs
+    /// alone.
+    pub(crate) fn failing_setups(&self) -> Vec<Setup> {
+        let failing_setups =
+            self.failures().map(|(record, attempt)| record.setup_of(&self.test.key, attempt));
+        let mut failing_setups: Vec<Setup> = failing_setups.collect::<IndexSet<_>>().into_iter().collect();
+        failing_setups.sort_by_key(|recorded| recorded.before.is_empty());
+        failing_setups
     }
 
-    /// What it ran beside when it failed, with their seconds. Those that were there most often come last.
+    /// Returns the tests that ran on other workers during the failures, with their seconds. The most
+    /// frequent come last.
     pub(crate) fn neighbours(&self) -> Vec<(TestKey, f64)> {
         let mut seen = IndexMap::<TestKey, (u32, f64)>::new();
         for (key, seconds) in
@@ -131,16 +135,16 @@ impl Investigation {
         seen.into_iter().take(MOST_NEIGHBOURS).rev().map(|(key, (_, seconds))| (key, seconds)).collect()
     }
 
-    /// How long the test takes. A failure may have come early, or waited for a timeout.
+    /// Returns the test's longest duration. A failure may have come early, or waited for a timeout.
     pub fn seconds(&self) -> f64 {
         let attempts = self.records.iter().flat_map(|record| record.attempts_at(&self.test.key));
         attempts.map(|attempt| attempt.duration).fold(self.failure.duration, f64::max)
     }
 
-    /// Enough for some hundred runs alone, and twenty in company.
+    /// Returns the default budget, which allows some hundred runs alone and twenty after the recorded tests.
     pub(crate) fn usual_budget(&self) -> Duration {
         let other_tests: IndexSet<TestKey> =
-            self.scenes().into_iter().take(1).flat_map(|scene| scene.before).collect();
+            self.failing_setups().into_iter().take(1).flat_map(|recorded| recorded.before).collect();
         let before =
             self.records[0].tests.iter().filter(|test| test.round == 0 && other_tests.contains(&test.key));
         let seconds =
@@ -148,43 +152,44 @@ impl Investigation {
         Duration::from_secs((seconds.min(3600.0) / 60.0) as u64 * 60)
     }
 
-    /// Another `qa flaky` command about the same failure.
+    /// Returns another `qa flaky` command about the same failure.
     pub fn suggest(&self, analysis: &FlakyAnalysis, action: &str) -> String {
-        let way = self.is_mode_chosen.then(|| format!(" --fingerprint {}", short(self.way.digest.as_str())));
+        let mode =
+            self.is_mode_chosen.then(|| format!(" --fingerprint {}", short(self.mode.digest.as_str())));
         analysis.suggest(&format!(
             "flaky {action} {}{}",
             quote(self.test.id.as_str()),
-            way.unwrap_or_default()
+            mode.unwrap_or_default()
         ))
     }
 
-    /// Returns whether an attempt failed in the way under investigation.
+    /// Returns whether an attempt failed in the mode under investigation.
     pub fn matches(&self, attempt: &Attempt) -> bool {
         let place = |attempt: &Attempt| attempt.exception.as_ref().and_then(|raised| raised.line);
         let is_alike = || {
-            let has_class = attempt.exception.as_ref().is_some_and(|raised| raised.class == self.way.class);
+            let has_class = attempt.exception.as_ref().is_some_and(|raised| raised.class == self.mode.class);
             attempt.fingerprint.is_some()
                 && place(&self.failure).map_or(has_class, |line| place(attempt) == Some(line))
         };
-        attempt.fingerprint.as_ref() == Some(&self.way.digest) || (self.is_foreign() && is_alike())
+        attempt.fingerprint.as_ref() == Some(&self.mode.digest) || (self.is_imported() && is_alike())
     }
 }
 
 fn choose_mode(
     analysis: &FlakyAnalysis,
-    subject: &FailedTest,
+    target: &FailedTest,
     wanted: Option<&str>,
 ) -> Result<Failed, Failure> {
     let Some(wanted) = wanted.map(|wanted| wanted.trim().to_lowercase()) else {
-        return Ok(subject.example(analysis)?.0);
+        return Ok(target.example(analysis)?.0);
     };
-    let buckets = subject.ranked.iter().flat_map(|(_, finding)| &finding.buckets);
+    let buckets = target.ranked.iter().flat_map(|(_, finding)| &finding.buckets);
     let lettered = ('a'..='z')
         .zip(buckets)
         .find(|(letter, _)| wanted == letter.to_string())
         .map(|(_, bucket)| bucket.cause);
     let mut known = IndexSet::new();
-    for failed in subject.ways().iter().chain(&subject.failures) {
+    for failed in target.modes().iter().chain(&target.failures) {
         let digest = analysis.archive.sighting(failed.cause)?.digest;
         if lettered == Some(failed.cause) || (wanted.len() > 1 && digest.as_str().starts_with(&wanted)) {
             return Ok(*failed);
@@ -192,22 +197,22 @@ fn choose_mode(
         known.insert(short(digest.as_str()));
     }
     let known = Vec::from_iter(known).join(", ");
-    Err(Failure::usage(format!("{} has no fingerprint {wanted:?}; it has {known}", subject.test.id)))
+    Err(Failure::usage(format!("{} has no fingerprint {wanted:?}; it has {known}", target.test.id)))
 }
 
-/// Its failures of one way, among those and its passes.
-fn rate(analysis: &FlakyAnalysis, subject: &FailedTest, way: Failed) -> Result<Option<Rate>, Failure> {
-    if let Some((_, finding)) = subject.ranked.filter(|(_, finding)| finding.verdict == Classification::Flaky)
-        && let Some(bucket) = finding.buckets.iter().find(|bucket| bucket.cause == way.cause)
+/// Returns the rate of one failure mode, among its failures and the test's passes.
+fn rate(analysis: &FlakyAnalysis, target: &FailedTest, mode: Failed) -> Result<Option<Rate>, Failure> {
+    if let Some((_, finding)) = target.ranked.filter(|(_, finding)| finding.verdict == Classification::Flaky)
+        && let Some(bucket) = finding.buckets.iter().find(|bucket| bucket.cause == mode.cause)
     {
         return Ok(Some(Rate { failures: bucket.occurrences.len() as u32, runs: finding.rate.runs }));
     }
     let history = analysis.archive.history(&Selection::default())?;
     let failures = history
         .failures()
-        .filter(|failure| (failure.test, failure.cause) == (subject.number, way.cause))
+        .filter(|failure| (failure.test, failure.cause) == (target.number, mode.cause))
         .count();
     let rounds = history.runs.iter().flat_map(|run| &run.rounds);
-    let passes = rounds.filter(|round| round.passed.contains(subject.number)).count();
+    let passes = rounds.filter(|round| round.passed.contains(target.number)).count();
     Ok((failures > 0).then_some(Rate { failures: failures as u32, runs: (failures + passes) as u32 }))
 }

@@ -18,29 +18,30 @@ use crate::investigation::Investigation;
 use crate::rerun;
 use crate::spinner::Spinner;
 
-/// Where the run had no timeout, a step may take this long, or ten times as long as its slowest test did.
+/// The least timeout, in seconds, if the archived run had none. It grows to ten times the run's slowest
+/// test.
 const LEAST_TIMEOUT: f64 = 60.0;
 
 pub(crate) struct LabRunner<'a> {
     config: Config,
     started: Instant,
     budget: Option<Duration>,
-    /// Only one suite is booted at a time, since two would contend for its databases and ports.
+    /// The booted suite. There is one at a time, since two would contend for its databases and ports.
     lab: Option<Booted>,
-    judge: Classifier<'a>,
-    /// The suite as it is today.
+    classifier: Classifier<'a>,
+    /// The tests that the suite has today.
     pub(crate) tests: IndexMap<TestKey, Listed>,
     pub(crate) load_errors: Vec<Test>,
-    /// What could not be tried, and why.
+    /// Remarks on what could not be tried, and why.
     pub(crate) remarks: IndexSet<String>,
-    trouble: Option<Failure>,
+    error: Option<Failure>,
 }
 
 struct Booted {
     lab: Lab,
     conditions: Conditions,
-    /// It has a trial's seed, and not the archived run's.
-    is_odd: bool,
+    /// Whether the suite was booted with a trial's seed, and not the archived run's.
+    has_trial_seed: bool,
 }
 
 impl<'a> LabRunner<'a> {
@@ -60,52 +61,52 @@ impl<'a> LabRunner<'a> {
             timeout: investigation.config.timeout.or(guard.ok()),
             ..investigation.config.clone()
         };
-        let mut judge = Classifier {
+        let mut classifier = Classifier {
             investigation,
             key: investigation.test.key.clone(),
             spinner: Spinner::start(budget),
             findings: Observations::default(),
         };
-        judge.spinner.say("Loading the suite");
+        classifier.spinner.say("Loading the suite");
         let started = Instant::now();
         let lab = Lab::open(&config, budget.map(|budget| started + budget))?;
         let tests: IndexMap<_, _> = lab.tests().into_iter().map(|test| (test.key.clone(), test)).collect();
         let load_errors = lab.load_errors().to_vec();
-        judge.key = match (lab.interruption(), locate(investigation, &tests)) {
+        classifier.key = match (lab.interruption(), locate(investigation, &tests)) {
             (Some(signal), _) => {
                 return Err(interrupted(signal)
                     .unwrap_or_else(|| Failure::unable("the budget ran out while the suite loaded")));
             }
             (None, Some(key)) => key,
-            (None, None) => return Err(absence(investigation, &load_errors)),
+            (None, None) => return Err(missing_test(investigation, &load_errors)),
         };
         let remarks =
             load_errors.first().map(|error| format!("The suite did not load whole: {}", gist(error)));
-        let lab = Some(Booted { lab, conditions: Conditions::default(), is_odd: false });
+        let lab = Some(Booted { lab, conditions: Conditions::default(), has_trial_seed: false });
         Ok(Self {
             config,
             started,
             budget,
             lab,
-            judge,
+            classifier,
             tests,
             load_errors,
             remarks: remarks.into_iter().collect(),
-            trouble: None,
+            error: None,
         })
     }
 
-    /// The test's key today.
+    /// Returns the key that the test has today.
     pub(crate) fn key(&self) -> &TestKey {
-        &self.judge.key
+        &self.classifier.key
     }
 
     pub(crate) fn findings(&self) -> &Observations {
-        &self.judge.findings
+        &self.classifier.findings
     }
 
     pub(crate) fn runs(&self) -> u32 {
-        self.judge.spinner.runs()
+        self.classifier.spinner.runs()
     }
 
     pub(crate) fn seconds(&self) -> f64 {
@@ -113,10 +114,10 @@ impl<'a> LabRunner<'a> {
     }
 
     pub(crate) fn say(&mut self, doing: &str) {
-        self.judge.spinner.say(doing);
+        self.classifier.spinner.say(doing);
     }
 
-    /// The setup without the tests that have left the suite.
+    /// Returns the setup without the tests that have left the suite.
     pub(crate) fn present(&self, mut setup: Setup) -> Setup {
         for tests in [&mut setup.before, &mut setup.beside] {
             tests.retain(|key| self.tests.contains_key(key) && key != self.key());
@@ -124,7 +125,7 @@ impl<'a> LabRunner<'a> {
         setup
     }
 
-    /// The other tests of its file.
+    /// Returns the other tests in the test's file.
     pub(crate) fn file_mates(&self) -> Vec<TestKey> {
         let own = &self.tests[self.key()];
         self.tests
@@ -141,8 +142,8 @@ impl<'a> LabRunner<'a> {
     /// Ends the suite. Fails if a signal or an error ended the trials, or if the test never got an outcome.
     pub(crate) fn close(&mut self) -> Result<(), Failure> {
         self.shut_lab();
-        match (self.trouble.take(), &self.judge.findings.hook_error) {
-            (Some(trouble), _) => Err(trouble),
+        match (self.error.take(), &self.classifier.findings.hook_error) {
+            (Some(error), _) => Err(error),
             (None, _) if self.runs() > 0 => Ok(()),
             (None, Some(error)) => Err(Failure::unable(format!("the test could not run: {}", gist(error)))),
             (None, None) if self.spent() >= 1.0 => {
@@ -153,25 +154,26 @@ impl<'a> LabRunner<'a> {
     }
 
     pub(crate) fn clear_progress(&self) {
-        self.judge.spinner.clear();
+        self.classifier.spinner.clear();
     }
 
     fn shut_lab(&mut self) {
         if let Some(Booted { mut lab, .. }) = self.lab.take() {
             lab.close();
-            self.trouble = self.trouble.take().or_else(|| interrupted(lab.interruption()?));
+            self.error = self.error.take().or_else(|| interrupted(lab.interruption()?));
         }
     }
 
     fn is_over(&self) -> bool {
-        self.trouble.is_some()
+        self.error.is_some()
             || self.spent() >= 1.0
             || self.lab.as_ref().is_some_and(|booted| booted.lab.interruption().is_some())
     }
 
     fn boot_for(&mut self, setup: &Setup) -> Result<(), Halt> {
-        let suits =
-            |booted: &Booted| booted.conditions == setup.conditions && !booted.is_odd && !setup.fresh_boot;
+        let suits = |booted: &Booted| {
+            booted.conditions == setup.conditions && !booted.has_trial_seed && !setup.fresh_boot
+        };
         if !self.lab.as_ref().is_some_and(suits) {
             self.shut_lab();
         }
@@ -186,8 +188,11 @@ impl<'a> LabRunner<'a> {
             Ok(lab)
                 if lab.interruption().is_some() || lab.tests().iter().any(|test| test.key == *self.key()) =>
             {
-                self.lab =
-                    Some(Booted { lab, conditions: setup.conditions.clone(), is_odd: setup.fresh_boot });
+                self.lab = Some(Booted {
+                    lab,
+                    conditions: setup.conditions.clone(),
+                    has_trial_seed: setup.fresh_boot,
+                });
                 return if self.is_over() { Err(Halt::Over) } else { Ok(()) };
             }
             Ok(lab) => {
@@ -204,14 +209,15 @@ impl<'a> LabRunner<'a> {
             Err(error) => error.to_string(),
         };
         if setup.conditions.are_none() {
-            self.trouble = Some(Failure::unable(problem));
+            self.error = Some(Failure::unable(problem));
             return Err(Halt::Over);
         }
         self.remarks.insert(format!("Not tried: {problem}"));
         Err(Halt::Unavailable)
     }
 
-    /// Like [`TrialRunner::run`], but on up to `jobs` workers, and only until a tally `is_enough`.
+    /// Runs trials like [`TrialRunner::run`], but on up to `jobs` workers, and only until a setup's counts
+    /// satisfy `is_enough`.
     pub(crate) fn run_until(
         &mut self,
         setups: &[Setup],
@@ -232,15 +238,15 @@ impl<'a> LabRunner<'a> {
         for batch in setups.chunk_by(|one, next| one.beside.is_empty() && next.beside.is_empty()) {
             let outcome = match batch {
                 [setup] if !setup.beside.is_empty() => {
-                    self.judge.run_beside(lab, setup, patience).map(|counts| vec![counts])
+                    self.classifier.run_beside(lab, setup, patience).map(|counts| vec![counts])
                 }
-                _ => self.judge.run(lab, batch, jobs, is_enough),
+                _ => self.classifier.run(lab, batch, jobs, is_enough),
             };
             match outcome {
                 Ok(more) => all_counts.extend(more),
-                Err(error) => self.trouble = Some(error.into()),
+                Err(error) => self.error = Some(error.into()),
             }
-            if self.trouble.is_some() || lab.interruption().is_some() {
+            if self.error.is_some() || lab.interruption().is_some() {
                 while all_counts.pop_if(|counts| counts.runs() == 0).is_some() {}
                 break;
             }
@@ -250,7 +256,7 @@ impl<'a> LabRunner<'a> {
 }
 
 impl TrialRunner for LabRunner<'_> {
-    /// One at a time, since two copies of a test can collide as no real run would make them.
+    /// Runs the trials one at a time, since two copies of a test can collide as they would in no real run.
     fn run(&mut self, setups: &[Setup]) -> Result<Vec<TrialCounts>, Halt> {
         self.run_until(setups, 1, |_| false)
     }
@@ -270,7 +276,7 @@ impl TrialRunner for LabRunner<'_> {
     }
 }
 
-/// A test whose file has moved has another key, but still its name.
+/// Finds the test in today's suite. A test whose file has moved has another key, but the same name.
 fn locate(investigation: &Investigation, tests: &IndexMap<TestKey, Listed>) -> Option<TestKey> {
     let only =
         |is_it: &dyn Fn(&Listed) -> bool| match tests.values().filter(|test| is_it(test)).collect::<Vec<_>>()
@@ -281,10 +287,10 @@ fn locate(investigation: &Investigation, tests: &IndexMap<TestKey, Listed>) -> O
         };
     only(&|test| test.key == investigation.test.key)
         .or_else(|| only(&|test| test.name == investigation.test.name))
-        .or_else(|| only(&|test| investigation.is_foreign() && test.id == investigation.test.id))
+        .or_else(|| only(&|test| investigation.is_imported() && test.id == investigation.test.id))
 }
 
-fn absence(investigation: &Investigation, load_errors: &[Test]) -> Failure {
+fn missing_test(investigation: &Investigation, load_errors: &[Test]) -> Failure {
     let name = investigation.test.title();
     Failure::unable(match load_errors.first() {
         Some(error) => format!("\"{name}\" cannot be run, as the suite does not load: {}", gist(error)),
@@ -292,7 +298,7 @@ fn absence(investigation: &Investigation, load_errors: &[Test]) -> Failure {
     })
 }
 
-/// None for a lab's own deadline.
+/// Returns the error for a signal. It is `None` if the lab stopped at its own deadline.
 fn interrupted(signal: i32) -> Option<Failure> {
     (signal != Signal::SIGPIPE as i32)
         .then(|| Failure { exit: Exit(128 + signal as u8), message: "interrupted".to_owned() })

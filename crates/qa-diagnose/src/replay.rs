@@ -22,7 +22,7 @@ const CANDIDATES_SHOWN: usize = 10;
 const NOT_REPEATED: [&str; 8] =
     ["retries", "fail-fast", "fail-on-flaky", "runs", "vet", "debug", "replay", "shard"];
 
-/// Each with what it writes.
+/// The outputs of a replay, each with a name for error messages.
 pub type Sinks = Vec<(String, Box<dyn Sink>)>;
 
 /// What to replay, and how.
@@ -73,7 +73,7 @@ impl ReplayOptions {
             &config.project,
             &Vec::from_iter([location.folder.as_path()].into_iter().chain(self.saved_file.as_deref())),
         );
-        if code.is_that_of(original) == Some(false) || record.run.end.code_changed {
+        if code.is_same_as(original) == Some(false) || record.run.end.code_changed {
             let [then, now] =
                 [original.coderef.as_deref(), code.coderef()].map(|name| short(name.unwrap_or("unknown")));
             tell(format_args!("warning: the code has changed since run {number} began ({then}, now {now})"));
@@ -126,7 +126,8 @@ impl ReplayOptions {
     }
 }
 
-/// Of a test's repetitions, the first that failed.
+/// Finds a test of the run by its id, location or part of its name. Of a test's repetitions, it picks the
+/// first that failed.
 fn find_test<'a>(record: &'a ArchivedRun, wanted: &str) -> Result<&'a Test, Failure> {
     let (wanted, number) = (wanted.trim().trim_start_matches("./"), record.run.number);
     let is_called = |test: &&Test| {
@@ -160,12 +161,12 @@ fn find_test<'a>(record: &'a ArchivedRun, wanted: &str) -> Result<&'a Test, Fail
     }
 }
 
-/// How its first attempt failed, if it did.
+/// Returns the key, round and fingerprint of a test whose first attempt failed.
 fn failure(test: &Test) -> Option<(TestKey, u32, Fingerprint)> {
     Some((test.key.clone(), test.round, test.attempts().next()?.fingerprint.clone()?))
 }
 
-/// Marks the run as a replay, and says at its end how it compares with the original.
+/// The sink that marks a run as a replay, and says at its end how it compares with the original.
 struct ReplaySink<'a> {
     record: &'a ArchivedRun,
     code: &'a CodeSnapshot,

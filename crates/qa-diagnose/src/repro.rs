@@ -22,13 +22,13 @@ const FEWEST_RUNS: u32 = 100;
 /// The result of trying to reproduce a failure.
 #[derive(Serialize)]
 pub struct ReproReport<'a> {
-    /// Null if it cannot tell.
+    /// Whether the failure came back. It is `None` if the runs cannot tell.
     pub reproduced: Option<bool>,
     #[serde(flatten)]
     pub test: &'a TestInfo,
     pub fingerprint: &'a Fingerprint,
     pub runs: u32,
-    /// With 99% confidence, it fails less often than this.
+    /// The failure rate that the runs rule out with 99% confidence.
     ruled_out: Option<f64>,
     pub summary: String,
     pub evidence: Vec<Evidence>,
@@ -65,7 +65,7 @@ pub fn reproduce(
     Ok(ReproReport {
         reproduced,
         test: &investigation.test,
-        fingerprint: &investigation.way.digest,
+        fingerprint: &investigation.mode.digest,
         runs: search.total().runs(),
         ruled_out: (reproduced == Some(false)).then(|| Rate::ruled_out_by(search.total().passed)),
         summary,
@@ -96,17 +96,18 @@ fn divide_runs(
         .collect()
 }
 
-/// The likeliest to fail comes first.
+/// Returns the setups to try, the likeliest to fail first.
 fn setups(investigation: &Investigation, runner: &LabRunner, has_two_workers: bool) -> Vec<Setup> {
-    let scenes = investigation.scenes();
-    let alone = Setup::under(scenes.first().map(|scene| scene.conditions.clone()).unwrap_or_default());
+    let failing_setups = investigation.failing_setups();
+    let alone =
+        Setup::under(failing_setups.first().map(|recorded| recorded.conditions.clone()).unwrap_or_default());
     let beside = investigation.neighbours().into_iter().map(|(key, _)| key).collect();
     let diagnosed =
         investigation.diagnosis.iter().filter_map(|known| Some(known.recipe.as_ref()?.setup.clone()));
     let guessed =
-        investigation.is_foreign().then(|| Setup { before: runner.file_mates(), ..Setup::default() });
+        investigation.is_imported().then(|| Setup { before: runner.file_mates(), ..Setup::default() });
     let all = diagnosed
-        .chain(scenes.into_iter().take(SCENES))
+        .chain(failing_setups.into_iter().take(SCENES))
         .chain([Setup { beside, ..alone.clone() }, alone])
         .chain(guessed);
     let all =
@@ -117,19 +118,22 @@ fn setups(investigation: &Investigation, runner: &LabRunner, has_two_workers: bo
 fn conclude(search: &Search, runner: &LabRunner, investigation: &Investigation) -> (Option<bool>, String) {
     let total = search.total();
     let effort = format!("{} in {}", count(total.runs(), "run"), duration_in_minutes(runner.seconds()));
-    if let Some((setup, had_copies)) = &search.catch {
+    if let Some((setup, had_copies)) = &search.failed_in {
         let copies = if *had_copies { ", while other workers ran it too" } else { "" };
         let how = describe_setup(setup, &runner.tests);
         return (Some(true), format!("The archived failure came back {how}{copies}. It took {effort}."));
     }
     let first = &search.tried[0];
-    let lacks_company =
-        investigation.scenes().into_iter().take(1).any(|scene| runner.present(scene.clone()) != scene);
+    let lacks_tests = investigation
+        .failing_setups()
+        .into_iter()
+        .take(1)
+        .any(|recorded| runner.present(recorded.clone()) != recorded);
     let doubt = if total.passed == 0 {
         "It failed every time, but in another way, which may hide the archived failure."
     } else if first.1.passed == 0 {
         "It never passed in the setup that was likeliest to show the failure."
-    } else if lacks_company && !runner.load_errors.is_empty() {
+    } else if lacks_tests && !runner.load_errors.is_empty() {
         "Some of its company could not run, as the suite did not load whole."
     } else {
         let rate = percent(Rate::ruled_out_by(total.passed));

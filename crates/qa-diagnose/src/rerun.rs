@@ -11,15 +11,15 @@ use qa_tapj::Suite;
 use serde_json::Value;
 
 /// RSpec's flags that choose tests by how they fared last time, which has changed since.
-const FICKLE_FLAGS: [&str; 3] = ["--only-failures", "--next-failure", "-n"];
+const STATEFUL_FLAGS: [&str; 3] = ["--only-failures", "--next-failure", "-n"];
 
-/// Loads at least the files that the run did, and selects all their tests.
+/// Builds a `Config` that loads at least the files that the run did, and selects all their tests.
 pub(crate) fn config(suite: &Suite) -> Result<Config, Failure> {
     let project = working_folder()?;
     let framework = framework(suite).map_or_else(|| qa_runner::detect_framework(&project, &[]), Ok)?;
     let is_on = |name| suite.settings.get(name) != Some(&Value::Bool(false));
     let mut flags = list(suite, "framework-flags");
-    flags.retain(|flag| framework != Framework::RSpec || !FICKLE_FLAGS.contains(&flag.as_str()));
+    flags.retain(|flag| framework != Framework::RSpec || !STATEFUL_FLAGS.contains(&flag.as_str()));
     let tags = list(suite, "tag").into_iter().map(|tag| format!("--tag={tag}"));
     let timeout = suite.settings.get("timeout").and_then(Value::as_f64).filter(|&seconds| seconds > 0.0);
     Ok(Config {
@@ -39,13 +39,14 @@ pub(crate) fn config(suite: &Suite) -> Result<Config, Failure> {
     })
 }
 
-/// None for another tool's run.
+/// Returns the run's framework. It is `None` for another tool's run.
 pub(crate) fn framework(suite: &Suite) -> Option<Framework> {
     let all = [Framework::RSpec, Framework::Minitest, Framework::TestUnit];
     all.into_iter().find(|framework| suite.framework.as_deref() == Some(framework.name()))
 }
 
-/// The run's targets without their lines and ids, which may have moved. None means the whole suite.
+/// Returns the run's targets without their lines and ids, which may have moved. An empty list means the
+/// whole suite.
 pub(crate) fn files(suite: &Suite, project: &Path) -> Vec<String> {
     let file = |target: String| {
         let end =
@@ -75,7 +76,8 @@ pub(crate) fn impose(conditions: &Conditions) -> qa_runner::Conditions {
     qa_runner::Conditions { stress, clock, timezone, isolate_network: offline }
 }
 
-/// The flags, beside its conditions, that a command needs to load and time its tests as `config` does.
+/// Returns the flags that a command needs to load and time its tests, and impose conditions, as `config`
+/// does.
 pub(crate) fn flags(config: &Config) -> Vec<String> {
     let timeout: Vec<String> = config.timeout.iter().map(|limit| limit.as_secs_f64().to_string()).collect();
     let valued = [

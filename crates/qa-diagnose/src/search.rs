@@ -5,10 +5,11 @@ use qa_flaky::Setup;
 use crate::experiment::runner::{Halt, Step, TrialCounts, TrialRunner};
 use crate::lab_runner::LabRunner;
 
-/// Rounds grow to this many runs of each setup, so that the first failure comes early and boots stay few.
+/// The most runs of one setup in a batch. Batches start small and grow, so that the first failure comes
+/// early and boots stay few.
 const LARGEST_BATCH: u32 = 64;
-/// A setup in which the test gets no outcome this many times in a row is given up.
-const MOST_BLANKS: u32 = 3;
+/// How many batches in a row may give the test no outcome before their setup is dropped.
+const MOST_EMPTY_BATCHES: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub(crate) enum SearchGoal {
@@ -18,22 +19,24 @@ pub(crate) enum SearchGoal {
 
 pub(crate) struct Search {
     pub(crate) tried: Vec<(Setup, TrialCounts)>,
-    /// The setup in which it failed, with that trial's seed, and whether other trials ran at the same time.
-    pub(crate) catch: Option<(Setup, bool)>,
+    /// The setup in which the test failed, with that trial's seed, and whether other trials ran at the same
+    /// time.
+    pub(crate) failed_in: Option<(Setup, bool)>,
 }
 
 impl Search {
-    /// Each setup comes with the runs that it is to get.
+    /// Runs the search. Each setup comes with the number of runs that it is to get.
     pub(crate) fn run(runner: &mut LabRunner, setups: &[(Setup, u32)], jobs: u32, goal: SearchGoal) -> Self {
-        let is_caught: fn(TrialCounts) -> bool = match goal {
+        let is_goal_met: fn(TrialCounts) -> bool = match goal {
             SearchGoal::TheFailure => |counts| counts.reproduced > 0,
             SearchGoal::AnyFailure => |counts| counts.failures() > 0,
         };
         let tried = setups.iter().map(|(setup, _)| (setup.clone(), TrialCounts::default())).collect();
-        let (mut search, mut blanks, mut batch) = (Self { tried, catch: None }, vec![0; setups.len()], 1);
+        let (mut search, mut empty_batches, mut batch) =
+            (Self { tried, failed_in: None }, vec![0; setups.len()], 1);
         loop {
             let is_due = |&index: &usize| {
-                search.tried[index].1.runs() < setups[index].1 && blanks[index] < MOST_BLANKS
+                search.tried[index].1.runs() < setups[index].1 && empty_batches[index] < MOST_EMPTY_BATCHES
             };
             let due: Vec<usize> = (0..setups.len()).filter(is_due).collect();
             if due.is_empty() {
@@ -44,16 +47,19 @@ impl Search {
                 let runs = batch.min(setups[index].1 - total.runs());
                 runner.announce(Step::Trying(setup));
                 let trials = trials(setup, runs);
-                let all_counts = match runner.run_until(&trials, jobs, is_caught) {
+                let all_counts = match runner.run_until(&trials, jobs, is_goal_met) {
                     Ok(all_counts) => all_counts,
                     Err(Halt::Unavailable) => Vec::new(),
                     Err(Halt::Over) => return search,
                 };
                 *total += all_counts.iter().copied().sum();
-                blanks[index] =
-                    if all_counts.iter().any(|counts| counts.runs() > 0) { 0 } else { blanks[index] + 1 };
-                if let Some(caught) = all_counts.iter().position(|&counts| is_caught(counts)) {
-                    search.catch = Some((trials[caught].clone(), jobs > 1 && trials.len() > 1));
+                empty_batches[index] = if all_counts.iter().any(|counts| counts.runs() > 0) {
+                    0
+                } else {
+                    empty_batches[index] + 1
+                };
+                if let Some(caught) = all_counts.iter().position(|&counts| is_goal_met(counts)) {
+                    search.failed_in = Some((trials[caught].clone(), jobs > 1 && trials.len() > 1));
                     return search;
                 }
             }

@@ -21,14 +21,16 @@ impl CodeSnapshot {
         self.0.as_ref().map(Snapshot::coderef)
     }
 
-    /// Unknown if either has no coderef.
-    pub(crate) fn is_that_of(&self, suite: &Suite) -> Option<bool> {
+    /// Returns whether the run had this same code. It is `None` if either has no coderef.
+    pub(crate) fn is_same_as(&self, suite: &Suite) -> Option<bool> {
         Some(self.coderef()? == suite.coderef.as_deref()?)
     }
 }
 
 impl Drop for CodeSnapshot {
     fn drop(&mut self) {
-        self.0.iter().for_each(|snapshot| _ = snapshot.changed_since());
+        if let Some(snapshot) = &self.0 {
+            _ = snapshot.changed_since();
+        }
     }
 }

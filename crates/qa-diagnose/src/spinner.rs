@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use qa_command::tell;
 use qa_report::count;
 
-/// How often a log, which has no spinner, gets a line.
+/// How often a line is printed when standard error is a log, which has no spinner.
 const LOG_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(crate) struct Spinner {

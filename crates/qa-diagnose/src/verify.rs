@@ -16,9 +16,9 @@ use crate::investigation::Investigation;
 use crate::lab_runner::LabRunner;
 use crate::search::{Search, SearchGoal};
 
-/// However high the rate, since one that rests on few runs may be far too high.
+/// The fewest clean runs that prove a fix. A rate that rests on few runs may be far too high.
 const FEWEST_RUNS: u32 = 10;
-/// For a test that has failed only under imposed conditions, and has no diagnosis.
+/// The rate assumed for a test that has failed only under imposed conditions, and has no diagnosis.
 const ASSUMED: Rate = Rate { failures: 1, runs: 10 };
 const SEEDS_FOR_AN_ORDER: usize = 40;
 
@@ -102,7 +102,7 @@ pub fn verify(investigation: &Investigation, runs: Option<NonZeroU32>) -> Result
     Ok(VerifyReport {
         verdict,
         test: &investigation.test,
-        fingerprint: &investigation.way.digest,
+        fingerprint: &investigation.mode.digest,
         rate: rate.value(),
         runs_needed: needed,
         runs: runner.runs(),
@@ -117,7 +117,8 @@ pub fn verify(investigation: &Investigation, runs: Option<NonZeroU32>) -> Result
     })
 }
 
-/// What the diagnosis found to fail. Without that, or if a culprit has gone, all the company that it had.
+/// Returns the setup that the diagnosis found to fail. With no diagnosis, or if a culprit has left the
+/// suite, it returns the recorded setups.
 fn setups(investigation: &Investigation, runner: &mut LabRunner) -> Result<Vec<Setup>, Failure> {
     let diagnosed =
         investigation.diagnosis.as_ref().and_then(|known| Some((known.cause, &known.recipe.as_ref()?.setup)));
@@ -128,14 +129,14 @@ fn setups(investigation: &Investigation, runner: &mut LabRunner) -> Result<Vec<S
             [in_order(setup, runner)].into_iter().chain(any_seed).collect()
         }
         _ => {
-            let scene = investigation.scenes().into_iter().next().unwrap_or_default();
-            let alone = Setup::under(scene.conditions.clone());
+            let recorded = investigation.failing_setups().into_iter().next().unwrap_or_default();
+            let alone = Setup::under(recorded.conditions.clone());
             let beside = investigation.neighbours().into_iter().map(|(key, _)| key).collect();
             let gone = diagnosed
                 .map(|_| "A culprit has left the suite, so all the test's recorded company ran instead.");
             runner.remarks.extend(gone.map(str::to_owned));
             vec![
-                scene,
+                recorded,
                 Setup { beside, ..alone.clone() },
                 Setup { before: runner.file_mates(), ..alone.clone() },
                 alone,
@@ -153,7 +154,8 @@ fn setups(investigation: &Investigation, runner: &mut LabRunner) -> Result<Vec<S
     Ok(setups.into_iter().map(|setup| runner.present(setup)).collect::<IndexSet<_>>().into_iter().collect())
 }
 
-/// After an edit, the old seed may run the test ahead of its polluters, where it passes without a fix.
+/// Finds a seed that runs the test after its polluters. After an edit, the old seed may run the test first,
+/// where it passes without a fix.
 fn in_order(setup: &Setup, runner: &mut LabRunner) -> Setup {
     if setup.before.is_empty() {
         return setup.clone();
@@ -174,7 +176,7 @@ fn in_order(setup: &Setup, runner: &mut LabRunner) -> Setup {
 }
 
 fn caveats(investigation: &Investigation) -> impl Iterator<Item = String> {
-    let is_unchanged = investigation.code.is_that_of(&investigation.records[0].run.suite) == Some(true);
+    let is_unchanged = investigation.code.is_same_as(&investigation.records[0].run.suite) == Some(true);
     let is_undiagnosed = investigation.diagnosis.as_ref().is_none_or(|known| known.recipe.is_none());
     let caveats = [
         is_unchanged.then_some("The code has not changed since it last failed, so any fix lies outside it."),

@@ -9,17 +9,19 @@ use crate::history::History;
 use crate::numbers::TestNumber;
 use crate::test_set::TestSet;
 
-/// Without Bundler a run lists only the gems that it loaded, so a gem that one side lacks is no difference.
-/// That makes likeness intransitive, and runs are therefore compared in pairs.
+/// Returns whether two environments are the same. Without Bundler a run lists only the gems that it loaded,
+/// so a gem that one side lacks is no difference. That makes likeness intransitive, and runs are therefore
+/// compared in pairs.
 fn alike(one: &Environment, other: &Environment) -> bool {
     one.ruby == other.ruby
         && one.database == other.database
         && one.gems.iter().all(|(gem, version)| other.gems.get(gem).is_none_or(|theirs| theirs == version))
 }
 
-/// Numbers what each run has in common with others. Runs are known by their index in the history.
+/// An index of the revision, label and environment that each run shares with others. Runs are known by their
+/// index in the history.
 pub(crate) struct Comparable {
-    /// A run without a coderef that can be trusted has a revision to itself.
+    /// The number of each run's revision. A run with no trustworthy coderef has a revision to itself.
     revisions: Vec<usize>,
     labels: Vec<usize>,
     environments: Vec<usize>,
@@ -50,17 +52,17 @@ impl Comparable {
         self.labels[one] == self.labels[other]
     }
 
-    /// They have one label and one environment: the same leg of a CI matrix.
+    /// Returns whether two runs have the same label and environment, as one leg of a CI matrix does.
     pub(crate) fn same_lane(&self, one: usize, other: usize) -> bool {
         self.same_label(one, other) && self.alike[self.environments[one]][self.environments[other]]
     }
 
-    /// The runs of the same revision and lane, itself included.
+    /// Returns the runs with the same revision and lane as `run`, including `run`.
     pub(crate) fn peers(&self, run: usize) -> impl Iterator<Item = usize> {
         self.members[self.revisions[run]].iter().copied().filter(move |&other| self.same_lane(run, other))
     }
 
-    /// For each run, the tests that passed in it or in one of its peers.
+    /// Returns a function that tells whether a test passed in a run or in one of its peers.
     pub(crate) fn passed_among_peers(&self, history: &History) -> impl Fn(usize, TestNumber) -> bool {
         let setting = |run: usize| (self.revisions[run], self.labels[run], self.environments[run]);
         let (settings, distinct) = number((0..history.runs.len()).map(setting));
@@ -76,7 +78,8 @@ impl Comparable {
         move |run, test| passed[settings[run]].as_ref().is_some_and(|tests| tests.contains(test))
     }
 
-    /// Whether any test had two chances to differ. Shards of one build, which share no test, give none.
+    /// Returns whether any test ran twice on the same code. The shards of one build share no test, so they
+    /// are no evidence.
     pub(crate) fn has_evidence(&self, history: &History) -> bool {
         let mut earlier: Vec<TestSet> = Vec::new();
         history.runs.iter().enumerate().any(|(index, run)| {

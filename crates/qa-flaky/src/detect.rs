@@ -4,29 +4,30 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 
 use crate::comparable::Comparable;
-use crate::finding::{Classification, FailureKind, Finding, Mark, Outcome};
+use crate::finding::{Classification, FailureKind, Finding, Mark, MarkInRun};
 use crate::history::{Failure, History};
 use crate::incident::{self, Incident};
 use crate::numbers::TestNumber;
 use crate::statistics::Rate;
 use crate::test_set::TestSet;
 
-/// A known flake is broken once its streak of failures is this long and less likely than this.
+/// The shortest streak of failures that makes a known flaky test broken. The streak must also be less likely
+/// than [`IMPLAUSIBLE`].
 const SHORTEST_STREAK: u32 = 3;
 const IMPLAUSIBLE: f64 = 0.01;
-/// A test whose only failures are its streak has no rate to go by, so it takes a longer one.
+/// The shortest such streak for a test with no earlier failures, which has no rate to go by.
 const SHORTEST_FIRST_STREAK: u32 = 10;
-/// A later run that has this share of a run's passes covers the same part of the suite.
+/// The share of a run's passes that a later run must have to cover the same part of the suite.
 const COVERS: f64 = 0.9;
 
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
-    /// What to debug first comes first.
+    /// The flaky tests, the most urgent first.
     pub flaky: Vec<Finding>,
-    /// The longest streak comes first.
+    /// The broken tests, the longest streak first.
     pub broken: Vec<Finding>,
     pub incidents: Vec<Incident>,
-    /// Some test ran twice on the same code. Otherwise, no flaky test could have been found.
+    /// Whether some test ran twice on the same code. Otherwise, no flaky test could have been found.
     pub has_evidence: bool,
 }
 
@@ -53,7 +54,8 @@ struct Failed {
     kind: FailureKind,
 }
 
-/// Oldest first. Only the failures that a pass on the same code contradicts are marked flaky yet.
+/// Groups the failures by test, oldest first. At this stage a failure is marked flaky only if the test
+/// passed on the same code.
 fn failures_by_test(
     history: &History,
     comparable: &Comparable,
@@ -101,7 +103,7 @@ impl Detector<'_> {
             if rounds.any(|round| round.passed.contains(test)) {
                 return None;
             }
-            // Nothing shows that it can pass, so the incident is no excuse.
+            // Nothing shows that the test can pass, so its failures count as real.
             failures.iter_mut().for_each(|failed| failed.kind = FailureKind::Real);
         }
 
@@ -115,29 +117,30 @@ impl Detector<'_> {
         Some(Finding::new(self.history, test, verdict, &outcomes, &streak))
     }
 
-    /// Oldest first.
-    fn outcomes(&self, test: TestNumber, failures: &[Failed]) -> Vec<Outcome> {
+    /// Returns the test's passes and failures, oldest first.
+    fn outcomes(&self, test: TestNumber, failures: &[Failed]) -> Vec<MarkInRun> {
         let mut failures = failures.iter().peekable();
         let mut outcomes = Vec::with_capacity(self.history.runs.len());
         for (run, record) in self.history.runs.iter().enumerate().filter(|(_, run)| !run.code_changed) {
             for (index, round) in record.rounds.iter().enumerate() {
                 while let Some(failed) = failures.next_if(|failed| (failed.run, failed.round) == (run, index))
                 {
-                    outcomes.push(Outcome { run, mark: Mark::Failed(failed.failure, failed.kind) });
+                    outcomes.push(MarkInRun { run, mark: Mark::Failed(failed.failure, failed.kind) });
                 }
                 if round.passed.contains(test) {
-                    outcomes.push(Outcome { run, mark: Mark::Passed });
+                    outcomes.push(MarkInRun { run, mark: Mark::Passed });
                 }
             }
         }
         outcomes
     }
 
-    /// The indices of the failures since its last pass, newest first, in a lane where it fails at the last
-    /// revision that ran it. Passes in other lanes do not end the streak, since a matrix can be half red.
-    fn streak(&self, test: TestNumber, outcomes: &[Outcome]) -> Vec<usize> {
+    /// Returns the indices of the failures since the test's last pass, newest first. They are from a lane
+    /// where it fails at the last revision that ran it. Passes in other lanes do not end the streak, since a
+    /// matrix can be half red.
+    fn streak(&self, test: TestNumber, outcomes: &[MarkInRun]) -> Vec<usize> {
         let newest_first = || {
-            let counted = |(_, outcome): &(usize, &Outcome)| outcome.kind() != Some(FailureKind::Incident);
+            let counted = |(_, outcome): &(usize, &MarkInRun)| outcome.kind() != Some(FailureKind::Incident);
             outcomes.iter().enumerate().rev().filter(counted)
         };
         let Some((_, last)) = newest_first().next() else { return Vec::new() };
@@ -162,8 +165,8 @@ impl Detector<'_> {
         Vec::new()
     }
 
-    /// Whether the suite has moved on without the test: it was deleted, renamed or skipped after that run.
-    fn is_gone(&self, test: TestNumber, run: usize, outcomes: &[Outcome]) -> bool {
+    /// Returns whether the test was deleted, renamed or skipped after that run.
+    fn is_gone(&self, test: TestNumber, run: usize, outcomes: &[MarkInRun]) -> bool {
         let runs = &self.history.runs;
         let later = || {
             let moved_on =
@@ -186,8 +189,8 @@ impl Detector<'_> {
     }
 }
 
-/// Whether a known flake's streak could be bad luck.
-fn classify_streak(outcomes: &[Outcome], streak: &[usize]) -> Classification {
+/// Classifies a known flaky test by whether its streak could be bad luck.
+fn classify_streak(outcomes: &[MarkInRun], streak: &[usize]) -> Classification {
     let count = |kind| outcomes.iter().filter(|outcome| outcome.kind() == kind).count() as u32;
     let in_streak =
         streak.iter().filter(|&&index| outcomes[index].kind() == Some(FailureKind::Flaky)).count() as u32;

@@ -16,7 +16,7 @@ pub struct Diagnosis {
     pub summary: String,
     /// The ids of the tests to blame, and the names of any libraries.
     pub culprits: Vec<String>,
-    /// In the order in which it was gathered.
+    /// The evidence, in the order in which it was gathered.
     pub evidence: Vec<Evidence>,
     /// The shortest shell command that shows the failure.
     pub command: Option<String>,
@@ -49,11 +49,11 @@ pub enum Cause {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Evidence {
-    /// Such as `alone` or `after spec/a_spec.rb[1:2]`.
+    /// A description of the setup, such as `alone` or `after spec/a_spec.rb[1:2]`.
     pub experiment: String,
     pub failures: u32,
     pub runs: u32,
-    /// Set on the two sides of the comparison that the cause rests on.
+    /// The row's side in the deciding comparison, if it is part of that.
     pub side: Option<Side>,
 }
 

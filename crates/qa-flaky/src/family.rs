@@ -2,7 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// Fingerprints that one outage could explain. They differ, since each test meets it on its own stack.
+/// A group of fingerprints that one outage could explain. They differ because each test meets the outage on
+/// its own stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Family(u64);
 

@@ -9,7 +9,7 @@ use crate::statistics::Rate;
 
 /// How many of its last outcomes a finding keeps.
 const RECENT: usize = 60;
-/// A failure weighs half as much after this many days.
+/// The number of days after which a failure weighs half as much.
 const HALF_LIFE: f64 = 3.0;
 /// The weight of a run that a retry saved, against 1 for a run that was spoiled.
 const SAVED: f64 = 0.25;
@@ -18,25 +18,25 @@ const SAVED: f64 = 0.25;
 pub struct Finding {
     pub test: TestNumber,
     pub verdict: Classification,
-    /// A flaky test's leaves out its real failures. Neither kind counts incidents.
+    /// The failure rate, without incidents. For a flaky test it also leaves out the real failures.
     pub rate: Rate,
     /// The failures of a flaky test that match none of its flaky ones.
     pub real_failures: u32,
     /// The failures in `rate` by fingerprint, the commonest first.
     pub buckets: Vec<Bucket>,
-    /// The runs in which one of those failures was the test's result.
+    /// The number of runs in which one of the failures in `rate` was the test's final result.
     pub spoiled: u32,
-    /// How many times in a row it has now failed.
+    /// How many times in a row the test has now failed.
     pub streak: u32,
     pub priority: f64,
-    /// Its last outcomes, oldest first.
+    /// The test's last outcomes, oldest first.
     pub recent: Vec<Mark>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Classification {
     Flaky,
-    /// It fails now, and never both passed and failed on the same code.
+    /// The test fails now, and never both passed and failed on the same code.
     Broken,
     /// A known flake, whose present streak is implausible at the rate that it had before.
     BrokenFlake {
@@ -47,7 +47,7 @@ pub enum Classification {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bucket {
     pub cause: CauseNumber,
-    /// Oldest first, and never empty.
+    /// The failures with this fingerprint, oldest first. There is at least one.
     pub occurrences: Vec<Occurrence>,
 }
 
@@ -64,7 +64,7 @@ pub enum Mark {
     Failed(Failure, FailureKind),
 }
 
-/// What a failure is taken for.
+/// The classification of one failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FailureKind {
     /// The test also passed on the same code, or it failed in the same way where it did.
@@ -73,13 +73,13 @@ pub enum FailureKind {
     Incident,
 }
 
-pub(crate) struct Outcome {
+pub(crate) struct MarkInRun {
     pub(crate) run: usize,
     pub(crate) mark: Mark,
 }
 
-impl Outcome {
-    /// A pass has none.
+impl MarkInRun {
+    /// Returns the kind of failure, or `None` for a pass.
     pub(crate) fn kind(&self) -> Option<FailureKind> {
         match self.mark {
             Mark::Passed => None,
@@ -93,13 +93,13 @@ impl Finding {
         history: &History,
         test: TestNumber,
         verdict: Classification,
-        outcomes: &[Outcome],
+        outcomes: &[MarkInRun],
         streak: &[usize],
     ) -> Self {
         let mut by_cause = BTreeMap::<_, Vec<_>>::new();
         let mut spoiled_by_run = BTreeMap::<usize, bool>::new();
         let (mut rate, mut real_failures) = (Rate::default(), 0);
-        for &Outcome { run, mark } in outcomes {
+        for &MarkInRun { run, mark } in outcomes {
             match mark {
                 Mark::Passed => rate.runs += 1,
                 Mark::Failed(_, FailureKind::Incident) => {}
@@ -130,13 +130,13 @@ impl Finding {
         }
     }
 
-    /// Every failure in its buckets.
+    /// Returns every failure in the finding's buckets.
     pub fn occurrences(&self) -> impl Iterator<Item = Occurrence> {
         self.buckets.iter().flat_map(|bucket| &bucket.occurrences).copied()
     }
 }
 
-/// The harm done lately, raised by up to double for a test that surely fails often.
+/// Returns a test's priority: its recent spoiled runs, raised by up to double if it surely fails often.
 fn priority(history: &History, spoiled_by_run: &BTreeMap<usize, bool>, rate: Rate) -> f64 {
     let Some(newest) = history.runs.last() else { return 0.0 };
     let harm = spoiled_by_run.iter().map(|(&run, &spoiled)| {

@@ -12,11 +12,11 @@ use crate::test_set::TestSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct History {
-    /// Oldest first.
+    /// The runs, oldest first.
     pub runs: Vec<Run>,
-    /// A cause that has no family is never part of an incident.
+    /// The family of each cause. A cause that has no family is never part of an incident.
     pub families: HashMap<CauseNumber, Family>,
-    /// The files and hooks that failed, but whose passing nothing would show.
+    /// The files and hooks that failed, and for which no test's pass would show that they work again.
     pub unwitnessed: TestSet,
 }
 
@@ -27,18 +27,20 @@ pub struct Run {
     pub label: Option<String>,
     pub coderef: Option<String>,
     pub environment: Arc<Environment>,
-    /// Its end was never recorded.
+    /// Whether the run's end was never recorded.
     pub cut: bool,
     pub code_changed: bool,
-    /// One for each repetition of `--runs` in which anything passed or failed.
+    /// A round for each repetition of `--runs` in which anything passed or failed.
     pub rounds: Vec<Round>,
 }
 
-/// Skipped tests, and those that never finished, are in neither list.
+/// The passes and failures of one repetition. Skipped tests, and those that never finished, are in neither
+/// list.
 #[derive(Clone, Debug, Default)]
 pub struct Round {
     pub passed: TestSet,
-    /// In the order of their results. A test that is also in `passed` passed on a retry.
+    /// The failed attempts, in the order of their results. A test that is also in `passed` passed on a
+    /// retry.
     pub failures: Vec<Failure>,
 }
 
@@ -47,9 +49,9 @@ pub struct Round {
 pub struct Failure {
     pub test: TestNumber,
     pub cause: CauseNumber,
-    /// Finds the attempt within its run.
+    /// The attempt's sequence number within its run.
     pub seq: u32,
-    /// Another attempt followed.
+    /// Whether another attempt followed.
     pub retried: bool,
 }
 
@@ -85,14 +87,15 @@ impl History {
 }
 
 impl Run {
-    /// The coderef, if it can be trusted. A run that was cut never checked that its code stayed the same.
+    /// Returns the coderef, if it can be trusted. A run that was cut never checked that its code stayed the
+    /// same.
     pub(crate) fn revision(&self) -> Option<&str> {
         self.coderef.as_deref().filter(|coderef| !(self.cut || self.code_changed || coderef.is_empty()))
     }
 }
 
 impl Round {
-    /// The tests that passed or failed.
+    /// Returns the tests that passed or failed.
     pub(crate) fn tests(&self) -> TestSet {
         let mut tests = self.passed.clone();
         tests.extend(self.failures.iter().map(|failure| failure.test));

@@ -6,10 +6,11 @@ use crate::family::Family;
 use crate::history::{Failure, History, Round};
 use crate::numbers::{CauseNumber, TestNumber};
 
-/// A cause that fails this many tests, and this share of a round, is an incident.
+/// The fewest tests that a cause must fail to be an incident. They must also be [`SHARE`] of the round.
 const MANY: usize = 10;
 const SHARE: f64 = 0.2;
-/// So is one that fails this many, whatever their share, and this many times more than it usually does.
+/// The number of failed tests that makes an incident whatever their share, if it is also [`SURGE`] times the
+/// usual number.
 const VERY_MANY: usize = 30;
 const SURGE: usize = 5;
 
@@ -17,16 +18,16 @@ const SURGE: usize = 5;
 pub struct Incident {
     /// An index into the history's runs.
     pub run: usize,
-    /// How many tests it failed.
+    /// How many tests the incident failed.
     pub tests: usize,
-    /// How many passed or failed in that round.
+    /// How many tests passed or failed in that round.
     pub out_of: usize,
     pub example: CauseNumber,
     pub(crate) round: usize,
     pub(crate) family: Family,
 }
 
-/// Oldest first.
+/// Finds the incidents, oldest first.
 pub(crate) fn find(history: &History) -> Vec<Incident> {
     let mut candidates = Vec::new();
     let mut sizes = HashMap::<Family, Vec<usize>>::new();
@@ -58,7 +59,7 @@ pub(crate) fn find(history: &History) -> Vec<Incident> {
     candidates
 }
 
-/// An example of each family, and the number of tests that it failed.
+/// Returns an example of each family, and the number of tests that it failed.
 fn by_family(history: &History, round: &Round) -> BTreeMap<Family, (CauseNumber, usize)> {
     let member =
         |failure: &Failure| Some((*history.families.get(&failure.cause)?, failure.test, failure.cause));

@@ -10,7 +10,7 @@ use crate::numbers::TestNumber;
 pub struct Scores {
     /// How many runs were scored, which is what a failure in the newest is worth.
     pub runs: usize,
-    /// The highest score comes first.
+    /// The tests that failed, the highest score first.
     pub tests: Vec<Score>,
 }
 
@@ -19,7 +19,7 @@ pub struct Score {
     pub test: TestNumber,
     pub score: u64,
     pub trend: Trend,
-    /// One for each run, newest first.
+    /// The test's outcome in each run, newest first.
     pub outcomes: Vec<RunOutcome>,
 }
 
@@ -29,7 +29,7 @@ pub enum RunOutcome {
     Passed,
     Failed,
     PassedOnRetry,
-    /// It was skipped, or not run.
+    /// The test was skipped, or not run.
     Absent,
 }
 
@@ -41,10 +41,10 @@ impl RunOutcome {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trend {
-    /// It has failed ever since it first did.
+    /// The test has failed ever since it first did.
     Failing,
     Flaky,
-    /// It failed for a while, and has passed ever since.
+    /// The test failed for a while, and has passed ever since.
     Recovered,
 }
 

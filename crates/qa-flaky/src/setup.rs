@@ -3,22 +3,23 @@
 use qa_tapj::TestKey;
 use serde::{Deserialize, Serialize};
 
-/// The default is the test alone. Archives hold setups as JSON, so fields are only ever added.
+/// The tests, seed and conditions that a test runs with. The default is the test alone. Archives hold setups
+/// as JSON, so fields are only ever added.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Setup {
-    /// The libraries that its process loads first.
+    /// The libraries that the test's process loads first.
     pub warmup: Vec<String>,
-    /// The tests that run ahead of it in its process.
+    /// The tests that run before the test in its process.
     pub before: Vec<TestKey>,
     /// The tests that run over and over on another worker meanwhile.
     pub beside: Vec<TestKey>,
-    /// How many more times it runs within one trial, for the chance to meet those.
+    /// How many more times the test runs within one trial, for more chances to overlap with `beside`.
     pub repeats: u32,
-    /// With none, each trial draws its own.
+    /// The seed. With none, each trial draws its own.
     pub seed: Option<u64>,
     pub conditions: Conditions,
-    /// The suite is loaded anew, with the trial's seed.
+    /// Whether the suite is loaded anew, with the trial's seed.
     pub fresh_boot: bool,
 }
 
@@ -40,7 +41,7 @@ impl Setup {
         Self { seed, ..self.clone() }
     }
 
-    /// How many tests and libraries keep it company.
+    /// Returns how many other tests and libraries the setup has.
     pub fn other_tests(&self) -> usize {
         self.warmup.len() + self.before.len() + self.beside.len()
     }
@@ -54,7 +55,7 @@ impl Conditions {
         *self == Self::default()
     }
 
-    /// Only the time and the zone.
+    /// Returns only the time and the zone.
     pub fn moment(&self) -> Self {
         Self { stress: false, offline: false, ..self.clone() }
     }

@@ -22,7 +22,7 @@ impl Rate {
         f64::from(self.failures) / f64::from(self.runs.max(1))
     }
 
-    /// Wilson's 95% interval, which stays sound with few runs and with rates near 0 or 1.
+    /// Returns Wilson's 95% interval, which stays sound with few runs and with rates near 0 or 1.
     pub fn interval(self) -> (f64, f64) {
         const Z: f64 = 1.959_964;
         if self.runs == 0 {
@@ -35,20 +35,20 @@ impl Rate {
         (((centre - margin) / scale).clamp(0.0, rate), ((centre + margin) / scale).clamp(rate, 1.0))
     }
 
-    /// How many runs show at least one failure with 99% confidence. None do, at a rate of 0.
+    /// Returns how many runs show at least one failure with 99% confidence. It is `None` at a rate of 0.
     pub fn runs_to_reproduce(self) -> Option<u32> {
         // The allowance keeps rounding from adding a run where the confidence is met exactly.
         let runs = 0.01_f64.ln() / (-self.value()).ln_1p() - 1e-9;
         (self.failures > 0).then(|| (runs.ceil() as u32).max(1))
     }
 
-    /// The least rate that so many runs without a failure rule out, with 99% confidence.
+    /// Returns the least rate that so many runs without a failure rule out, with 99% confidence.
     pub fn ruled_out_by(clean_runs: u32) -> f64 {
         1.0 - 0.01_f64.powf(1.0 / f64::from(clean_runs))
     }
 
-    /// The chance that the next `streak` runs all fail. By Laplace's rule of succession, each failure
-    /// makes the next more likely, so a rate from few runs is not taken too literally.
+    /// Returns the chance that the next `streak` runs all fail. By Laplace's rule of succession, each
+    /// failure makes the next more likely, so a rate from few runs is not taken too literally.
     pub fn chance_of_streak(self, streak: u32) -> f64 {
         (0..streak)
             .map(|seen| f64::from(self.failures + seen + 1) / f64::from(self.runs + seen + 2))

@@ -28,12 +28,12 @@ impl TestSet {
         self.words.is_empty()
     }
 
-    /// In rising order.
+    /// Returns the tests in rising order.
     pub fn iter(&self) -> impl Iterator<Item = TestNumber> {
         (0..self.words.len() as u32 * 64).map(TestNumber).filter(|&test| self.contains(test))
     }
 
-    /// How many tests both sets hold.
+    /// Returns how many tests both sets hold.
     pub(crate) fn shared(&self, other: &Self) -> usize {
         self.words.iter().zip(&other.words).map(|(own, theirs)| (own & theirs).count_ones() as usize).sum()
     }

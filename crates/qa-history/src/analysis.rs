@@ -9,7 +9,7 @@ use crate::archive::open_archive;
 use crate::location::ArchiveLocation;
 use crate::window::Window;
 
-/// The archive's runs within a window, and what was found in them.
+/// The archive's runs within a window, and the flaky and broken tests found in them.
 pub struct FlakyAnalysis<'a> {
     pub location: &'a ArchiveLocation,
     pub archive: Archive,
@@ -26,17 +26,17 @@ impl<'a> FlakyAnalysis<'a> {
         Ok(Self { location, archive, window, history, findings })
     }
 
-    /// The broken tests' ranks follow those of the flaky ones.
+    /// Returns each finding with its rank. The broken tests' ranks follow those of the flaky ones.
     pub fn ranked(&self) -> impl Iterator<Item = (u32, &Finding)> {
         (1..).zip(self.findings.flaky.iter().chain(&self.findings.broken))
     }
 
-    /// A `qa flaky` command that looks at the same runs.
+    /// Returns a `qa flaky` command that looks at the same runs.
     pub fn suggest(&self, words: &str) -> String {
         self.location.suggest(&format!("{words}{}", self.window.flags()))
     }
 
-    /// What limits the findings, most important first.
+    /// Returns the caveats on the findings, most important first.
     pub fn remarks(&self) -> Result<Vec<String>, Failure> {
         let runs = &self.history.runs;
         let of_runs =

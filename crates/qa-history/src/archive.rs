@@ -9,12 +9,12 @@ use qa_archive::{Archive, Problem, Recorder};
 use qa_command::{Failure, prepare_folder, tell};
 use qa_tapj::{Event, Sink, TestKey};
 
-/// Archives a run. It never returns an error: it warns once, and records no more.
+/// Returns a sink that archives a run. The sink never fails: on an error it warns once, and records no more.
 pub fn archive_recorder(archive: &Path) -> Box<dyn Sink> {
     Box::new(BestEffortSink(Recorder::new(archive, prepare)))
 }
 
-/// How many seconds each test has lately taken, as far as the archive can say.
+/// Returns how many seconds each test has lately taken, as far as the archive can say.
 pub fn recent_durations(archive: &Path) -> HashMap<TestKey, f64> {
     Archive::glance(archive).and_then(|archive| archive.durations()).unwrap_or_default()
 }
@@ -43,7 +43,7 @@ fn warn(error: io::Error) -> io::Result<()> {
     Ok(())
 }
 
-/// An archive that does not exist yet reads as an empty one.
+/// Opens the archive for reading. An archive that does not exist yet reads as an empty one.
 pub fn open_archive(folder: &Path) -> Result<Archive, Failure> {
     Ok(match Archive::open(folder) {
         Err(qa_archive::Error { problem: Problem::Missing, path }) => Archive::empty(&path)?,

@@ -14,15 +14,15 @@ const CANDIDATES_SHOWN: usize = 10;
 pub struct FailedTest<'a> {
     pub number: TestNumber,
     pub test: TestInfo,
-    /// Its rank and finding, if it is flaky or broken within the survey's window.
+    /// The test's rank and finding, if it is flaky or broken within the analysis's window.
     pub ranked: Option<(u32, &'a Finding)>,
-    /// From the whole archive, newest first. Never empty.
+    /// The test's failures in the whole archive, newest first. There is at least one.
     pub failures: Vec<Failed>,
 }
 
 impl FlakyAnalysis<'_> {
-    /// Finds a test by its rank, id, key, FILE:LINE or part of its name. Any that ever failed will do,
-    /// but a part of a name means a ranked test if it can.
+    /// Finds a test by its rank, id, key, FILE:LINE or part of its name. Any test that ever failed can
+    /// match, but a part of a name prefers the ranked tests.
     pub fn find(&self, wanted: &str) -> Result<FailedTest<'_>, Failure> {
         let wanted = wanted.trim().trim_start_matches("./");
         let list = self.suggest("flaky");
@@ -33,7 +33,7 @@ impl FlakyAnalysis<'_> {
                     "no flaky or broken test from {window} has rank {wanted}; `{list}` lists them"
                 )));
             };
-            return self.subject(finding.test);
+            return self.target(finding.test);
         }
 
         let mut numbers: IndexSet<_> = self.ranked().map(|(_, finding)| finding.test).collect();
@@ -54,7 +54,7 @@ impl FlakyAnalysis<'_> {
             [] => Err(Failure::usage(format!(
                 "no test with an archived failure matches {wanted:?}; `{list}` lists the flaky and broken ones"
             ))),
-            [only] => self.subject(numbers[only]),
+            [only] => self.target(numbers[only]),
             [first, ..] => {
                 let line = |&at: &usize| match at < ranks {
                     true => format!("\n{:>5}  {}", at + 1, tests[at].title()),
@@ -69,26 +69,24 @@ impl FlakyAnalysis<'_> {
         }
     }
 
-    fn subject(&self, number: TestNumber) -> Result<FailedTest<'_>, Failure> {
-        let subject = FailedTest {
+    fn target(&self, number: TestNumber) -> Result<FailedTest<'_>, Failure> {
+        let target = FailedTest {
             number,
             test: self.archive.describe(number)?.into(),
             ranked: self.ranked().find(|(_, finding)| finding.test == number),
             failures: self.archive.failures(number)?,
         };
-        match subject.failures.is_empty() {
-            true => {
-                Err(Failure::unable(format!("the failures of {} have just been pruned", subject.test.id)))
-            }
-            false => Ok(subject),
+        match target.failures.is_empty() {
+            true => Err(Failure::unable(format!("the failures of {} have just been pruned", target.test.id))),
+            false => Ok(target),
         }
     }
 }
 
 impl FailedTest<'_> {
-    /// The latest failure of each way in which it fails, the main way first. For a flaky test these are
-    /// the flaky ways only, the commonest first; otherwise all, the latest first.
-    pub fn ways(&self) -> Vec<Failed> {
+    /// Returns the latest failure of each failure mode, the main mode first. For a flaky test these are the
+    /// flaky modes, the commonest first. For any other test they are all modes, the latest first.
+    pub fn modes(&self) -> Vec<Failed> {
         let mut failures = self.failures.clone();
         failures.sort_by_key(|failed| !failed.is_evidence);
         let causes: IndexSet<_> = match self.ranked {
@@ -103,9 +101,9 @@ impl FailedTest<'_> {
             .collect()
     }
 
-    /// The latest failure of its main way.
+    /// Returns the latest failure of the main failure mode.
     pub fn example(&self, analysis: &FlakyAnalysis) -> Result<(Failed, Attempt), Failure> {
-        let failed = self.ways().first().copied().unwrap_or(self.failures[0]);
+        let failed = self.modes().first().copied().unwrap_or(self.failures[0]);
         Ok((failed, analysis.archive.attempt(failed.run, failed.seq)?))
     }
 }

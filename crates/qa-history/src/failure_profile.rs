@@ -31,7 +31,7 @@ pub struct ValueCount {
     pub count: u32,
 }
 
-/// In seconds.
+/// The shortest, median and longest of some durations, in seconds.
 #[derive(Serialize)]
 pub struct DurationRange {
     pub min: f64,
@@ -39,14 +39,14 @@ pub struct DurationRange {
     pub max: f64,
 }
 
-/// The latest failure.
+/// The details of one failure.
 #[derive(Serialize)]
 pub struct FailureExample {
     #[serde(skip_serializing_if = "is_no_run")]
     pub run: u32,
     pub message: String,
     pub backtrace: Vec<String>,
-    /// Those of the innermost frame that has any.
+    /// The local variables of the innermost frame that has any.
     pub locals: serde_json::Map<String, serde_json::Value>,
     pub stdout: String,
     pub stderr: String,
@@ -84,7 +84,8 @@ impl FailureProfile {
 }
 
 impl FailureExample {
-    /// A failure in an experiment, which belongs to no run. Runs are numbered from 1.
+    /// Builds an example from an experiment's failure. That belongs to no run, so its run is 0; runs are
+    /// numbered from 1.
     pub fn fresh(test: &qa_tapj::Test) -> Self {
         Self::new(0, test.last.clone())
     }
@@ -101,7 +102,7 @@ fn is_no_run(run: &u32) -> bool {
     *run == 0
 }
 
-/// The commonest first.
+/// Counts equal values, and returns the commonest first.
 fn shares(values: impl IntoIterator<Item = String>) -> Vec<ValueCount> {
     let mut counts = BTreeMap::<_, u32>::new();
     values.into_iter().for_each(|value| *counts.entry(value).or_default() += 1);

@@ -1,4 +1,4 @@
-//! Looks up what the page shows of each flaky or broken test.
+//! Builds the HTML page's ranking of flaky and broken tests.
 
 use qa_command::Failure;
 use qa_flaky::{Classification, Finding};
@@ -9,7 +9,7 @@ use crate::analysis::FlakyAnalysis;
 use crate::next_steps::NextSteps;
 use crate::ranked_test::RankedTest;
 
-/// Of each verdict.
+/// The most flaky tests that are listed, and also the most broken ones.
 const MOST_LISTED: usize = 200;
 const MOST_MODES: usize = 5;
 

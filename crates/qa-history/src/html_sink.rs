@@ -9,11 +9,11 @@ use crate::html_ranking::html_ranking;
 use crate::location::ArchiveLocation;
 use crate::window::Window;
 
-/// Gives the SVG of the run's flamegraph, once the run is over.
+/// A function that returns the SVG of the run's flamegraph, once the run is over.
 pub type Flamegraph = Box<dyn FnMut() -> Option<String>>;
 
-/// Writes the page at the end of a live run. For the ranking to count that run, the sink must come after
-/// the archive's recorder.
+/// Returns a sink that writes the page at the end of a live run. For the ranking to count that run, the sink
+/// must come after the archive's recorder.
 pub fn html_sink(
     output: impl Write + 'static,
     archive: Option<&ArchiveLocation>,

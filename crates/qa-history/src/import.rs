@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use qa_archive::{Archive, Imported, Problem};
-use qa_command::{Failure, Progress, tell};
+use qa_command::{Failure, JobProgress, tell};
 use qa_import::Options;
 use qa_report::count;
 use qa_tapj::{Event, Suite};
@@ -24,7 +24,7 @@ enum RunSource<'a> {
 pub struct ImportSummary {
     pub imported: usize,
     pub results: usize,
-    /// The runs that the archive had already.
+    /// How many of the runs the archive already had.
     pub known: usize,
     pub without_coderef: usize,
     pub errors: Vec<String>,
@@ -34,7 +34,7 @@ pub struct ImportSummary {
 
 /// Imports every report and archive in `paths`, oldest first. A bad input is named and left out.
 pub fn import(paths: &[PathBuf], options: &Options, folder: &Path) -> Result<ImportSummary, Failure> {
-    let mut reading = Progress::new("Reading reports");
+    let mut reading = JobProgress::new("Reading reports");
     let found = qa_import::Import::scan(paths, options, move |done, total| reading.report(done, total));
     found.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
     let mut summary = ImportSummary { known: found.copies, ..ImportSummary::default() };
@@ -71,7 +71,7 @@ fn add(
     sources: &[RunSource],
     summary: &mut ImportSummary,
 ) -> Result<(), Failure> {
-    let mut progress = Progress::new("Importing runs");
+    let mut progress = JobProgress::new("Importing runs");
     for (done, source) in sources.iter().enumerate() {
         progress.report(done, sources.len());
         if archive.has_whole(&source.suite().run)? {

@@ -7,7 +7,8 @@ use qa_command::{Failure, HOME, quote};
 use qa_flaky::RunNumber;
 use qa_store::Address;
 
-/// A shorter number is never taken for the start of an id, so that a pruned run is not mistaken for another.
+/// The fewest digits that can be the start of a run's id. A shorter number is only a run's number, so that a
+/// pruned run is not mistaken for another.
 pub(crate) const SHORTEST_NUMERIC_ID: usize = 6;
 
 /// The archive that a command works on.
@@ -24,7 +25,7 @@ impl ArchiveLocation {
         self.address.as_ref().map_or_else(|| self.folder.display().to_string(), ToString::to_string)
     }
 
-    /// A command for the user to type, which reads the same archive.
+    /// Returns a command for the user to type, which reads the same archive.
     pub fn suggest(&self, words: &str) -> String {
         if std::path::absolute(&self.folder).ok() == std::path::absolute(HOME).ok() {
             return format!("qa {words}");

@@ -15,7 +15,8 @@ pub(crate) struct NextSteps<'a> {
 }
 
 impl NextSteps<'_> {
-    /// What each is for, and the command. Those that read the archive name the test by its key, which lasts.
+    /// Returns each command with its purpose. Commands that read the archive name the test by its key, which
+    /// outlasts its id.
     pub(crate) fn commands(&self, analysis: &FlakyAnalysis) -> Vec<(&'static str, String)> {
         let TestInfo { id, key, kind, file, .. } = self.test;
         let Some(words) = qa_html::rerun_words(self.framework, *kind, id.as_str(), file.as_deref()) else {

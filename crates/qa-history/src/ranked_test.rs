@@ -1,4 +1,4 @@
-//! A finding with its names looked up, as every format shows it.
+//! A flaky or broken test with its names and failure modes, as every format shows it.
 
 use jiff::Timestamp;
 use qa_command::Failure;
@@ -13,7 +13,7 @@ use crate::test_info::TestInfo;
 pub const PASS_SYMBOL: char = '.';
 pub const REAL_SYMBOL: char = 'x';
 pub const INCIDENT_SYMBOL: char = '!';
-/// Stands for every fingerprint after the 26th.
+/// The letter of every fingerprint after the 26th.
 const FURTHER: char = '#';
 
 #[derive(Serialize)]
@@ -30,12 +30,12 @@ pub struct RankedTest<F = FailureMode> {
     pub runs_spoiled: u32,
     pub real_failures: u32,
     pub streak: u32,
-    /// What a known flake's rate was, before the streak that makes it broken.
+    /// A known flaky test's rate before the streak that makes it broken.
     rate_before_streak: Option<f64>,
     priority: f64,
     #[serde(flatten)]
     pub seen: SeenSpan,
-    /// Oldest first.
+    /// A symbol for each of the latest outcomes, oldest first.
     pub outcomes: String,
     pub fingerprints: Vec<F>,
 }
@@ -67,7 +67,8 @@ impl SeenSpan {
 }
 
 impl<F> RankedTest<F> {
-    /// `elaborate` makes what is to be said of each fingerprint.
+    /// Looks up a finding in the archive. `elaborate` turns each failure mode into the value that is kept
+    /// for it.
     pub fn new(
         analysis: &FlakyAnalysis,
         (rank, finding): (u32, &Finding),
@@ -114,7 +115,7 @@ impl<F> RankedTest<F> {
         })
     }
 
-    /// `10% (4–23%)`
+    /// Formats the rate and its interval, as in `10% (4–23%)`.
     pub fn rate_in_words(&self) -> String {
         format!("{}% ({}–{}%)", percent(self.rate), percent(self.interval.0), percent(self.interval.1))
     }
@@ -132,7 +133,7 @@ impl<F> RankedTest<F> {
 }
 
 impl FailureMode {
-    /// The line that raised it or, where that is not known, its message.
+    /// Returns the source line that raised the exception or, if that is not known, the message.
     pub fn gist(&self) -> &str {
         self.source.as_deref().unwrap_or(&self.message)
     }

@@ -4,7 +4,7 @@ use qa_archive::Described;
 use qa_tapj::{Kind, TestId, TestKey};
 use serde::Serialize;
 
-/// How every JSON report names a test.
+/// The fields by which every JSON report names a test.
 #[derive(Clone, Serialize)]
 pub struct TestInfo {
     pub id: TestId,

@@ -29,7 +29,7 @@ pub fn timings_by_file(archive: &Archive) -> Result<BTreeMap<String, f64>, Failu
         .collect())
 }
 
-/// A shared example is defined elsewhere, but its id names the file that runs it.
+/// Returns the file that runs a test. A shared example is defined elsewhere, but its id names that file.
 fn test_file(test: &Described) -> Option<&str> {
     let scoped = test.id.as_str().strip_suffix(']').and_then(|id| id.rsplit_once('['));
     let file = scoped.map(|(file, _)| file).filter(|file| file.ends_with(".rb")).or(test.file.as_deref());

@@ -37,7 +37,7 @@ impl Window {
         midnight.map_or(Timestamp::MAX, |midnight| midnight.timestamp())
     }
 
-    /// Says that there are older runs, if there are, and how to see them.
+    /// Returns a remark on the runs before the window and how to see them, if there are any.
     pub(crate) fn older_runs(&self, archive: &Archive) -> Result<Option<String>, Failure> {
         let Selection { since: Some(since), label, .. } = self.selection() else { return Ok(None) };
         let (older, first) =
@@ -57,7 +57,7 @@ impl Window {
         self.suite_label.iter().fold(time, |time, label| format!("{time} with the label {label}"))
     }
 
-    /// The flags that give this window, each after a space.
+    /// Returns the flags that give this window, each after a space.
     pub fn flags(&self) -> String {
         let flags = [
             (self.days_back != USUAL_DAYS).then(|| format!(" --days-back {}", self.days_back)),

@@ -34,11 +34,13 @@ pub fn admit(
     analysis: &FlakyAnalysis,
 ) -> Result<Vec<QuarantineEntry>, Failure> {
     let key = match analysis.find(wanted) {
-        Ok(subject) => enter(&mut file, &subject, analysis)?,
+        Ok(target) => enter(&mut file, &target, analysis)?,
         Err(unknown) => find(&file.entries, wanted)?.ok_or(unknown)?.test.key.clone(),
     };
     for (name, text) in [("reason", &amendment.reason), ("issue", &amendment.issue)] {
-        text.iter().for_each(|text| file.set(&key, name, text.trim()));
+        if let Some(text) = text {
+            file.set(&key, name, text.trim());
+        }
     }
     match amendment.expires {
         Some(Expiry::After(day)) => file.set(&key, "expires", toml_date(day)),
@@ -51,22 +53,23 @@ pub fn admit(
     Ok(entries)
 }
 
-/// Adds what the archive knows. A test that is there already keeps its fingerprints.
+/// Writes the test's rate and fingerprints from the archive into its entry. An existing entry keeps its
+/// fingerprints.
 fn enter(
     file: &mut QuarantineFile,
-    subject: &FailedTest,
+    target: &FailedTest,
     analysis: &FlakyAnalysis,
 ) -> Result<TestKey, Failure> {
-    let (test, key) = (&subject.test, &subject.test.key);
+    let (test, key) = (&target.test, &target.test.key);
     if test.kind != Kind::Test {
         let title = test.title();
         return Err(Failure::usage(format!("only a test can be quarantined, and this is none: {title}")));
     }
-    let Flakiness { rate, fingerprints, is_proven } = Flakiness::of(subject, analysis)?;
+    let Flakiness { rate, fingerprints, is_proven } = Flakiness::of(target, analysis)?;
     let before =
         file.entries.iter().find(|entry| entry.test.key == *key).map(|entry| entry.test.fingerprints.clone());
     if before.is_some() && !is_proven {
-        // It may have broken since, and that must not become part of its excuse.
+        // The test may have broken since, and the quarantine must not excuse those failures.
         return Ok(key.clone());
     }
     if !is_proven {
@@ -77,15 +80,17 @@ fn enter(
     }
     file.set(key, "id", test.id.as_str());
     file.set(key, "name", test.title());
-    test.file.iter().for_each(|path| file.set(key, "file", path));
+    if let Some(path) = &test.file {
+        file.set(key, "file", path);
+    }
     file.set(key, "failures", i64::from(rate.failures));
     file.set(key, "runs", i64::from(rate.runs));
     if before.is_none() {
         file.set(key, "since", toml_date(today()));
     }
-    for way in fingerprints {
-        if !before.iter().flatten().any(|known| way.digest.as_str().starts_with(known)) {
-            file.add_fingerprint(key, way.digest.as_str(), &format!("{}: {}", way.class, way.message));
+    for mode in fingerprints {
+        if !before.iter().flatten().any(|known| mode.digest.as_str().starts_with(known)) {
+            file.add_fingerprint(key, mode.digest.as_str(), &format!("{}: {}", mode.class, mode.message));
         }
     }
     Ok(key.clone())
@@ -111,7 +116,8 @@ pub fn release(
     Ok(entry)
 }
 
-/// By its key, id or name, or else by a part of one. A number is a rank, which the file does not know.
+/// Finds an entry by its key, id or name, or else by a part of one. A number is a rank, which the file does
+/// not know.
 fn find<'a>(entries: &'a [QuarantineEntry], wanted: &str) -> Result<Option<&'a QuarantineEntry>, Failure> {
     let part = wanted.trim_start_matches("./").to_lowercase();
     let names = |entry: &QuarantineEntry| {

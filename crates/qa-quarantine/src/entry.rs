@@ -10,7 +10,8 @@ use qa_flaky::Rate;
 use qa_runner::Quarantined;
 use toml_edit::{Item, Value};
 
-/// As many digits as reports show. Fewer might excuse another failure.
+/// The allowed lengths of a fingerprint. The least is what reports show; fewer digits might excuse another
+/// failure.
 const FINGERPRINT_DIGITS: std::ops::RangeInclusive<usize> = 8..=64;
 const MAX_RUNS: u32 = 1_000_000_000;
 pub(crate) const FIELDS: [&str; 10] =
@@ -23,11 +24,11 @@ pub struct QuarantineEntry {
     pub reason: Option<String>,
     pub issue: Option<String>,
     pub since: Option<Date>,
-    /// The last day on which it protects.
+    /// The last day on which the entry excuses failures.
     pub expires: Option<Date>,
 }
 
-/// What is wrong, and where in the file.
+/// A description of a mistake in the file, and its byte range.
 pub type ParseError = (String, Option<Range<usize>>);
 
 impl QuarantineEntry {
@@ -106,12 +107,12 @@ fn fingerprint(value: &Value) -> Result<String, &'static str> {
     digits.filter(is_digest).ok_or("must each be a fingerprint in quotes, or its first 8 digits or more")
 }
 
-/// In UTC, so that an entry expires on every machine at once.
+/// Returns today's date in UTC, so that an entry expires on every machine at once.
 pub(crate) fn today() -> Date {
     TimeZone::UTC.to_datetime(Timestamp::now()).date()
 }
 
-/// Takes the spellings that cannot be misread, which 01/02/2026 can.
+/// Parses a date, which may be a TOML time in UTC.
 pub(crate) fn date(text: &str) -> Result<Date, &'static str> {
     let iso = text.trim_end_matches('Z').parse().ok().filter(|date: &Date| date.year() >= 1000);
     iso.or_else(|| parse_date(text)).ok_or("must be a date, such as 2026-01-31")

@@ -17,14 +17,14 @@ version = 1
 ";
 
 pub struct QuarantineFile {
-    /// In the order of their keys.
+    /// The entries, sorted by key.
     pub entries: Vec<QuarantineEntry>,
     document: DocumentMut,
     is_crlf: bool,
 }
 
 impl QuarantineFile {
-    /// A missing file is an empty one.
+    /// Reads the file. A missing file reads as an empty one.
     pub fn read() -> Result<Self, Failure> {
         let text = read_optional(QUARANTINE_FILE, MAX_MEBIBYTES)?;
         Self::parse(if text.trim().is_empty() { OPENING } else { &text }).map_err(Failure::usage)
@@ -40,10 +40,12 @@ impl QuarantineFile {
         Ok(Self { entries, document: document.into_mut(), is_crlf: text.contains("\r\n") })
     }
 
-    /// Sets one field of a test's entry, which it makes if need be.
+    /// Sets one field of a test's entry, and makes the entry if need be.
     pub(crate) fn set(&mut self, key: &TestKey, name: &str, value: impl Into<Value>) {
         let (field, mut value) = (slot(self.entry(key), name, Item::None), value.into());
-        field.as_value().into_iter().for_each(|old| *value.decor_mut() = old.decor().clone());
+        if let Some(old) = field.as_value() {
+            *value.decor_mut() = old.decor().clone();
+        }
         *field = Item::Value(value);
     }
 
@@ -51,7 +53,7 @@ impl QuarantineFile {
         *slot(self.entry(key), name, Item::None) = Item::None;
     }
 
-    /// `meaning` becomes a comment above it, for reviewers.
+    /// Adds a fingerprint to a test's entry. `meaning` becomes a comment above it, for reviewers.
     pub(crate) fn add_fingerprint(&mut self, key: &TestKey, fingerprint: &str, meaning: &str) {
         let field = slot(self.entry(key), "fingerprints", Item::None);
         let mut list =
@@ -84,7 +86,8 @@ impl QuarantineFile {
         Ok(saved)
     }
 
-    /// Keys are spread evenly, so in their order two branches seldom add entries at the same place.
+    /// Returns the file's text, with the entries sorted by key. Keys are spread evenly, so two branches
+    /// seldom add entries at the same place.
     fn render(mut self) -> String {
         let mut tables: Vec<_> = self
             .tests()
@@ -117,7 +120,7 @@ impl QuarantineFile {
     }
 }
 
-/// The item of this name in any letter case, which is `vacant` if there was none.
+/// Returns the item with this name in any letter case. If there is none, it inserts `vacant`.
 fn slot<'a>(table: &'a mut dyn TableLike, name: &str, vacant: Item) -> &'a mut Item {
     let spelled = table
         .iter()

@@ -1,4 +1,5 @@
-//! What the archive says of a test in quarantine: how it fails, how often, and how long it has not.
+//! What the archive says of a quarantined test: its fingerprints, its rate, and its clean runs since it last
+//! failed.
 
 use std::collections::HashSet;
 
@@ -12,15 +13,16 @@ use crate::entry::QuarantineEntry;
 pub(crate) struct Flakiness {
     pub(crate) rate: Rate,
     pub(crate) fingerprints: Vec<Sighting>,
-    /// It was seen to pass and fail on the same code.
+    /// Whether the test both passed and failed on the same code.
     pub(crate) is_proven: bool,
 }
 
 impl Flakiness {
-    /// Failures that may be real are left out. Of a test not known to be flaky, only the latest way counts.
-    pub(crate) fn of(subject: &FailedTest, analysis: &FlakyAnalysis) -> Result<Self, Failure> {
-        let mut ways = subject.ways();
-        let finding = subject.ranked.map(|(_, finding)| finding);
+    /// Works out a test's rate and flaky fingerprints. Failures that may be real are left out. For a test
+    /// not known to be flaky, only the latest failure mode counts.
+    pub(crate) fn of(target: &FailedTest, analysis: &FlakyAnalysis) -> Result<Self, Failure> {
+        let mut modes = target.modes();
+        let finding = target.ranked.map(|(_, finding)| finding);
         let rate = match finding.map(|finding| (finding, finding.verdict)) {
             Some((finding, Classification::Flaky)) => finding.rate,
             Some((finding, Classification::BrokenFlake { before })) => {
@@ -32,27 +34,27 @@ impl Flakiness {
                         _ => None,
                     })
                     .collect();
-                ways.retain(|way| flaky.contains(&way.cause));
+                modes.retain(|mode| flaky.contains(&mode.cause));
                 before
             }
             Some((_, Classification::Broken)) | None => {
-                ways.truncate(1);
-                let failures = subject
+                modes.truncate(1);
+                let failures = target
                     .failures
                     .iter()
-                    .filter(|failed| failed.is_evidence && failed.cause == ways[0].cause);
+                    .filter(|failed| failed.is_evidence && failed.cause == modes[0].cause);
                 let failures = (failures.count() as u32).max(1);
                 let history = analysis.archive.history(&Default::default())?;
                 let rounds = history.runs.iter().flat_map(|run| &run.rounds);
                 Rate {
                     failures,
                     runs: failures
-                        + rounds.filter(|round| round.passed.contains(subject.number)).count() as u32,
+                        + rounds.filter(|round| round.passed.contains(target.number)).count() as u32,
                 }
             }
         };
         let fingerprints =
-            ways.iter().map(|way| analysis.archive.sighting(way.cause)).collect::<Result<_, _>>()?;
+            modes.iter().map(|mode| analysis.archive.sighting(mode.cause)).collect::<Result<_, _>>()?;
         Ok(Self {
             rate,
             fingerprints,
@@ -61,7 +63,8 @@ impl Flakiness {
     }
 }
 
-/// Looks at no more than the latest `rounds`, if that is given.
+/// Sets each entry's count of clean runs in a row. It looks at no more than the latest `rounds`, if that is
+/// given.
 pub fn count_clean_runs(
     entries: &mut [QuarantineEntry],
     archive: &Archive,

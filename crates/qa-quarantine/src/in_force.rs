@@ -9,10 +9,11 @@ use qa_runner::Quarantined;
 use crate::file::QuarantineFile;
 use crate::flakiness::count_clean_runs;
 
-/// Runs of part of the suite lie among those that count towards a release.
+/// How many more rounds are read than a release needs, since some rounds ran only other parts of the suite.
 const SPARE_ROUNDS: usize = 200;
 
-/// The quarantine for a run. It needs no archive, which only tells who has earned a release.
+/// Returns the quarantined tests for a run. The archive is optional, and only tells which tests have earned
+/// a release.
 pub fn quarantined_tests(archive: Option<&Path>) -> Result<Vec<Quarantined>, Failure> {
     let mut entries = QuarantineFile::read()?.entries;
     if let Some(needed) = entries.iter().filter_map(|entry| entry.test.runs_to_release()).max()

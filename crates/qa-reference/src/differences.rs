@@ -7,12 +7,13 @@ use similar::{Algorithm, DiffTag};
 
 use crate::table::Row;
 
-/// After it, rows are paired by their places.
+/// The time limit for aligning rows. After it, rows are paired by position.
 const TIME_TO_ALIGN: Duration = Duration::from_secs(2);
-/// A float holds any number of this many digits.
+/// The most digits that a float always holds exactly.
 const EXACT_DIGITS: usize = 15;
 
-/// Rows and columns count from 1. A removed row has its old number.
+/// One difference between a result and its reference. Rows and columns count from 1. A removed row has its
+/// old number.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Difference {
@@ -68,7 +69,7 @@ pub(crate) fn between(old: &[Row], new: &[Row]) -> Vec<Difference> {
     differences
 }
 
-/// A number too long for a spreadsheet ends in `r`.
+/// Strips the `r` that ends a number too long for a spreadsheet.
 fn digits(cell: &str) -> &str {
     cell.trim().trim_end_matches('r')
 }
@@ -77,7 +78,7 @@ fn number(cell: &str) -> Option<f64> {
     digits(cell).parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// The same for `1.0` and `1`, and for `true` and `TRUE`.
+/// Normalises a cell for comparison, so that `1.0` equals `1` and `true` equals `TRUE`.
 fn key(cell: &str) -> String {
     match number(cell).filter(|_| cell.bytes().filter(u8::is_ascii_digit).count() <= EXACT_DIGITS) {
         Some(number) => (number + 0.0).to_string(),
@@ -86,7 +87,8 @@ fn key(cell: &str) -> String {
     }
 }
 
-/// To six digits, beyond which a float's difference is noise.
+/// Returns the numeric difference between two cells. Floats are rounded to six digits, beyond which the
+/// difference is noise.
 fn change(old: &str, new: &str) -> Option<f64> {
     let of_integers =
         || Some(digits(new).parse::<i128>().ok()?.checked_sub(digits(old).parse().ok()?)? as f64);

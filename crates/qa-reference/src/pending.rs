@@ -9,17 +9,17 @@ use walkdir::{DirEntry, WalkDir};
 
 const FOLDER: &str = "references";
 const SUFFIX: &str = ".tsv.new";
-/// Other people's code.
+/// The folders of third-party code, which are not searched.
 const NOT_SEARCHED: [&str; 2] = ["node_modules", "vendor"];
 
 pub(crate) struct PendingResult {
-    /// As the test gave it.
+    /// The reference's name, as the test gave it.
     pub(crate) name: String,
     pub(crate) reference: PathBuf,
     pub(crate) result: PathBuf,
 }
 
-/// Those that `names` pick, or all of them.
+/// Finds the pending results that `names` pick, or all of them if there are no names.
 pub(crate) fn find(names: &[String]) -> Result<Vec<PendingResult>, Failure> {
     let entries = WalkDir::new(".").sort_by_file_name().into_iter().filter_entry(is_searched);
     let files = entries.flatten().filter(|entry| entry.file_type().is_file());
@@ -59,7 +59,8 @@ impl PendingResult {
                 || [&self.reference, &self.result].into_iter().any(is_path))
     }
 
-    /// After a pull or an edit, accepting it would undo what changed the reference.
+    /// Returns whether the reference is newer than the result. After a pull or an edit, accepting the result
+    /// would undo that change.
     pub(crate) fn is_stale(&self) -> bool {
         let modified = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         let changed = modified(&self.reference);

@@ -1,4 +1,4 @@
-//! Reads a reference as its cells are spelled, less what a spreadsheet or an editor added in saving it.
+//! Reads the cells of a reference file, without the quotes and blanks that a spreadsheet or an editor added.
 
 use std::fs::File;
 use std::io::Read;

@@ -8,7 +8,7 @@ use qa_tapj::{Attempt, Event, Final, Sink, Test};
 use crate::outcome;
 use crate::text::{abridge, gist, printable, without_workflow_commands};
 
-/// GitHub cuts a message at 4,096 characters.
+/// The size limit of a message. GitHub cuts a message at 4,096 characters.
 const MESSAGE_BYTES: usize = 3000;
 const TITLE_COLUMNS: usize = 200;
 
@@ -18,7 +18,7 @@ pub struct Annotations {
 }
 
 impl Annotations {
-    /// `prefix` is the project's folder, relative to the repository.
+    /// Creates the sink. `prefix` is the project's folder, relative to the repository.
     pub fn new(prefix: PathBuf) -> Self {
         Self { prefix }
     }
@@ -58,7 +58,7 @@ impl Annotations {
         format!("::{level} {properties}title={}::{}\n", property(&gist(title, TITLE_COLUMNS)), data(&message))
     }
 
-    /// GitHub matches paths as text, so `.` and `..` must go.
+    /// Returns a file's path in the repository. GitHub matches paths as text, so `.` and `..` are resolved.
     fn in_repository(&self, file: &str) -> Option<PathBuf> {
         let mut path = PathBuf::new();
         for component in self.prefix.components().chain(Path::new(file).components()) {
@@ -79,13 +79,14 @@ impl Sink for Annotations {
     }
 }
 
-/// A red run that has no failure to point at still gets an annotation.
+/// Returns the annotation for a red run that has no failure to point at.
 fn unexplained(end: &Final) -> Option<String> {
     let caveat = outcome::caveat(end).filter(|_| end.counts.failures() == 0)?;
     Some(format!("::error title=qa::{}\n", data(&caveat)))
 }
 
-/// The runner copies a message to the log, so that too must hold no command.
+/// Escapes an annotation's message. GitHub's runner copies the message to the log, so it must hold no
+/// workflow command.
 fn data(text: &str) -> String {
     without_workflow_commands(&printable(text)).replace('%', "%25").replace('\n', "%0A")
 }

@@ -3,13 +3,13 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-/// `1 run`, `2 runs`
+/// Formats a number and its noun: `1 run`, `2 runs`.
 pub fn count(number: impl ToString, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
-/// Never rounds a rate that is neither to 0 or 100.
+/// Formats a share as a percentage, with no sign. Only exactly 0 and 1 give `0` and `100`.
 pub fn percent(share: f64) -> String {
     match share * 100.0 {
         ..=0.0 => "0".into(),
@@ -21,6 +21,7 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// Formats a measured time with minutes as the largest unit: `120ms`, `1.5s`, `75m 00s`.
 pub fn duration_in_minutes(seconds: f64) -> String {
     match seconds {
         ..0.001 => "<1ms".into(),
@@ -56,7 +57,7 @@ pub fn short(name: &str) -> String {
     pieces.collect()
 }
 
-/// `12,345`
+/// Formats a number with thousands separators: `12,345`.
 pub(crate) fn number(value: u64) -> String {
     match value {
         0..1000 => value.to_string(),
@@ -64,7 +65,7 @@ pub(crate) fn number(value: u64) -> String {
     }
 }
 
-/// A time that is counting up or down.
+/// Formats a time that is counting up or down.
 pub(crate) fn clock(seconds: u64) -> String {
     match seconds {
         0..60 => format!("{seconds}s"),

@@ -3,7 +3,8 @@
 use crate::text::{abridge, one_line, printable};
 
 const LINE_BYTES: usize = 1000;
-/// GitHub's parser stops counting a delimiter's backticks at some length, so longer runs are broken up.
+/// The longest run of backticks that is kept whole. GitHub's parser stops counting a delimiter's backticks
+/// at some length.
 const LONGEST_RUN: usize = 16;
 const WORD_JOINER: char = '\u{2060}';
 
@@ -14,14 +15,15 @@ pub fn code(text: &str) -> String {
     format!("{delimiter}{padding}{text}{padding}{delimiter}")
 }
 
-/// Keeps about `bytes` of the text.
+/// Formats text as a fenced code block, abridged to about `bytes`.
 pub fn fenced(language: &str, text: &str, bytes: usize) -> String {
     let (text, run) = backticks(&printable(&abridge(text, bytes)));
     let fence = "`".repeat((run + 1).max(3));
     format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
 }
 
-/// A sentence of qa's, which has code between backticks and can quote a test's name. It must not begin a line.
+/// Escapes a sentence of qa's, which has code between backticks and can quote a test's name. The result must
+/// not begin a line.
 pub fn prose(text: &str) -> String {
     let text = one_line(&abridge(text, 2 * LINE_BYTES)).into_owned();
     let plain = |piece: &str| {
@@ -41,12 +43,12 @@ pub fn prose(text: &str) -> String {
         .collect()
 }
 
-/// Folded away. `summary` is HTML, and never a user's text.
+/// Formats a collapsed section. `summary` is HTML, and never a user's text.
 pub fn details(summary: &str, content: &str) -> String {
     format!("<details><summary>{summary}</summary>\n\n{content}\n\n</details>")
 }
 
-/// The text with no overlong run of backticks, and the length of its longest.
+/// Returns the text with no overlong run of backticks, and the length of its longest.
 fn backticks(text: &str) -> (String, usize) {
     let longest = "`".repeat(LONGEST_RUN);
     let text = text.replace(&longest, &format!("{longest}{WORD_JOINER}"));

@@ -20,12 +20,12 @@ pub fn title_of(kind: Kind, name: &str, id: &str, file: Option<&str>) -> String 
     }
 }
 
-/// The message without the blank lines around it. Its first line keeps its indentation.
+/// Returns the message without the blank lines around it. Its first line keeps its indentation.
 pub fn message(exception: &Exception) -> &str {
     exception.message.trim_start_matches(['\r', '\n']).trim_end_matches(['\r', '\n'])
 }
 
-/// What went wrong. The class of a failed assertion tells nothing, so it is left out.
+/// Returns what went wrong in an attempt. The class of a failed assertion tells nothing, so it is left out.
 pub fn complaint(attempt: &Attempt) -> String {
     match &attempt.exception {
         Some(exception) if attempt.status == Status::Fail && !message(exception).is_empty() => {
@@ -59,7 +59,7 @@ pub(crate) fn found_no_tests(end: &Final) -> bool {
     end.exit_code == NO_TESTS_FOUND && end.counts.total == 0 && end.not_run == 0
 }
 
-/// What the results alone do not tell: why the run was cut short, or is red though nothing failed.
+/// Returns why the run was cut short, or why it is red though nothing failed.
 pub fn caveat(end: &Final) -> Option<String> {
     let cut_short = |why: &str| match end.not_run {
         0 => format!("{why}."),

@@ -20,7 +20,7 @@ const LONGEST_LINE: usize = 2000;
 pub enum Column {
     Left(&'static str),
     Right(&'static str),
-    /// Left out where it is empty or there is no room, the rightmost first.
+    /// A column that is left out if it is empty or there is no room, the rightmost first.
     Spare(&'static str),
 }
 
@@ -30,7 +30,8 @@ pub struct Page {
 }
 
 impl Page {
-    /// Nothing is cut from output that goes to a file or a pipe, unless `COLUMNS` asks for it.
+    /// Creates a page as wide as the terminal. Nothing is cut from output that goes to a file or a pipe,
+    /// unless `COLUMNS` asks for it.
     #[expect(clippy::new_without_default, reason = "it measures the terminal")]
     pub fn new() -> Self {
         let asked = || env::var("COLUMNS").ok()?.parse().ok();
@@ -42,12 +43,12 @@ impl Page {
         self.width
     }
 
-    /// One line, cut to the width.
+    /// Adds one line, cut to the width.
     pub fn line(&mut self, spans: impl IntoIterator<Item = Span>) {
         self.cut_line(spans, self.width);
     }
 
-    /// One line that the terminal may wrap, for text whose end matters too.
+    /// Adds one line that the terminal may wrap, for text whose end matters too.
     pub fn long_line(&mut self, spans: impl IntoIterator<Item = Span>) {
         self.cut_line(spans, LONGEST_LINE);
     }
@@ -74,7 +75,7 @@ impl Page {
         self.text.push('\n');
     }
 
-    /// Sentences, wrapped to the width.
+    /// Adds sentences, wrapped to the width.
     pub fn paragraph(&mut self, indent: usize, style: Style, text: &str) {
         let mut lines: Vec<String> = Vec::new();
         for word in text.split(' ') {
@@ -96,14 +97,15 @@ impl Page {
         }
     }
 
-    /// The command to type next. It is never cut, so that it can be pasted.
+    /// Adds the command to type next. The command is never cut, so that it can be pasted.
     pub fn next(&mut self, purpose: &str, command: String) {
         self.gap();
         self.paragraph(0, PLAIN, purpose);
         self.cut_line([(PLAIN, "  ".into()), (CYAN.bold(), command)], usize::MAX);
     }
 
-    /// The last column is cut to fit; `least` is the room that it should keep before spare columns stay.
+    /// Adds a table with headings. The last column is cut to fit, and spare columns are dropped until it has
+    /// `least` room.
     pub fn table(&mut self, columns: &[Column], rows: Vec<Vec<Vec<Span>>>, least: usize) {
         let heading = |&(Column::Left(name) | Column::Right(name) | Column::Spare(name)): &Column| name;
         let mut widths: Vec<Option<usize>> = (0..columns.len())

@@ -58,7 +58,7 @@ impl<const N: usize> Sheet<N> {
     }
 }
 
-/// A spreadsheet would run a cell that begins like a formula.
+/// Escapes a cell that begins like a formula, which a spreadsheet would run.
 pub fn without_formula(text: String) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }

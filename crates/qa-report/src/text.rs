@@ -46,7 +46,7 @@ fn after_colour(after_escape: &str) -> Option<&str> {
     parameters.trim_start_matches(|c| matches!(c, '0'..='9' | ';' | ':')).strip_prefix('m')
 }
 
-/// Printable, with line feeds spelled out too.
+/// Makes text printable, and spells out its line feeds too.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     let text = printable(text);
     if text.contains('\n') { Cow::Owned(text.replace('\n', "\\n")) } else { text }
@@ -57,7 +57,7 @@ pub(crate) fn cell_text(text: &str) -> String {
     one_line(text).replace('\t', " ")
 }
 
-/// A message as one line of words, for lists.
+/// Shortens a message to one line of words, for lists.
 pub fn gist(text: &str, columns: usize) -> String {
     let start = printable(&text[..boundary(text, columns * 16)]);
     fit(&start.split_whitespace().collect::<Vec<_>>().join(" "), columns).into_owned()

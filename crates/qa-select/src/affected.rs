@@ -7,7 +7,7 @@ use qa_command::{Failure, tell, within_project};
 use qa_coverage::{Atlas, Change, Earlier, Selection};
 use qa_runner::{Changes, Config};
 
-/// A slip in a name must not pass for a file that affects nothing.
+/// Checks a `--changed-file` path, so that a misspelt name does not pass for a file that affects nothing.
 pub fn check_changed_file(file: &Path, config: &Config, archive: Option<&Path>) -> Result<(), Failure> {
     let path = within_project(file, &config.project);
     let problem = match config.project.join(&path) {
@@ -21,7 +21,7 @@ pub fn check_changed_file(file: &Path, config: &Config, archive: Option<&Path>) 
     Err(Failure::usage(format!("--changed-file {} {problem}", file.display())))
 }
 
-/// The files may be new or deleted.
+/// Selects the tests that these files affect. The files may be new or deleted.
 pub fn affected_by_files(config: &Config, archive: Option<&Path>, files: &[PathBuf]) -> Selection {
     let mut paths: Vec<String> = files.iter().map(|file| within_project(file, &config.project)).collect();
     paths.sort();

@@ -7,7 +7,7 @@ struct CiSystem {
     name: &'static str,
     index: &'static str,
     total: &'static str,
-    /// The index of its first node.
+    /// The index of the system's first node.
     first: u32,
 }
 
@@ -26,7 +26,8 @@ const SYSTEMS: [CiSystem; 4] = [
     CiSystem { name: "Kubernetes", index: "JOB_COMPLETION_INDEX", total: "JOB_COMPLETIONS", first: 0 },
 ];
 
-/// The shard, from 1, and the number of shards. A wrong guess would lose tests, so any doubt is an error.
+/// Returns the shard, from 1, and the number of shards. A wrong guess would lose tests, so any doubt is an
+/// error.
 pub fn detect_shard(variable: impl Fn(&str) -> Option<String>) -> Result<(u32, u32), String> {
     let variable =
         |name: &str| variable(name).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());

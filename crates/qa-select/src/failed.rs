@@ -59,7 +59,8 @@ pub fn select_failures(config: &mut Config, archive: Option<&Path>) -> Result<()
     Ok(())
 }
 
-/// The files, folders and globs among a run's targets. Its tests may be in files that qa would not find.
+/// Returns the files, folders and globs among a run's targets. The run's tests may be in files that qa would
+/// not find by itself.
 fn paths(run: &RecentRun, project: &Path) -> Vec<String> {
     let targets =
         run.settings.get("targets").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);

@@ -9,10 +9,11 @@ use qa_runner::{Config, Urgency};
 
 use crate::failed::to_failed;
 
-/// A failure in one of this many runs is recent.
+/// How many of the latest runs count as recent.
 const RECENT_RUNS: u32 = 5;
 
-/// None in CI, where nobody waits for the first result, and with a seed, which asks for one exact order.
+/// Returns the recent failures and changes that decide which tests go first. It is `None` in CI, where
+/// nobody waits for the first result, and with a seed, which asks for one exact order.
 pub fn urgency(config: &Config, archive: Option<&Path>) -> Option<Urgency> {
     let is_ci =
         env::var("CI").is_ok_and(|set| !["", "0", "false"].contains(&set.trim().to_lowercase().as_str()));
@@ -35,7 +36,7 @@ fn from_archive(config: &Config, archive: &Path) -> Result<Urgency, qa_archive::
     Ok(urgency)
 }
 
-/// git writes its index after the files, at each checkout and commit.
+/// Returns the time of the last checkout or commit. git writes its index after the files at each of them.
 fn last_checkout(project: &Path) -> Option<SystemTime> {
     project.ancestors().find_map(|folder| folder.join(".git/index").metadata().ok())?.modified().ok()
 }

@@ -12,7 +12,8 @@ use qa_command::Failure;
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_SECONDS: f64 = 1e9;
 
-/// A node that went on without the file would divide the suite in another way than the rest.
+/// Reads a timings file. Any problem is an error, since a node that went on without the file would divide
+/// the suite differently from the other nodes.
 pub fn read_timings(path: &Path) -> Result<HashMap<String, Duration>, Failure> {
     let mut text = String::new();
     let timings = match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text)) {

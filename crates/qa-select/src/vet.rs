@@ -1,4 +1,4 @@
-//! What `--vet` takes for new or changed: by a git reference, or else by the archive.
+//! Decides which tests `--vet` counts as new or changed: by a git reference, or else by the archive.
 
 use std::collections::HashSet;
 use std::num::NonZeroU32;
@@ -17,7 +17,8 @@ pub fn vet_since(times: NonZeroU32, project: &Path, reference: &str) -> Result<V
     Ok(Vet { times, basis: format!("since {reference}"), changes, known: None, unproven: HashSet::new() })
 }
 
-/// Whatever the archive cannot tell makes more tests count as new, never fewer.
+/// Builds the vetting plan from the archive. Whatever the archive cannot tell makes more tests count as new,
+/// never fewer.
 pub fn vet_by_archive(times: NonZeroU32, project: &Path, folder: Option<&Path>) -> Vet {
     let known: HashSet<TestKey> = folder.map(recent_durations).unwrap_or_default().into_keys().collect();
     let archive = folder.and_then(|folder| Archive::glance(folder).ok());
@@ -48,7 +49,8 @@ fn is_green(run: &Run) -> bool {
     !run.cut && qa_report::is_green(&run.end)
 }
 
-/// A coderef is a commit, and after a `+` a digest of any edits. The user may also have made one up.
+/// Returns the commit in a run's coderef, which may end in `+` and a digest of edits. A coderef that the
+/// user made up gives `None`.
 fn commit(run: &Run) -> Option<&str> {
     let commit = run.suite.coderef.as_deref()?.split('+').next()?;
     (commit.len() >= 7 && commit.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(commit)

@@ -1,4 +1,4 @@
-//! What is still failing, over runs that each cover a part of the suite.
+//! The tests that are still failing, over runs that each cover a part of the suite.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -10,7 +10,7 @@ use qa_tapj::{Kind, Test, TestKey};
 #[derive(Default)]
 pub(crate) struct FailingTests {
     failures: IndexMap<TestKey, Failed>,
-    /// Those that have failed in the latest run.
+    /// The tests that failed in the latest run.
     confirmed: HashSet<TestKey>,
     /// The files of the latest run's results.
     loaded: HashSet<String>,
@@ -34,7 +34,8 @@ impl FailingTests {
         }
     }
 
-    /// After a complete run. A file that loads, a hook that holds and a test that is gone leave no result.
+    /// Forgets the failures that a complete run covered but did not repeat. A file that loads, a hook that
+    /// passes and a deleted test leave no result to clear them.
     pub(crate) fn settle(&mut self, was_covered: impl Fn(&Failed) -> bool) {
         let has_loaded = |failed: &Failed| {
             let is_in_run = |file: &str| self.loaded.contains(file) || file.contains("helper");
@@ -53,13 +54,13 @@ impl FailingTests {
         !self.confirmed.is_empty()
     }
 
-    /// How many of them the latest run did not show.
+    /// Returns how many failures are from earlier runs only.
     pub(crate) fn elsewhere(&self) -> usize {
         self.failures.len() - self.confirmed.len()
     }
 }
 
-/// Whether a run that followed a save of `files` would have met the failure again.
+/// Returns whether a run after a save of `files` would have met the failure again.
 pub(crate) fn is_covered_by(failed: &Failed, files: &[impl AsRef<Path>]) -> bool {
     let is_saved = |file: &str| files.iter().any(|saved| saved.as_ref() == Path::new(file));
     failed.kind == Kind::Hook

@@ -1,4 +1,4 @@
-//! What can start, cut short or end a run: saves, keys and signals.
+//! The inputs that can start, interrupt or end a run: saves, keys and signals.
 
 use std::time::{Duration, Instant};
 
@@ -9,11 +9,12 @@ use crate::keys::{Key, Keys};
 use crate::saves::Saves;
 use crate::tree::FileTree;
 
-/// One save is several events, and a branch switch is many saves.
+/// How long the files must stay unchanged before a run starts. One save is several events, and a branch
+/// switch is many saves.
 const QUIET: Duration = Duration::from_millis(15);
 const QUIET_WITH_A_FILE_GONE: Duration = Duration::from_millis(100);
 const LONGEST_BURST: Duration = Duration::from_secs(2);
-/// For this long after a run, `tee` and stray subprocesses may still be writing for it.
+/// How long after a run `tee` and stray subprocesses may still be writing its output.
 const GRACE_PERIOD: Duration = Duration::from_millis(250);
 const IDLE: Duration = Duration::from_millis(500);
 
@@ -48,7 +49,7 @@ impl WatchInputs {
         Ok(())
     }
 
-    /// Returns when there is news, and the files have come to rest.
+    /// Blocks until there is input and the files have stopped changing.
     pub(crate) fn wait(&mut self, run_ended: Instant) -> Result<(), Failure> {
         let mut first_input = None;
         loop {

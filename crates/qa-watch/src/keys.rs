@@ -10,7 +10,7 @@ use nix::unistd::{getpgrp, read, tcgetpgrp};
 pub(crate) const LEGEND: &str = "a: all · f: failures · r: reboot · q: quit";
 const CTRL_D: u8 = 4;
 
-/// Of several that were pressed, the last in this order counts.
+/// A command key. If several were pressed, the last in this order counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Key {
     Failures,
@@ -22,7 +22,7 @@ pub(crate) enum Key {
 pub(crate) struct Keys {
     input: Stdin,
     has_ended: bool,
-    /// The terminal's own settings, while they are changed.
+    /// The terminal's original settings, kept while they are changed.
     usual: Option<Termios>,
 }
 
@@ -31,14 +31,16 @@ impl Keys {
         Self { input: io::stdin(), has_ended: false, usual: None }
     }
 
-    /// What to wait on, if keys can come. A job in the background would be stopped for reading them.
+    /// Returns the descriptor to wait on, if keys can be read. A background job would be stopped for reading
+    /// them.
     pub(crate) fn source(&self) -> Option<BorrowedFd<'_>> {
         let is_background =
             self.input.is_terminal() && tcgetpgrp(&self.input).is_ok_and(|group| group != getpgrp());
         (!self.has_ended && !is_background).then(|| self.input.as_fd())
     }
 
-    /// Call it again and again, since a shell resets the terminal when it takes it back for a while.
+    /// Makes the terminal pass keys at once, without echo. Callers repeat this, since a shell resets the
+    /// terminal when it suspends the job.
     pub(crate) fn take_terminal(&mut self) {
         let Some(Ok(now)) = self.source().map(termios::tcgetattr) else { return };
         if now.local_flags.contains(LocalFlags::ICANON) {
@@ -55,7 +57,7 @@ impl Keys {
         }
     }
 
-    /// It does not wait.
+    /// Returns the key that was pressed, if any, without waiting.
     pub(crate) fn pressed(&mut self) -> Option<Key> {
         let input = self.source()?;
         poll(&mut [PollFd::new(input, PollFlags::POLLIN)], PollTimeout::ZERO)
@@ -74,7 +76,7 @@ impl Drop for Keys {
     }
 }
 
-/// An arrow key sends an escape and then letters, which mean nothing here.
+/// Finds the command key in typed bytes. An arrow key sends an escape and then letters, which are ignored.
 fn key(typed: &[u8]) -> Option<Key> {
     let letters = typed.iter().take_while(|byte| **byte != 0x1b);
     let keys = letters.filter_map(|byte| match byte.to_ascii_lowercase() {

@@ -14,27 +14,28 @@ use qa_runner::Journal;
 
 use crate::tree::{self, FileChange};
 
-/// What has changed during this many runs in a row is their doing, unless it is code that was there before.
+/// The number of runs in a row during which a file must change to count as their output. Code that was there
+/// before never does.
 const RUNS_TO_CALL_GENERATED: u32 = 3;
 
-/// Paths lead from the project.
+/// The files that the user has saved. Paths are relative to the project.
 #[derive(Default)]
 pub(crate) struct Saves {
     project: PathBuf,
-    /// Those that no run has followed yet.
+    /// The saves that no run has followed yet.
     waiting: BTreeMap<PathBuf, Save>,
-    /// Those that the latest run followed, each with a digest of what it held.
+    /// The saves that the latest run followed, each with a digest of the file.
     followed: HashMap<PathBuf, (Save, u64)>,
-    /// Whatever their names, people write these: git tracks them, or they have changed between runs.
+    /// The files that people write, whatever their names: git tracks them, or they changed between runs.
     authored: HashSet<PathBuf>,
-    /// Whatever their names, the suite's subprocesses write these.
+    /// The files that the suite's subprocesses write, whatever their names.
     generated: HashSet<PathBuf>,
 }
 
 #[derive(Clone, Copy)]
 struct Save {
     existed: bool,
-    /// In how many runs in a row it has changed.
+    /// The number of runs in a row during which the file changed.
     runs: u32,
     born_in_a_run: bool,
 }
@@ -54,13 +55,14 @@ impl Saves {
         !self.waiting.is_empty()
     }
 
-    /// An editor that saves by renaming leaves a moment with no file.
+    /// Returns whether a saved file is missing. An editor that saves by renaming leaves a moment with no
+    /// file.
     pub(crate) fn lack_a_file(&self) -> bool {
         self.waiting.iter().any(|(path, save)| save.existed && !self.project.join(path).exists())
     }
 
-    /// Whether a change that came during a run is its doing. The journal has what the suite's Ruby code has
-    /// written. What other programs have must be guessed.
+    /// Returns whether the run itself made a change. The journal lists what the suite's Ruby code wrote;
+    /// what other programs wrote must be guessed.
     pub(crate) fn is_test_output(
         &self,
         FileChange { path, existed }: &FileChange,
@@ -103,7 +105,8 @@ impl Saves {
         }
     }
 
-    /// An editor's draft, which came and went, is left out.
+    /// Takes the waiting saves for the next run. An editor's temporary file, which came and went, is left
+    /// out.
     pub(crate) fn take(&mut self) -> Batch {
         let mut batch = Batch { files: Vec::new(), adds_or_removes: false };
         self.followed.clear();
@@ -122,7 +125,7 @@ impl Saves {
     }
 }
 
-/// A big file counts as different whenever it has been written.
+/// Hashes a file's content. A big file is hashed by its modification time, so any write changes its digest.
 fn digest(path: &Path) -> u64 {
     const MOST_BYTES: u64 = 1024 * 1024;
     let mut hasher = DefaultHasher::new();

@@ -1,4 +1,4 @@
-//! Follows one run, and cuts it short when a save or a key has overtaken it.
+//! The sink that follows one run, and interrupts it when there is a save or a key.
 
 use std::io;
 
@@ -17,11 +17,11 @@ pub(crate) struct WatchSink<'a> {
 
 #[derive(Default)]
 pub(crate) struct RunObservation {
-    /// A test had the terminal, for its debugger.
+    /// Whether a test had the terminal, for its debugger.
     pub(crate) lent_terminal: bool,
     pub(crate) was_complete: bool,
     pub(crate) was_interrupted: bool,
-    /// It was the onlooker that interrupted it.
+    /// Whether this sink interrupted the run.
     pub(crate) was_cut_short: bool,
 }
 
@@ -65,7 +65,8 @@ impl Sink for WatchSink<'_> {
         Ok(())
     }
 
-    /// An error stops the run. Someone who saves while at a debugger's prompt is not done with it.
+    /// Polls for input, and returns an error to stop the run if there is any. A save made at a debugger's
+    /// prompt does not stop it.
     fn tick(&mut self) -> io::Result<()> {
         if self.seen.lent_terminal {
             return Ok(());

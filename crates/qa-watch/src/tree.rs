@@ -16,7 +16,7 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use qa_coderef::{Role, is_transient};
 use qa_command::Failure;
 
-/// Its path leads from the project.
+/// A file that was changed, added or removed. Its path is relative to the project.
 pub(crate) struct FileChange {
     pub(crate) path: PathBuf,
     pub(crate) existed: bool,
@@ -29,7 +29,7 @@ pub(crate) struct FileTree {
     root: PathBuf,
     folders: Folders,
     watcher: RecommendedWatcher,
-    /// Paths at which something happened. None stands for anywhere.
+    /// The paths that the system reported events for. `None` means that any path may have changed.
     hints: Receiver<Option<PathBuf>>,
     wakeup: UnixStream,
 }
@@ -52,12 +52,12 @@ impl FileTree {
         Ok(tree)
     }
 
-    /// It can be read when there may be changes.
+    /// Returns a descriptor that becomes readable when there may be changes.
     pub(crate) fn wakeup(&self) -> BorrowedFd<'_> {
         self.wakeup.as_fd()
     }
 
-    /// Since the last call.
+    /// Returns the changes since the last call.
     pub(crate) fn changes(&mut self) -> Result<Vec<FileChange>, Failure> {
         while self.wakeup.read(&mut [0; 4096]).is_ok_and(|count| count > 0) {}
         let mut stale = HashSet::new();
@@ -76,7 +76,7 @@ impl FileTree {
         if stale.is_empty() { Ok(Vec::new()) } else { self.scan(stale) }
     }
 
-    /// Lists the `stale` again, and any new folder in them.
+    /// Lists the `stale` folders again, with any new folders in them, and returns the changes.
     fn scan(&mut self, stale: HashSet<PathBuf>) -> Result<Vec<FileChange>, Failure> {
         let on_the_way: HashSet<&Path> = stale.iter().flat_map(|folder| folder.ancestors()).collect();
         let unaffected = self.folders.keys().filter(|folder| !on_the_way.contains(folder.as_path()));
@@ -110,7 +110,7 @@ impl FileTree {
         Ok(changes)
     }
 
-    /// A folder that has just gone, or may not be read, holds nothing to run.
+    /// Watches one folder. A folder that has just gone, or may not be read, is passed over.
     fn watch(&mut self, folder: &Path) -> Result<(), Failure> {
         match self.watcher.watch(folder, RecursiveMode::NonRecursive) {
             Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => Err(Failure::unable(
@@ -122,7 +122,8 @@ impl FileTree {
     }
 }
 
-/// None for what runs and editors are known to leave behind.
+/// Returns what kind of file a path is. It is `None` for the files that runs and editors are known to leave
+/// behind.
 pub(crate) fn role(path: &Path) -> Option<Role> {
     qa_coderef::role(path, false)
 }

@@ -39,9 +39,10 @@ struct WatchLoop<'a> {
     archive: Option<&'a Path>,
     inputs: WatchInputs,
     failing: FailingTests,
-    /// The saves whose run has not come to its end.
+    /// The saves whose run has not finished.
     pending_saves: BTreeSet<PathBuf>,
-    /// A run of everything that was cut short. It starts again once what a save affects has passed.
+    /// An interrupted run of the whole selection. It starts again once the tests that a save affects have
+    /// passed.
     interrupted: Option<Scope>,
 }
 
@@ -85,7 +86,7 @@ impl WatchLoop<'_> {
             || (self.interrupted.is_some() && !self.failing.has_failed_in_latest_run())
     }
 
-    /// None if the news calls for no run.
+    /// Decides the next run. It returns `None` if the input calls for no run.
     fn next_run(&mut self) -> Option<(Scope, Config)> {
         let (batch, key) = (self.inputs.saves.take(), self.inputs.key.take());
         self.pending_saves.extend(batch.files.iter().cloned());
@@ -130,7 +131,8 @@ impl WatchLoop<'_> {
         Some(config)
     }
 
-    /// Each kept boot knows the files that Ruby loaded and read for it. These are the changes beyond that.
+    /// Drops the cached boots that a batch of saves may have made stale. Each boot checks the files that
+    /// Ruby loaded and read for it; this handles the other changes.
     fn forget_boots(&self, batch: &Batch, key: Option<Key>, affects_tests: bool) {
         if key == Some(Key::Reboot) || (affects_tests && !batch.files.iter().all(|file| is_for_ruby(file))) {
             self.inputs.standby.forget();
@@ -185,8 +187,8 @@ impl WatchLoop<'_> {
     }
 }
 
-/// Whether a boot could have used the file only through Ruby's own methods. An extension may read any
-/// other, as Bootsnap reads YAML, and a schema reaches a boot by way of the database.
+/// Returns whether a boot could have read the file only through Ruby's own methods. An extension may read
+/// any other file, as Bootsnap reads YAML, and a schema reaches a boot by way of the database.
 fn is_for_ruby(file: &Path) -> bool {
     let is_view = file.starts_with("app/views");
     is_view || (file.extension().is_some_and(|kind| kind == "rb") && !file.iter().any(|part| part == "db"))

@@ -15,7 +15,7 @@ pub(crate) enum Format {
     Markdown,
 }
 
-/// For a command that has no table to show.
+/// The output formats of a command that has no table to show.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum TextOrJson {
     #[default]

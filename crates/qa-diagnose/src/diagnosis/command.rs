@@ -1,4 +1,5 @@
-//! Finds an ordinary command that shows a failure. Only one that has been seen to is returned.
+//! Finds an ordinary command that shows a failure. A command is returned only after it has been seen to
+//! fail.
 
 use std::io;
 use std::num::NonZeroU32;
@@ -15,9 +16,10 @@ use crate::lab_runner::LabRunner;
 use crate::rerun;
 
 const MOST_TARGETS: usize = 5;
-/// A plain run orders files by its seed, so the recorded one may not do.
+/// How many other seeds are tried. A plain run orders files by its seed, so the recorded seed may give
+/// another order.
 const OTHER_SEEDS: u64 = 12;
-/// How many failures show a command's rate well enough, and the most runs that are spent on that.
+/// How many failures show a command's rate well enough.
 const FAILURES_TO_SEE: u32 = 4;
 const MOST_RUNS: u32 = 600;
 
@@ -114,14 +116,16 @@ fn command_line(config: &Config, investigation: &Investigation) -> String {
 struct CommandTrial<'a> {
     investigation: &'a Investigation,
     key: &'a TestKey,
-    /// The experiments saw only another fingerprint, as no network gives in place of a bad one.
+    /// Whether any failure counts. It does if the experiments saw only another fingerprint, as when no
+    /// network stands in for a bad one.
     any_will_do: bool,
     deadline: Instant,
     seen: Rate,
 }
 
 impl CommandTrial<'_> {
-    /// None if the command does not run at all, or time is up before any failure.
+    /// Runs the command until its failure rate is known. It returns `None` if the command does not run, or
+    /// time is up before any failure.
     fn try_out(&mut self, config: &Config, max_runs: u32) -> Result<Option<Rate>, Failure> {
         while self.seen.runs < max_runs && self.seen.failures < FAILURES_TO_SEE {
             let before = self.seen.runs;

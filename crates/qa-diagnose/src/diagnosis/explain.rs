@@ -49,13 +49,13 @@ pub(super) fn to_diagnosis(
         evidence: evidence(conclusion, contrast, investigation, runner),
         command: None,
         cure,
-        fingerprint: investigation.way.digest.clone(),
+        fingerprint: investigation.mode.digest.clone(),
         when: Timestamp::now(),
         recipe: failing.map(|Arm { setup, rate }| Recipe { setup, failures: rate.failures, runs: rate.runs }),
     }
 }
 
-/// How it fails by itself, if that is the explanation.
+/// Returns the setup and rate with which the test fails alone, if that is the explanation.
 fn alone(conclusion: &Conclusion) -> Option<Arm> {
     let is_alone = |setup: &Setup| *setup == Setup { fresh_boot: setup.fresh_boot, ..Setup::default() };
     let mut tried = conclusion.tried.iter().filter(|(setup, _)| is_alone(setup));
@@ -69,7 +69,7 @@ fn alone(conclusion: &Conclusion) -> Option<Arm> {
     Some(Arm { setup: setup.clone(), rate: Rate { failures, runs: counts.runs() } })
 }
 
-/// The cause, a summary and the cure.
+/// Returns the cause, a summary and the cure.
 fn summarize(
     conclusion: &Conclusion,
     rate: Rate,
@@ -236,7 +236,7 @@ fn lead(conclusion: &Conclusion) -> Option<&Setup> {
     conclusion.tried.iter().max_by_key(|(_, counts)| counts.reproduced).map(|(setup, _)| setup)
 }
 
-/// The cure for neighbours, which ends with a line for qa.toml.
+/// Returns the cure for tests that collide on different workers. It ends with a line for qa.toml.
 fn keep_apart(setup: &Setup, runner: &LabRunner) -> String {
     let files: IndexSet<&str> =
         setup.beside.iter().chain([runner.key()]).map(|key| runner.tests[key].home.as_str()).collect();
@@ -249,7 +249,8 @@ fn keep_apart(setup: &Setup, runner: &LabRunner) -> String {
     )
 }
 
-/// The archive's rate, what was tried, and last the comparison that decides.
+/// Returns the rows of evidence: the archive's rate, the setups that were tried, and last the deciding
+/// comparison.
 fn evidence(
     conclusion: &Conclusion,
     contrast: Option<&Contrast>,

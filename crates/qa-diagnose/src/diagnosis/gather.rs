@@ -24,9 +24,10 @@ use crate::rerun;
 const PASSING_RUNS: usize = 3;
 const PASSES: usize = 8;
 const TIMES: usize = 2;
-/// Each runs the test after any one of its file's others with a chance of a half.
+/// How many orders of the test's file are tried. Each order has an even chance of running the test after any
+/// one other.
 const SEEDS_TO_GUESS: u64 = 6;
-/// One trial after the tests of other processes may take this share of the budget.
+/// The share of the budget that one trial after other processes' tests may take.
 const SHARE_FOR_PREDECESSORS: f64 = 0.02;
 const NETWORK_WORDS: [&str; 14] = [
     "ECONN",
@@ -45,7 +46,8 @@ const NETWORK_WORDS: [&str; 14] = [
     "OpenURI::",
 ];
 
-/// The latest runs in which it passed. Their files are loaded too, since one may be what it needs.
+/// Loads the latest runs in which the test passed. Their files join the suite, since the test may depend on
+/// one.
 pub(super) fn passing_runs(
     analysis: &FlakyAnalysis,
     investigation: &mut Investigation,
@@ -80,7 +82,7 @@ pub(super) fn case(
         attempts.filter(|(_, attempt)| attempt.status == Status::Pass)
     };
     let failures: Vec<Setup> =
-        investigation.scenes().into_iter().map(|scene| runner.present(scene)).collect();
+        investigation.failing_setups().into_iter().map(|recorded| runner.present(recorded)).collect();
     let predecessors = investigation.failures().next().map(|(record, attempt)| {
         runner.present(record.predecessors(key, attempt, budget.as_secs_f64() * SHARE_FOR_PREDECESSORS))
     });
@@ -92,9 +94,9 @@ pub(super) fn case(
     Case {
         passes: passes()
             .take(PASSES)
-            .map(|(record, attempt)| runner.present(record.scene(key, attempt)))
+            .map(|(record, attempt)| runner.present(record.setup_of(key, attempt)))
             .collect(),
-        predecessors: predecessors.filter(|scene| !failures.contains(scene)),
+        predecessors: predecessors.filter(|recorded| !failures.contains(recorded)),
         guesses: guesses(runner),
         controls: controls(runner, &neighbours),
         seconds: investigation.seconds(),
@@ -112,15 +114,15 @@ pub(super) fn case(
 pub(super) fn caveats(investigation: &Investigation) -> impl Iterator<Item = String> {
     let run = &investigation.records[0].run;
     let caveats = [
-        (investigation.code.is_that_of(&run.suite) == Some(false)).then(|| format!("The code has changed since it failed in run {}.", run.number)),
-        investigation.is_foreign().then(|| {
+        (investigation.code.is_same_as(&run.suite) == Some(false)).then(|| format!("The code has changed since it failed in run {}.", run.number)),
+        investigation.is_imported().then(|| {
             "The failure is from another tool's report, which does not say what ran before it or beside it.".to_owned()
         }),
     ];
     caveats.into_iter().flatten()
 }
 
-/// The tests of its own file, in several orders.
+/// Returns setups that run the test's whole file, in several orders.
 fn guesses(runner: &LabRunner) -> Vec<Setup> {
     let before = runner.file_mates();
     (1..=SEEDS_TO_GUESS)
@@ -128,7 +130,8 @@ fn guesses(runner: &LabRunner) -> Vec<Setup> {
         .collect()
 }
 
-/// One from each file, those without a neighbour and in other folders first.
+/// Picks one test from each file to serve as a control. Files with no neighbour and in other folders come
+/// first.
 fn controls(runner: &LabRunner, neighbours: &[(TestKey, f64)]) -> Vec<TestKey> {
     let home = |key: &TestKey| runner.tests[key].home.as_str();
     let near: HashSet<&str> = neighbours.iter().map(|(key, _)| key).chain([runner.key()]).map(home).collect();

@@ -18,7 +18,7 @@ use crate::experiment::strategy::find_cause;
 use crate::investigation::Investigation;
 use crate::lab_runner::LabRunner;
 
-/// The rest of the budget is kept for trying out the command that is printed.
+/// The share of the budget for experiments. The rest is for trying out the command that is printed.
 const SHARE_FOR_EXPERIMENTS: f64 = 0.9;
 const LEAST_TIME_FOR_THE_COMMAND: Duration = Duration::from_secs(2);
 
@@ -78,7 +78,8 @@ pub fn diagnose(
     })
 }
 
-/// A search that finds nothing, as after a fix, must not cost `verify` the recipe of one that did.
+/// Archives the diagnosis. One with no recipe, as after a fix, does not replace one that has a recipe, which
+/// `verify` needs.
 fn save(analysis: &FlakyAnalysis, investigation: &Investigation, diagnosis: &Diagnosis) {
     if diagnosis.recipe.is_none()
         && investigation.diagnosis.as_ref().is_some_and(|known| known.recipe.is_some())

@@ -1,4 +1,4 @@
-//! Questions about the test by itself: how often it fails, and whether the seed decides.
+//! The hypotheses about the test alone: how often it fails, and whether the seed decides.
 
 use qa_flaky::Setup;
 
@@ -8,14 +8,15 @@ use super::state::{Answer, Experiment};
 use super::trials::Goal;
 
 const FIRST_RUNS: u32 = 12;
-/// Once it is known to fail alone, everything else is measured against that rate, which must be a good one.
+/// How many runs measure the rate of a test that fails alone. Every other setup is compared with that rate,
+/// so it must be accurate.
 const RUNS_FOR_A_RATE: u32 = 40;
 const RUNS_TO_CALL_IT_CONSTANT: u32 = 24;
 const SEEDS_TO_RETRY: usize = 3;
 const MANY_SEEDS: u32 = 200;
 const SHARE_FOR_MANY_SEEDS: f64 = 0.2;
 const BOOTS: u32 = 4;
-/// A seed decides if it gives the same outcome at least this often.
+/// The share of runs in which a seed must give the same outcome to count as the cause.
 const CONSTANCY: f64 = 0.9;
 
 impl Experiment<'_> {
@@ -29,7 +30,7 @@ impl Experiment<'_> {
         Ok(self.trials.counts(&alone))
     }
 
-    /// Until one fails it, or they have had their share of the time.
+    /// Runs the test alone with new seeds, until one fails it or their share of the budget is spent.
     pub(super) fn try_many_seeds(&mut self) -> Result<(), Halt> {
         let last_share = self.trials.runner.spent() + SHARE_FOR_MANY_SEEDS;
         for runs in (0..=MANY_SEEDS).step_by(20) {
@@ -55,7 +56,8 @@ impl Experiment<'_> {
         Ok(answer)
     }
 
-    /// What a suite draws or reads as it loads is the same for every trial of one boot.
+    /// Tests whether the outcome depends on the boot. What a suite draws or reads as it loads is the same
+    /// for every trial of one boot.
     pub(super) fn other_boots(&mut self) -> Answer {
         let rebooted = Setup { fresh_boot: true, ..Setup::default() };
         let alone = self.trials.counts(&Setup::default());
@@ -75,7 +77,7 @@ impl Experiment<'_> {
         Ok((boots.passed > 0 && boots.reproduced > 1).then_some(Explanation::Random))
     }
 
-    /// Holds each seed with which it failed against one with which it passed.
+    /// Compares each seed with which the test failed against one with which it passed.
     fn seeds_of(&mut self, unseeded: &Setup) -> Answer {
         let drawn = |wanted: fn(&TrialCounts) -> bool| -> Vec<Setup> {
             let draws =

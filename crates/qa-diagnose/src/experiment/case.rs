@@ -3,28 +3,28 @@
 use qa_flaky::{Conditions, Setup};
 use qa_tapj::TestKey;
 
-/// What is known before any experiment.
+/// What the archive says about a failure, before any experiment.
 #[derive(Clone, Debug, Default)]
 pub struct Case {
-    /// What ran ahead of the test in its process when it failed, the best example first.
+    /// The setups in which the test failed, the best example first.
     pub failures: Vec<Setup>,
-    /// The same, for when it passed.
+    /// The setups in which the test passed.
     pub passes: Vec<Setup>,
-    /// What had run in any process by the time that it failed.
+    /// The tests that had run in any process by the time that the test failed.
     pub predecessors: Option<Setup>,
-    /// Company that it could have had, for want of a record.
+    /// Guessed setups, for when the archive has no order of tests.
     pub guesses: Vec<Setup>,
-    /// The tests that ran on other workers as it failed, with their seconds.
+    /// The tests that ran on other workers as the test failed, with their seconds.
     pub neighbours: Vec<(TestKey, f64)>,
-    /// Tests that nothing connects with the failure.
+    /// Tests unrelated to the failure, which can take a neighbour's place in a control.
     pub controls: Vec<TestKey>,
     pub seconds: f64,
-    /// The times and zones at which it might fail.
+    /// The times and zones at which the test might fail.
     pub awkward_moments: Vec<Conditions>,
-    /// Those at which it might pass, ending with the present.
+    /// The times and zones at which the test might pass, ending with the present.
     pub calm_moments: Vec<Conditions>,
-    /// The failure is an error of the network, which may take another form when there is none.
+    /// Whether the failure is a network error, which may take another form when there is no network.
     pub is_network_error: bool,
-    /// How often to run it alone before giving up.
+    /// How often to run the test alone before giving up.
     pub runs: u32,
 }

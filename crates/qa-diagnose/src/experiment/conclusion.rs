@@ -11,7 +11,7 @@ pub struct Arm {
     pub rate: Rate,
 }
 
-/// Two setups that differ in one thing, and in the test's fate by more than chance.
+/// Two setups that differ in one thing, and whose failure rates differ by more than chance.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Contrast {
     pub failing: Arm,
@@ -24,9 +24,9 @@ pub enum Explanation {
     Polluted(Contrast),
     /// Each test and library in the passing setup is needed for a pass.
     Dependent(Contrast),
-    /// Company decides, but no few members of it could be shown to.
+    /// Other tests decide the outcome, but they could not be narrowed down to a few.
     Crowded(Contrast),
-    /// It passed alone at first, and has always failed since this company ran.
+    /// The test passed alone at first, and has always failed since this setup ran.
     Poisoned(Setup),
     Neighbour(Contrast),
     Seed(Contrast),
@@ -35,7 +35,7 @@ pub enum Explanation {
     Network(Contrast),
     Random,
     Broken,
-    /// The failure appeared, but nothing stood against its control.
+    /// The failure appeared, but no setup differed significantly from its control.
     Inconclusive,
     NotReproduced,
 }
@@ -43,8 +43,8 @@ pub enum Explanation {
 #[derive(Clone, Debug)]
 pub struct Conclusion {
     pub explanation: Explanation,
-    /// All that was tried, apart from the steps of a search, in the order of first use.
+    /// Every setup that was tried, apart from the steps of a search, in the order of first use.
     pub tried: Vec<(Setup, TrialCounts)>,
-    /// The bench stopped before everything had been tried.
+    /// Whether the runner stopped before everything had been tried.
     pub was_cut_short: bool,
 }

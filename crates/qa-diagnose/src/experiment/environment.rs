@@ -1,4 +1,4 @@
-//! Questions about the world around the test: the clock, the network and the machine's load.
+//! The hypotheses about the test's environment: the clock, the network and the machine's load.
 
 use indexmap::IndexSet;
 use qa_flaky::{Conditions, Setup};
@@ -9,11 +9,12 @@ use super::state::{Answer, Experiment};
 use super::trials::Goal;
 
 const RUNS_UNDER_STRESS: u32 = 20;
-/// Each moment costs a boot, which in a big application must not use up the time of other questions.
+/// The share of the budget for trying times and zones. Each costs a boot, which is slow in a big
+/// application.
 const SHARE_FOR_MOMENTS: f64 = 0.35;
 
 impl Experiment<'_> {
-    /// The failure may come from a run that had conditions imposed.
+    /// Tests the conditions that were imposed on the archived run, if there were any.
     pub(super) fn recorded_conditions(&mut self) -> Answer {
         let Some(Setup { conditions, .. }) = self.case.failures.first() else { return Ok(None) };
         let moment = conditions.moment();
@@ -37,7 +38,7 @@ impl Experiment<'_> {
         Ok(self.against_none(Conditions::STRESS, Goal::Reproduce, patience)?.map(Explanation::Load))
     }
 
-    /// Takes a single failure under stress for a lead.
+    /// Tests the load hypothesis if the test fails even once under stress.
     pub(super) fn any_sign_of_load(&mut self) -> Answer {
         let stressed = Setup::under(Conditions::STRESS);
         self.trials.runner.announce(Step::Trying(&stressed));
@@ -60,13 +61,14 @@ impl Experiment<'_> {
         }
     }
 
-    /// A moment either fails the test or does not, so a later pass has nothing to add.
+    /// Tests the times and zones that trip up date code. Each either fails the test or does not, so only the
+    /// first pass tries them.
     pub(super) fn awkward_moments(&mut self) -> Answer {
         let moments = if self.effort == 1 { &self.case.awkward_moments[..] } else { &[] };
         self.first_of(moments, Self::moment)
     }
 
-    /// For a test that always fails now: whether it is only now.
+    /// Tests whether a test that always fails now would pass at another time.
     pub(super) fn calm_moments(&mut self) -> Answer {
         self.first_of(&self.case.calm_moments, |experiment, moment| {
             let calm = Setup::under(moment.clone());
@@ -91,7 +93,8 @@ impl Experiment<'_> {
         Ok(None)
     }
 
-    /// The control of a set clock is another set clock, lest the means of setting it take the blame.
+    /// Tests one time and zone. The control of a faked clock is another faked clock, so that libfaketime
+    /// itself is not blamed.
     fn moment(&mut self, moment: &Conditions) -> Answer {
         let (awkward, usual) = (Setup::under(moment.clone()), self.baseline(Goal::Reproduce));
         if self.trials.screen(&awkward, Goal::Reproduce, usual, 2)?.is_none() {
@@ -106,7 +109,7 @@ impl Experiment<'_> {
     }
 }
 
-/// Those that differ from the moment in one thing come first.
+/// Returns the controls for a time and zone. Those that differ from it in one thing come first.
 fn controls(moment: &Conditions, calm: &[Conditions]) -> IndexSet<Conditions> {
     let alike = || calm.iter().filter(|calm| calm.clock.is_some() == moment.clock.is_some());
     let mut other_times =

@@ -1,10 +1,11 @@
 //! Shrinks a list to the few members that it needs, as in Zeller and Hildebrandt's delta debugging.
 
-/// If no sixteenth can be left out, the need is not for a few members but for many.
+/// The most parts that a list is divided into. If none of them can be left out, many members are needed and
+/// not a few.
 const FINEST_DIVISION: usize = 16;
 
-/// `choose` is shown smaller lists, and picks one that is still enough, if any is. The order is kept.
-/// Later members are tried first, since what ran last is likeliest to matter.
+/// Returns the members that are needed, in their order. `choose` is shown smaller lists, and picks one that
+/// is still enough, if any is. Later members are tried first, since what ran last is likeliest to matter.
 pub(super) fn minimise<T: Clone, E>(
     mut members: Vec<T>,
     mut choose: impl FnMut(&[Vec<T>]) -> Result<Option<usize>, E>,

@@ -4,14 +4,15 @@ use jiff::civil::{Date, DateTime, Weekday, date};
 use jiff::{SignedDuration, ToSpan};
 use qa_flaky::Conditions;
 
-/// The furthest ahead of UTC and behind it, so that at any hour one has another date; and an odd offset.
+/// The zone furthest ahead of UTC. At any hour, either it or [`BEHIND`] has another date than UTC.
 const AHEAD: &str = "Pacific/Kiritimati";
 const BEHIND: &str = "Pacific/Pago_Pago";
 const ODD: &str = "Asia/Kathmandu";
-/// Its clocks change on the second Sunday of March and the first of November.
+/// A zone with daylight saving. Its clocks change on the second Sunday of March and the first of November.
 const SAVES_DAYLIGHT: &str = "America/New_York";
 
-/// Each with what is special about it. `seconds` is how long the test takes.
+/// Returns the times and zones that often break date code, each with a description. `seconds` is how long
+/// the test takes.
 pub fn awkward(today: Date, seconds: f64) -> Vec<(Conditions, &'static str)> {
     let (day, year) = (ordinary_day(today), today.year());
     let noon = |day: Date| day.at(12, 0, 0, 0);
@@ -46,7 +47,8 @@ pub fn awkward(today: Date, seconds: f64) -> Vec<(Conditions, &'static str)> {
     moments.into_iter().chain(zones.map(|(name, why)| (within(name), why))).collect()
 }
 
-/// The last is the present. `passed` has times at which the test is known to have passed.
+/// Returns ordinary times and zones, ending with the present. `passed` has times at which the test is known
+/// to have passed.
 pub fn calm(now: DateTime, passed: impl IntoIterator<Item = DateTime>) -> Vec<Conditions> {
     let day = ordinary_day(now.date());
     let last_year = ordinary_day(now.date().saturating_sub(13.months())).at(9, 0, 0, 0);
@@ -63,7 +65,7 @@ fn within(zone: &str) -> Conditions {
     Conditions { timezone: Some(zone.to_owned()), ..Conditions::default() }
 }
 
-/// A Wednesday in the middle of this month.
+/// Returns a Wednesday in the middle of this month.
 fn ordinary_day(today: Date) -> Date {
     today.nth_weekday_of_month(3, Weekday::Wednesday).unwrap_or(today)
 }

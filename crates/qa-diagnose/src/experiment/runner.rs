@@ -5,13 +5,13 @@ use std::ops::AddAssign;
 
 use qa_flaky::Setup;
 
-/// Runs trials of the test under study.
+/// Something that runs trials of the test under investigation.
 pub trait TrialRunner {
-    /// Runs one trial of each setup, one after another. All have a seed and the same conditions, and the
-    /// first says whether to boot anew. It returns fewer tallies if time runs out.
+    /// Runs one trial of each setup, one after another. All setups have a seed and the same conditions, and
+    /// the first says whether to boot anew. It returns fewer counts than setups if time runs out.
     fn run(&mut self, setups: &[Setup]) -> Result<Vec<TrialCounts>, Halt>;
 
-    /// The share of the budget that is gone, from 0 to 1.
+    /// Returns the share of the budget that is gone, from 0 to 1.
     fn spent(&self) -> f64;
 
     /// Says what the next trials are for.
@@ -21,25 +21,25 @@ pub trait TrialRunner {
 /// Why trials did not run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halt {
-    /// Those conditions cannot be had, though others may.
+    /// The setup's conditions cannot be imposed, though others may be.
     Unavailable,
-    /// The budget is spent, or the bench has a reason of its own.
+    /// The budget is spent, or the runner has stopped.
     Over,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step<'a> {
     Trying(&'a Setup),
-    /// So many suspects are left.
+    /// A search has this many candidates left.
     Narrowing(usize),
     Confirming(&'a Setup),
 }
 
-/// The test's outcomes. A run in which it was skipped, or never reached, has none.
+/// The counts of the test's outcomes. A run in which it was skipped, or never reached, is not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TrialCounts {
     pub passed: u32,
-    /// It failed in the way under study.
+    /// The failures that match the one under investigation.
     pub reproduced: u32,
     pub failed_otherwise: u32,
 }

@@ -2,11 +2,12 @@
 
 use qa_flaky::Rate;
 
-/// The trials of each arm after which a comparison is looked at.
+/// The numbers of trials in each arm at which a comparison is tested for significance.
 pub(super) const LOOKS: [u32; 10] = [8, 12, 16, 24, 32, 48, 64, 96, 128, 192];
-/// At each look, so that chance gets through all ten less than once in a thousand.
+/// The significance level for naming a cause. It applies at each look, so that chance passes any of the ten
+/// less than once in a thousand.
 pub(super) const PROOF: f64 = 1e-4;
-/// Enough to spend a search on.
+/// The significance level for starting a search.
 pub(super) const LEAD: f64 = 0.02;
 
 /// Fisher's exact test, one-sided: the chance that so many of all failures fall to `treated`, if
@@ -18,7 +19,7 @@ pub(super) fn chance(treated: Rate, control: Rate) -> f64 {
     (treated.failures..=failures.min(treated.runs)).map(|own| (ways(own) - all_ways).exp()).sum()
 }
 
-/// Whether the last look would prove nothing, even if the treated arm has so far had bad luck.
+/// Returns whether even the last look would prove nothing, allowing for bad luck in the treated arm so far.
 pub(super) fn is_hopeless(treated: Rate, control: Rate) -> bool {
     let runs = LOOKS[LOOKS.len() - 1];
     let project = |rate: Rate| Rate { failures: (rate.value() * f64::from(runs)).round() as u32, runs };
@@ -30,27 +31,29 @@ fn ln_choose(all: u32, chosen: u32) -> f64 {
     (1..=chosen.min(all - chosen)).map(|index| (f64::from(all - index + 1) / f64::from(index)).ln()).sum()
 }
 
-/// Wald's sequential test of whether a part of the company fails as the whole did, or as the test does alone.
+/// Wald's sequential probability ratio test. It decides whether a subset of the other tests gives the
+/// failure rate of the whole set, or that of the test alone.
 #[derive(Clone, Copy)]
 pub(super) struct Sprt {
-    guilty: f64,
-    innocent: f64,
+    if_cause: f64,
+    if_not: f64,
 }
 
 impl Sprt {
-    /// Two failures convict, and two passes acquit, where the whole always fails and the test alone never does.
-    pub(super) const CONVICTS: f64 = 4.5;
-    pub(super) const ACQUITS: f64 = -4.0;
+    /// The log-likelihood at which a subset is accepted. If the whole set always fails and the test alone
+    /// never does, two failures accept a subset and two passes reject it.
+    pub(super) const ACCEPTS: f64 = 4.5;
+    pub(super) const REJECTS: f64 = -4.0;
 
     pub(crate) fn new(whole: Rate, alone: Rate) -> Self {
-        let innocent = alone.value().min(0.8);
-        let guilty = whole.value().min(0.9).max(innocent * 1.2 + 0.02);
-        Self { guilty, innocent: innocent.max(guilty / 30.0) }
+        let if_not = alone.value().min(0.8);
+        let if_cause = whole.value().min(0.9).max(if_not * 1.2 + 0.02);
+        Self { if_cause, if_not: if_not.max(if_cause / 30.0) }
     }
 
-    /// The logarithm of how much likelier this outcome is for a guilty part.
+    /// Returns the log-likelihood ratio of one outcome, in favour of the subset being the cause.
     pub(super) fn weigh(self, is_hit: bool) -> f64 {
-        if is_hit { self.guilty / self.innocent } else { (1.0 - self.guilty) / (1.0 - self.innocent) }.ln()
+        if is_hit { self.if_cause / self.if_not } else { (1.0 - self.if_cause) / (1.0 - self.if_not) }.ln()
     }
 }
 

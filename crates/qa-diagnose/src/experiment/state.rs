@@ -11,7 +11,7 @@ use super::trials::{Goal, Trials};
 pub(super) struct Experiment<'a> {
     pub(super) case: &'a Case,
     pub(super) trials: Trials<'a>,
-    /// Multiplies how long a setup is tried before it is dropped.
+    /// A multiplier on how many trials a setup gets before it is dropped.
     pub(super) effort: u32,
 }
 
@@ -19,7 +19,7 @@ pub(super) struct Experiment<'a> {
 pub(super) type Answer = Result<Option<Explanation>, Halt>;
 
 impl Experiment<'_> {
-    /// How often the test has met the goal alone.
+    /// Returns how often the test has met the goal alone.
     pub(super) fn baseline(&self, goal: Goal) -> Rate {
         goal.rate(self.trials.counts(&Setup::default()))
     }

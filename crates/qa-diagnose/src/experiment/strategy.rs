@@ -8,12 +8,12 @@ use super::runner::{Halt, TrialCounts, TrialRunner};
 use super::state::{Answer, Experiment};
 use super::trials::Trials;
 
-/// Each pass tries everything this many times harder than the one before.
+/// The factor by which the effort grows from one pass to the next.
 const ESCALATION: u32 = 4;
-/// Fewer failures than this are too few to call a rate steady.
+/// The fewest failures alone from which the cause can be called random.
 const FEWEST_RANDOM_FAILURES: u32 = 3;
 
-/// `seed` decides the seeds of trials, and their order within a comparison.
+/// Finds the cause of a failure. `seed` decides the seeds of trials, and their order within a comparison.
 pub fn find_cause(case: &Case, runner: &mut dyn TrialRunner, seed: u64) -> Conclusion {
     let mut experiment = Experiment { case, trials: Trials::new(runner, seed), effort: 1 };
     let outcome = experiment.explain();
@@ -50,7 +50,7 @@ impl Experiment<'_> {
 
     fn make_a_pass(&mut self) -> Answer {
         let alone = self.run_alone()?;
-        let questions: &[fn(&mut Self) -> Answer] = match alone {
+        let hypotheses: &[fn(&mut Self) -> Answer] = match alone {
             _ if alone.runs() == 0 => &[],
             TrialCounts { passed: 0, reproduced: 0, .. } => &[Self::polluters],
             TrialCounts { passed: 0, .. } => &[Self::prerequisites, Self::other_boots, Self::calm_moments],
@@ -66,8 +66,8 @@ impl Experiment<'_> {
                 Self::other_boots,
             ],
         };
-        for question in questions {
-            match question(self) {
+        for hypothesis in hypotheses {
+            match hypothesis(self) {
                 Ok(None) | Err(Halt::Unavailable) => {}
                 answer => return answer,
             }

@@ -7,12 +7,13 @@ use super::conclusion::{Arm, Contrast};
 use super::runner::{Halt, Step, TrialCounts, TrialRunner};
 use super::significance::{self, LEAD, LOOKS, PROOF, Sprt};
 
-/// Every framework takes a seed below this.
+/// The bound on trials' seeds. Every framework takes a seed below it.
 const SEEDS: u64 = 0xFFFF;
-/// A search stops here, so that there is time left to confirm what it has.
+/// The share of the budget at which a search stops, so that there is time left to confirm its result.
 const LAST_SHARE_FOR_SEARCH: f64 = 0.6;
 
-/// What counts as a hit. A [`Rate`] of hits calls them failures, whichever they are.
+/// The outcome that counts as a hit. A [`Rate`] of hits keeps them in its `failures`, even if they are
+/// passes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Goal {
     Reproduce,
@@ -30,7 +31,8 @@ impl Goal {
         Rate { failures, runs: counts.runs() }
     }
 
-    /// The runs within one trial are not independent, so it counts once.
+    /// Returns the share of trials with a hit. The runs within one trial are not independent, so each trial
+    /// counts once.
     fn rate_by_trial(self, all_counts: &[TrialCounts]) -> Rate {
         let failures = all_counts.iter().filter(|&&counts| self.rate(counts).failures > 0).count();
         Rate { failures: failures as u32, runs: all_counts.len() as u32 }
@@ -41,7 +43,7 @@ pub(super) struct Trials<'a> {
     pub(crate) runner: &'a mut dyn TrialRunner,
     random: fastrand::Rng,
     log: IndexMap<Setup, TrialCounts>,
-    /// The seed and the outcome of each trial of the test by itself that drew its own.
+    /// The seed and outcome of each trial that ran the test alone with a random seed.
     pub(super) draws: Vec<(Setup, TrialCounts)>,
 }
 
@@ -62,7 +64,7 @@ impl<'a> Trials<'a> {
         self.log.into_iter().filter(|(_, counts)| counts.runs() > 0).collect()
     }
 
-    /// `boots` asks for a new boot, whatever the setups do.
+    /// Runs and logs one trial of each setup. `boots` asks for a new boot, whatever the setups say.
     fn run(&mut self, setups: &[&Setup], boots: bool) -> Result<Vec<TrialCounts>, Halt> {
         let seeded = setups.iter().map(|&setup| Setup {
             seed: setup.seed.or_else(|| Some(self.random.u64(..SEEDS))),
@@ -80,7 +82,7 @@ impl<'a> Trials<'a> {
         if all_counts.len() < setups.len() { Err(Halt::Over) } else { Ok(all_counts) }
     }
 
-    /// Returns the share of these trials that met the goal.
+    /// Runs a setup several times, and returns the share of the trials that met the goal.
     pub(super) fn repeat(&mut self, setup: &Setup, goal: Goal, times: u32) -> Result<Rate, Halt> {
         let mut all_counts = Vec::new();
         let setups = vec![setup; times as usize];
@@ -90,7 +92,7 @@ impl<'a> Trials<'a> {
         Ok(goal.rate_by_trial(&all_counts))
     }
 
-    /// Returns the setup's rate if it looks higher than `usual`. It gets `patience` trials to show a sign.
+    /// Returns the setup's rate if it looks higher than `usual`. The setup gets at least `patience` trials.
     pub(super) fn screen(
         &mut self,
         setup: &Setup,
@@ -113,16 +115,16 @@ impl<'a> Trials<'a> {
         }
     }
 
-    /// Returns the first setup to show itself guilty. The likeliest is always tried next.
+    /// Returns the first setup that the sequential test accepts. The likeliest setup is always tried next.
     pub(super) fn choose(&mut self, setups: &[Setup], goal: Goal, sprt: Sprt) -> Result<Option<usize>, Halt> {
         let mut weights = vec![0.0_f64; setups.len()];
         loop {
             let likeliest =
                 (0..setups.len()).rev().max_by(|&one, &other| weights[one].total_cmp(&weights[other]));
-            let Some(index) = likeliest.filter(|&index| weights[index] > Sprt::ACQUITS) else {
+            let Some(index) = likeliest.filter(|&index| weights[index] > Sprt::REJECTS) else {
                 return Ok(None);
             };
-            if weights[index] >= Sprt::CONVICTS {
+            if weights[index] >= Sprt::ACCEPTS {
                 return Ok(Some(index));
             } else if self.runner.spent() > LAST_SHARE_FOR_SEARCH {
                 return Ok(None);
@@ -134,7 +136,7 @@ impl<'a> Trials<'a> {
         }
     }
 
-    /// Whether `treated` meets the goal more often than `control`, beyond reasonable doubt.
+    /// Returns the contrast if `treated` meets the goal significantly more often than `control`.
     pub(super) fn prove(
         &mut self,
         treated: &Setup,
@@ -153,7 +155,7 @@ impl<'a> Trials<'a> {
         Ok(Some(Contrast { failing, passing }))
     }
 
-    /// Whether the difference is worth a search. Returns the two rates.
+    /// Returns both rates if the difference between them is worth a search.
     pub(super) fn suspect(
         &mut self,
         treated: &Setup,
@@ -164,8 +166,9 @@ impl<'a> Trials<'a> {
         Ok(all_counts.map(|all_counts| all_counts.map(|arm| goal.rate_by_trial(&arm))))
     }
 
-    /// Only new trials count, and the arms take turns at random, so that neither a lucky search nor a
-    /// busy spell of the machine favours one.
+    /// Runs both arms until they differ at the significance `level`, or clearly will not. Only new trials
+    /// count, and the arms take turns at random, so that neither a lucky search nor a busy spell of the
+    /// machine favours one.
     fn compare(
         &mut self,
         arms: [&Setup; 2],

@@ -47,8 +47,8 @@ static LIBRARY_FILE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(^|/)(gems|lib/ruby|node_modules|(site|dist)-packages|lib/python[0-9.]*)/|^<")
 });
 
-/// One line of a stack trace as Ruby, the JVM, .NET, JavaScript, Python, PHP or Go prints it. It is `None`
-/// for any other text. A test framework's frames count as a library's.
+/// Parses one line of a stack trace as Ruby, the JVM, .NET, JavaScript, Python, PHP or Go prints it. Any
+/// other text gives `None`. A test framework's frames count as a library's.
 pub fn parse_frame(line: &str) -> Option<Frame> {
     let line = line.trim();
     let parts = SPELLINGS.iter().find_map(|spelling| spelling.captures(line))?;
@@ -63,7 +63,8 @@ pub fn parse_frame(line: &str) -> Option<Frame> {
     Some(frame)
 }
 
-/// qa's own runner leaves these frames out, which other tools do not.
+/// Returns whether a frame is a test framework's. qa's own runner leaves these frames out, and other tools
+/// do not.
 pub(super) fn is_framework(frame: &Frame) -> bool {
     FRAMEWORK_FILE.is_match(&frame.file) || FRAMEWORK_METHOD.is_match(&frame.method)
 }

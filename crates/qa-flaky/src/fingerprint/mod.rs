@@ -15,8 +15,8 @@ use self::backtrace::parse_frame;
 
 const VERSION: &str = "qa-fingerprint-1";
 
-/// SHA-256, in hexadecimal, over the exception's class, its source line, and the file and method names
-/// on its stack. Line numbers, the message and related exceptions play no part.
+/// Returns the SHA-256, in hexadecimal, of the exception's class, its source line, and the file and method
+/// names on its stack. Line numbers, the message and related exceptions play no part.
 pub fn fingerprint(exception: &Exception) -> Fingerprint {
     let parsed: Vec<Frame>;
     let frames = if exception.frames.is_empty() {
@@ -54,7 +54,7 @@ impl Call {
     }
 }
 
-/// The source line and the calls that tell this failure's cause. An exception that strikes at an
+/// Returns the source line and the calls that tell this failure's cause. An exception that strikes at an
 /// arbitrary moment has an arbitrary line and innermost frames, so those are left out.
 fn evidence<'a>(exception: &'a Exception, frames: &[Frame]) -> (&'a str, Vec<Call>) {
     let class = exception.class.as_str();
@@ -76,7 +76,7 @@ fn evidence<'a>(exception: &'a Exception, frames: &[Frame]) -> (&'a str, Vec<Cal
     (exception.source.as_deref().unwrap_or_default().trim(), distinct_calls(frames))
 }
 
-/// Each call once, so that neither the depth of a recursion nor the frames of blocks and `rescue`
+/// Returns each call once, so that neither the depth of a recursion nor the frames of blocks and `rescue`
 /// clauses, which Rubies count differently, matter.
 fn distinct_calls(frames: &[Frame]) -> Vec<Call> {
     let frames: Vec<&Frame> = frames.iter().filter(|frame| !names::is_machinery(frame)).collect();
@@ -93,7 +93,7 @@ fn distinct_calls(frames: &[Frame]) -> Vec<Call> {
     calls.into_iter().collect()
 }
 
-/// The calls of a runaway recursion, sorted, since the stack can run out at any of them.
+/// Returns the calls of a runaway recursion, sorted, since the stack can run out at any of them.
 fn recurring_calls(frames: &[Frame]) -> Vec<Call> {
     const RUNAWAY: usize = 4;
     let mut counts: IndexMap<(&str, u32, &str), (&Frame, usize)> = IndexMap::new();

@@ -19,8 +19,8 @@ pub(super) fn class(name: &str) -> String {
     UNIQUE.replace_all(name.trim(), "").into_owned()
 }
 
-/// The project's files keep their path. Of any other only the name is left, since a library's folders
-/// depend on its version and on who installed it.
+/// Normalises a file's path. The project's files keep their path, and any other keeps only its name, since a
+/// library's folders depend on its version and on who installed it.
 pub(super) fn file(path: &str, library: bool) -> String {
     let path = path.replace('\\', "/");
     let kept = if library || is_outside(&path) { base_name(&path) } else { path.trim_start_matches("./") };
@@ -63,7 +63,8 @@ pub(super) fn method(label: &str) -> String {
     name
 }
 
-/// The frame only passes a call along, and comes and goes with the Ruby or the way that it was booted.
+/// Returns whether a frame only passes a call along. Such frames vary with the Ruby and the way that it was
+/// booted.
 pub(super) fn is_machinery(frame: &Frame) -> bool {
     const RELAYS: [&str; 5] = [
         "/forwardable.rb",

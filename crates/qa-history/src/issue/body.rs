@@ -13,34 +13,31 @@ use crate::failed_test::FailedTest;
 use crate::next_steps::NextSteps;
 use crate::ranked_test::{RankedTest, legend};
 
-/// GitHub takes 65,536 characters, and no character is less than a byte.
+/// The size limit of an issue's body. GitHub takes 65,536 characters, and no character is less than a byte.
 const MOST_BYTES: usize = 60_000;
 const COMMAND_BYTES: usize = 4000;
 const MOST_MODES: usize = 3;
 const MOST_LISTED: usize = 20;
 
-pub(super) fn write(analysis: &FlakyAnalysis, subject: &FailedTest, marker: &str) -> Result<String, Failure> {
+pub(super) fn write(analysis: &FlakyAnalysis, target: &FailedTest, marker: &str) -> Result<String, Failure> {
     let entry =
-        subject.ranked.map(|ranked| RankedTest::new(analysis, ranked, |cause, _| Ok(cause))).transpose()?;
-    let finding = subject.ranked.map(|(_, finding)| finding);
-    let diagnosis = analysis.archive.diagnosis(subject.number)?;
-    let ways = subject.ways();
-    let run = analysis.archive.run(ways.first().unwrap_or(&subject.failures[0]).run)?;
+        target.ranked.map(|ranked| RankedTest::new(analysis, ranked, |cause, _| Ok(cause))).transpose()?;
+    let finding = target.ranked.map(|(_, finding)| finding);
+    let diagnosis = analysis.archive.diagnosis(target.number)?;
+    let modes = target.modes();
+    let run = analysis.archive.run(modes.first().unwrap_or(&target.failures[0]).run)?;
     let framework = run.as_ref().and_then(|run| run.suite.framework.as_deref());
-    let steps = NextSteps { test: &subject.test, framework, finding, diagnosis: diagnosis.as_ref() };
+    let steps = NextSteps { test: &target.test, framework, finding, diagnosis: diagnosis.as_ref() };
 
-    let mut blocks = vec![
-        format!("<!-- {marker} -->"),
-        opening(analysis, subject, finding),
-        facts(subject, entry.as_ref()),
-    ];
+    let mut blocks =
+        vec![format!("<!-- {marker} -->"), opening(analysis, target, finding), facts(target, entry.as_ref())];
     blocks.extend(entry.as_ref().map(history));
     blocks.extend(diagnosis.as_ref().map(explanation));
     blocks.extend(commands(&steps.commands(analysis)));
-    for failed in ways.iter().take(MOST_MODES) {
-        blocks.extend(way(analysis, entry.as_ref(), failed)?);
+    for failed in modes.iter().take(MOST_MODES) {
+        blocks.extend(mode_section(analysis, entry.as_ref(), failed)?);
     }
-    if let Some(more @ 1..) = ways.len().checked_sub(MOST_MODES) {
+    if let Some(more @ 1..) = modes.len().checked_sub(MOST_MODES) {
         blocks.push(format!("It has failed in {}.", count(more, "other way")));
     }
 
@@ -61,7 +58,7 @@ pub(super) fn write(analysis: &FlakyAnalysis, subject: &FailedTest, marker: &str
     Ok(blocks.join("\n\n"))
 }
 
-fn opening(analysis: &FlakyAnalysis, subject: &FailedTest, finding: Option<&Finding>) -> String {
+fn opening(analysis: &FlakyAnalysis, target: &FailedTest, finding: Option<&Finding>) -> String {
     let window = prose(&analysis.window.describe());
     let verdict = match finding.map(|finding| finding.verdict) {
         Some(Classification::Flaky) => {
@@ -75,15 +72,15 @@ fn opening(analysis: &FlakyAnalysis, subject: &FailedTest, finding: Option<&Find
         }
         None => format!("has failed, but nothing in {window} shows it to be flaky or broken."),
     };
-    format!("The test {} {verdict}", code(&subject.test.title()))
+    format!("The test {} {verdict}", code(&target.test.title()))
 }
 
-fn facts(subject: &FailedTest, entry: Option<&RankedTest>) -> String {
-    let names = [Some(subject.test.id.to_string()), subject.test.location()];
+fn facts(target: &FailedTest, entry: Option<&RankedTest>) -> String {
+    let names = [Some(target.test.id.to_string()), target.test.location()];
     let names: Vec<_> = names.iter().flatten().map(|name| code(name)).collect();
     let mut facts = vec![("Test", names.join(" at "))];
     match entry {
-        None => facts.push(("Archived", count(subject.failures.len(), "failure"))),
+        None => facts.push(("Archived", count(target.failures.len(), "failure"))),
         Some(entry) => {
             let [rate, low, high] = [entry.rate, entry.interval.0, entry.interval.1].map(percent);
             let share = format!("failed {} of {}", entry.failures, count(entry.runs, "run"));
@@ -119,7 +116,7 @@ fn explanation(diagnosis: &Diagnosis) -> String {
     parts.join("\n\n")
 }
 
-/// A command cannot be cut, so one that is too long is left out.
+/// Formats the section of commands. A command cannot be cut, so one that is too long is left out.
 fn commands(commands: &[(&str, String)]) -> Option<String> {
     let lines =
         commands.iter().map(|(purpose, command)| format!("# {purpose}\n{}", qa_report::pasteable(command)));
@@ -128,7 +125,7 @@ fn commands(commands: &[(&str, String)]) -> Option<String> {
     (!lines.is_empty()).then(|| format!("### Commands\n\n{}", fenced("sh", &script, script.len())))
 }
 
-fn way(
+fn mode_section(
     analysis: &FlakyAnalysis,
     entry: Option<&RankedTest>,
     failed: &Failed,
@@ -154,7 +151,7 @@ fn run_facts(Run { number, suite, .. }: &Run) -> String {
     format!("{}.", parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
 }
 
-/// An issue's readers share no time zone.
+/// Formats a time in UTC, since an issue's readers share no time zone.
 fn utc(time: Timestamp) -> String {
     time.strftime("%F %R UTC").to_string()
 }

@@ -13,7 +13,7 @@ const MOST_FRAMES: usize = 3;
 const MOST_RELATED: usize = 3;
 const CONTEXT_LINES: u32 = 3;
 
-/// Its blocks, each of which can stand without those after it.
+/// Formats a failure as Markdown blocks. Each block makes sense without the ones after it.
 pub(super) fn blocks(attempt: &Attempt) -> Vec<String> {
     let mut blocks = Vec::new();
     if let Some(exception) = &attempt.exception {
@@ -36,7 +36,7 @@ fn message(exception: &Exception, bytes: usize) -> String {
     fenced(language, format!("{}\n{message}", exception.class).trim_matches('\n'), bytes)
 }
 
-/// The line that raised it, and those of its callers in the project that have locals.
+/// Formats the line that raised the exception, and the callers in the project that have local variables.
 fn source_and_locals(exception: &Exception) -> Vec<String> {
     let is_origin =
         |frame: &Frame| (Some(&frame.file), Some(frame.line)) == (exception.file.as_ref(), exception.line);

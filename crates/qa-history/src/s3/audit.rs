@@ -28,7 +28,8 @@ impl Audit {
         &self.draft
     }
 
-    /// Files that still wait for the same address are replaced, as they would have been in the bucket.
+    /// Moves the files to the outbox, and sends all that waits there. Files that still wait for the same
+    /// address are replaced, as they would have been in the bucket.
     pub fn send(self) -> Result<(), Failure> {
         let target = outbox_folder(&self.address, &Access::from_environment());
         let submit = || -> io::Result<()> {

@@ -7,29 +7,29 @@ use std::thread;
 use std::time::Duration;
 
 use qa_archive::Archive;
-use qa_command::{Failure, Outcome, Progress, tell};
+use qa_command::{Failure, JobProgress, Outcome, tell};
 use qa_store::{Access, Address, Bucket, Mirror};
 
 use super::{audit, local};
 use crate::archive::create_archive;
 use crate::location::ArchiveLocation;
 
-/// How long tests wait for history, which only puts them in a better order.
+/// How long a run waits for history from S3. History only puts the tests in a better order.
 const WAIT_BEFORE_TESTS: Duration = Duration::from_secs(3);
 const MOST_DAMAGED_NAMED: usize = 5;
 
 /// What a command needs of the store.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StoreNeed {
-    /// Tests run, whatever becomes of the store.
+    /// The command runs tests, whether or not the store answers.
     Timings,
-    /// It reports, from the cache if it must.
+    /// The command reports, from the cache alone if it must.
     History,
-    /// It passes a verdict, which stale history could make a false one.
+    /// The command gives a verdict, which stale history could make wrong.
     WholeHistory,
-    /// Its job is to add runs.
+    /// The command's job is to add runs, so it fails if they cannot be sent.
     Delivery,
-    /// It deals with the bucket itself.
+    /// The command uses the bucket directly.
     Nothing,
 }
 
@@ -78,7 +78,8 @@ impl S3Cache {
         outcome
     }
 
-    /// On a thread, so that neither a slow store nor a locked cache can hold up the tests.
+    /// Fetches the latest runs on a thread, so that neither a slow store nor a locked cache can hold up the
+    /// tests.
     fn fetch_timings(&self, mirror: &Arc<Mirror>) {
         let fetch = || -> Result<(), Failure> {
             let bucket = Bucket::open_within(&self.address, &Access::from_environment(), WAIT_BEFORE_TESTS)?;
@@ -99,10 +100,10 @@ impl S3Cache {
         }
     }
 
-    /// Returns whether the store answered.
+    /// Fetches every new run, and returns whether the store answered.
     fn fetch_history(&self, mirror: &Mirror, need: StoreNeed) -> Result<bool, Failure> {
         let archive = create_archive(&self.folder)?;
-        let mut progress = Progress::new("Fetching runs");
+        let mut progress = JobProgress::new("Fetching runs");
         let fetched = self.bucket().and_then(|bucket| {
             mirror.fetch_all(&bucket, &archive, move |done, total| progress.report(done, total))
         });
@@ -140,7 +141,7 @@ impl S3Cache {
         if mirror.unsent(&archive)? == 0 {
             return Ok(());
         }
-        let mut progress = Progress::new("Sending runs");
+        let mut progress = JobProgress::new("Sending runs");
         let sent = self.bucket().and_then(|bucket| {
             mirror.send(&bucket, &archive, move |done, total| progress.report(done, total))
         });
@@ -161,7 +162,7 @@ impl S3Cache {
     }
 }
 
-/// The address in a flag's value, unless that is a local path.
+/// Parses a flag's value as an S3 address. A local path gives `None`.
 pub fn parse_s3_address(flag: &str, value: &Path) -> Result<Option<Address>, Failure> {
     Address::parse(&value.to_string_lossy()).map_err(|problem| Failure::usage(format!("{flag}: {problem}")))
 }

@@ -16,10 +16,11 @@ use self::frames::{FRAMEWORK, OTHER_THREADS, WAITING, frame_name};
 pub use self::palette::Palette;
 use self::stacks::{StackId, Stacks};
 
-/// In a picture, a file or test with a smaller share of the run is merged with its like, so that
-/// the code which they have in common adds up to something that can be seen.
+/// The least share of the run for which a file or test is drawn by itself. Smaller ones are merged, so that
+/// their common code adds up to something visible.
 const SMALLEST_SHARE: f64 = 0.02;
-/// One runaway recursion would make a picture many screens tall.
+/// The most frames of one stack that are drawn. One runaway recursion would make a picture many screens
+/// tall.
 const DEEPEST_DRAWN: usize = 90;
 
 /// The samples of all of a run's processes.
@@ -52,17 +53,17 @@ impl Profile {
         Self { palette, ..Self::default() }
     }
 
-    /// An interactive SVG with callers below.
+    /// Returns an interactive SVG with callers below.
     pub fn flamegraph(&self) -> io::Result<String> {
         self.draw("Flame graph", Direction::Straight)
     }
 
-    /// The same with callers above.
+    /// Returns an interactive SVG with callers above.
     pub fn icegraph(&self) -> io::Result<String> {
         self.draw("Icicle graph", Direction::Inverted)
     }
 
-    /// One line for each stack, with its microseconds, as flamegraph.pl reads them.
+    /// Writes one line for each stack, with its microseconds, as flamegraph.pl reads them.
     pub fn write_stacks(&self, out: impl Write) -> io::Result<()> {
         let roots: Vec<_> = self.activities.iter().map(|activity| root(activity, |_| true)).collect();
         let mut out = io::BufWriter::new(out);
@@ -70,7 +71,7 @@ impl Profile {
         out.flush()
     }
 
-    /// The colours that it began with, and those of this run's frames.
+    /// Writes the palette's earlier colours, and those of this run's frames.
     pub fn write_palette(&self, out: impl Write) -> io::Result<()> {
         let mut palette = self.palette.clone();
         self.paint(&mut palette, Options::default())?;
@@ -111,7 +112,8 @@ impl Profile {
         self.activities.iter().map(|activity| root(activity, |part| totals[&part] as f64 >= least)).collect()
     }
 
-    /// `roots` has the outermost frames for each activity. A stack beyond `deepest` loses its middle.
+    /// Returns the stacks in folded form. `roots` has the outermost frames for each activity. A stack beyond
+    /// `deepest` loses its middle.
     fn fold<'a>(&'a self, roots: &'a [Vec<String>], deepest: usize) -> impl Iterator<Item = String> + 'a {
         let mut merged: BTreeMap<_, u64> = BTreeMap::new();
         for (&(activity, stack), microseconds) in &self.microseconds {

@@ -35,7 +35,7 @@ impl Palette {
         out.flush()
     }
 
-    /// Leaves the warm colours to code. The headings are the files and tests that it ran for.
+    /// Gives cool colours to the frames that are not code. `headings` are the names of the files and tests.
     pub(super) fn reserve<'a>(&mut self, headings: impl Iterator<Item = &'a str>) {
         let marks = [(WAITING, BLUE), (OTHER_THREADS, VIOLET), (FRAMEWORK, GREY), ("", GREY)];
         for (name, colour) in marks.into_iter().chain(headings.map(|name| (name, GREEN))) {

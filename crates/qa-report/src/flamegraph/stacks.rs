@@ -10,13 +10,13 @@ pub(super) struct StackId(Option<usize>);
 #[derive(Default)]
 pub(super) struct Stacks {
     frames: IndexSet<String>,
-    /// How each of `frames` is written.
+    /// The printed name of each of `frames`.
     names: Vec<String>,
     calls: IndexSet<(StackId, usize)>,
 }
 
 impl Stacks {
-    /// The frames go from the outermost in.
+    /// Adds a stack, whose frames go from the outermost in, and returns its id.
     pub(super) fn add<'a>(&mut self, frames: impl IntoIterator<Item = &'a str>) -> StackId {
         frames.into_iter().fold(StackId(None), |caller, frame| {
             let frame = self.frames.get_index_of(frame).unwrap_or_else(|| {

@@ -55,7 +55,8 @@ pub(super) fn render(test: &Test, framework: Option<&str>) -> String {
     opening + &body + &case.take()
 }
 
-/// RSpec's follow rspec_junit_formatter, so that a build server keeps each test's history.
+/// Returns a test's class name and name. For RSpec they follow rspec_junit_formatter, so that a build server
+/// keeps each test's history.
 fn names(test: &Test, framework: Option<&str>) -> (String, String) {
     if test.kind == Kind::Test && framework != Some("rspec") && !test.groups.is_empty() {
         return (Test::join_name(&test.groups, ""), test.label.clone());

@@ -22,7 +22,7 @@ use crate::outcome;
 
 const SPOOL_BYTES_IN_MEMORY: usize = 4 << 20;
 
-/// Writes the whole file on `SuiteFinished`.
+/// A sink that writes the whole JUnit file on `SuiteFinished`.
 pub struct Junit {
     output: BufWriter<Box<dyn Write>>,
     suite: Suite,
@@ -36,7 +36,7 @@ struct File {
     counts: Counts,
     start: Option<f64>,
     time: f64,
-    /// Where its cases lie in the spool.
+    /// The byte ranges of the suite's cases in the spool.
     cases: Vec<Range<u64>>,
 }
 
@@ -138,7 +138,8 @@ impl Sink for Junit {
     }
 }
 
-/// JUnit has no verdict for a whole run, so one that was cut short, or is red with no failure, gets a case.
+/// Returns an extra case for a run that was cut short, or is red with no failure. JUnit has no verdict for a
+/// whole run.
 fn result_of_the_run(end: &Final) -> Option<Test> {
     if end.ending == Ending::FailedFast && end.counts.failures() > 0 {
         return None;

@@ -4,7 +4,8 @@ use quick_xml::escape::{escape, partial_escape};
 
 use crate::text::{abridge, printable};
 
-/// Well within the 10 MB at which libxml2 refuses a text node, even if every byte is spelled out.
+/// The size limit of a text node. It is well within the 10 MB at which libxml2 refuses one, even if every
+/// byte is spelled out.
 const TEXT_BYTES: usize = 1 << 20;
 
 pub(super) type Attribute = (&'static str, String);
@@ -49,7 +50,7 @@ impl Xml {
         }
     }
 
-    /// What has been written since the last call.
+    /// Returns what has been written since the last call.
     pub(super) fn take(&mut self) -> String {
         std::mem::take(&mut self.text)
     }

@@ -1,4 +1,5 @@
-//! Styled lines. All text goes through here on its way to the screen, and is made printable.
+//! A block of styled lines in a run's report. All text goes through here on its way to the screen, and is
+//! made printable.
 
 use anstyle::Style;
 
@@ -25,7 +26,7 @@ impl Block {
         self.text.push('\n');
     }
 
-    /// One blank line, however often it is asked for.
+    /// Adds a blank line, unless the block already ends with one.
     pub(super) fn gap(&mut self) {
         if self.text != "\n" && !self.text.ends_with("\n\n") {
             self.text.push('\n');
@@ -45,7 +46,7 @@ impl Block {
     }
 }
 
-/// One line of users' text, cut to a length that can still be read.
+/// Abridges one line of users' text to a length that can still be read.
 pub(super) fn bounded(line: &str) -> String {
     abridge(line, LINE_BYTES).into_owned()
 }

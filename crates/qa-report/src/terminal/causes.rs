@@ -15,10 +15,11 @@ use crate::outcome;
 use crate::style::{BOLD, CYAN, DIM, PLAIN, RED};
 use crate::text::gist;
 
-/// Fewer failures than this are read one by one.
+/// The fewest failures that are grouped by cause.
 const MANY: usize = 5;
 const MOST_CAUSES: usize = 8;
-/// After so many failures, a cause that has been shown this often gets one line for each further test.
+/// The number of failures after which a cause that has been shown often enough gets only one line for each
+/// further test.
 const FAILURES_IN_FULL: usize = 10;
 const EXAMPLES_IN_FULL: usize = 3;
 const GIST_COLUMNS: usize = 160;
@@ -33,13 +34,13 @@ struct Cause {
     tests: HashSet<(TestId, String)>,
     files: HashSet<Option<String>>,
     complaint: String,
-    /// Where all of them were raised, if that is one place.
+    /// The location where all the cause's failures were raised, if that is one place.
     place: Option<String>,
     first: TestId,
 }
 
 impl Causes {
-    /// Returns whether the failure's cause has been explained often enough.
+    /// Adds a failure, and returns whether its cause has been shown in full often enough.
     pub(super) fn add(&mut self, test: &Test) -> bool {
         let exception = test.last.exception.as_ref();
         let place = exception.and_then(|raised| format::location(raised.file.as_deref(), raised.line));
@@ -66,7 +67,7 @@ impl Causes {
             && cause.tests.len() > EXAMPLES_IN_FULL
     }
 
-    /// Empty unless there are many failures, and some share a cause.
+    /// Renders the causes. The block is empty unless there are many failures, and some share a cause.
     pub(super) fn render(&self) -> Block {
         let mut block = Block::default();
         if self.failures < MANY || self.causes.len() == self.failures {
@@ -117,7 +118,7 @@ impl Cause {
     }
 }
 
-/// A message without its numbers, and without the objects that it inspects.
+/// Returns a message without its numbers, and without the objects that it inspects.
 fn without_particulars(complaint: &str) -> String {
     let plain = complaint.split("#<").next().unwrap_or_default();
     let is_number = |word: &&str| word.starts_with(|first: char| first.is_ascii_digit());

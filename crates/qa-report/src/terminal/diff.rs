@@ -10,12 +10,15 @@ use super::block::bounded;
 use crate::style::Span;
 use crate::text::abridge;
 
-/// Comparing is quadratic at worst, so a longer stretch of differences is marked as a whole.
+/// The most words that are compared. Comparing is quadratic at worst, so a longer stretch of differences is
+/// marked as a whole.
 const MOST_WORDS: usize = 600;
-/// Beyond this, a stretch that both lines share is shortened, so that the difference stays in view.
+/// The longest stretch common to both lines that is shown whole. A longer one is shortened, so that the
+/// difference stays in view.
 const SHARED_BYTES: usize = 400;
 
-/// The two lines in their colours. Lines that have little in common get no marks, which would be noise.
+/// Returns the two lines in their colours, with the differences marked. Lines that have little in common get
+/// no marks, which would be noise.
 pub(super) fn contrast(old: &str, old_style: Style, new: &str, new_style: Style) -> (Vec<Span>, Vec<Span>) {
     let changes = changes(old, new);
     let changed: usize = changes.iter().map(|(old, new)| old.len() + new.len()).sum();
@@ -26,7 +29,7 @@ pub(super) fn contrast(old: &str, old_style: Style, new: &str, new_style: Style)
 
 type Change = (Range<usize>, Range<usize>);
 
-/// By words, since chance matches of single letters make confetti.
+/// Finds the changed ranges by words, since chance matches of single letters would scatter the marks.
 fn changes(old: &str, new: &str) -> Vec<Change> {
     let (old_middle, new_middle) = unshared(old, new, |text| Box::new(text.split_word_bounds()));
     let (old_words, old_offsets) = words(old, old_middle.clone());
@@ -46,7 +49,7 @@ fn changes(old: &str, new: &str) -> Vec<Change> {
     changes.collect()
 }
 
-/// The words of a range, and where each begins and the last ends.
+/// Returns the words of a range, and where each begins and the last ends.
 fn words(text: &str, range: Range<usize>) -> (Vec<&str>, Vec<usize>) {
     let words = text[range.clone()].split_word_bound_indices().take(MOST_WORDS + 1);
     let (mut offsets, words): (Vec<_>, _) = words.map(|(offset, word)| (range.start + offset, word)).unzip();
@@ -68,7 +71,7 @@ fn narrowed(old: &str, new: &str, (old_range, new_range): Change) -> Change {
 
 type Split = fn(&str) -> Box<dyn DoubleEndedIterator<Item = &str> + '_>;
 
-/// What is left of each text without the pieces that both begin and end with.
+/// Returns what is left of each text without the pieces that both begin and end with.
 fn unshared(old: &str, new: &str, split: Split) -> Change {
     fn shared<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> usize {
         pairs.take_while(|(old, new)| old == new).map(|(piece, _)| piece.len()).sum()

@@ -38,7 +38,7 @@ pub(super) fn in_full(test: &Test) -> Block {
     block
 }
 
-/// For a test that has already failed in just this way, under `--runs`.
+/// Renders a test that has already failed in just this way, under `--runs`.
 pub(super) fn again(test: &Test) -> Block {
     let mut block = heading(test);
     block.line(INDENT, &[(DIM, "The same failure as before.")]);
@@ -46,7 +46,7 @@ pub(super) fn again(test: &Test) -> Block {
     block
 }
 
-/// For one more test that failed of a cause which has been shown in full.
+/// Renders a test whose cause of failure has already been shown in full.
 pub(super) fn in_brief(test: &Test) -> Block {
     let mut block = heading(test);
     block.line(INDENT, &[(PLAIN, gist(&outcome::complaint(&test.last), 200).as_str()), (DIM, " (as above)")]);
@@ -104,7 +104,7 @@ fn related(block: &mut Block, Related { relation, exception }: &Related, main: &
     stack::render(block, INDENT + 2, exception, shown_above);
 }
 
-/// Earlier attempts are worth a line only where they failed differently.
+/// Adds a line for each earlier attempt that failed differently.
 fn other_attempts(block: &mut Block, test: &Test) {
     let last = outcome::complaint(&test.last);
     block.gap();
@@ -128,7 +128,9 @@ fn output(block: &mut Block, attempt: &Attempt) {
         };
         let excerpt = Excerpt::of(text, OUTPUT_HEAD, OUTPUT_TAIL);
         excerpt.head.iter().for_each(|line| quote(PLAIN, line));
-        excerpt.cut.iter().for_each(|cut| quote(DIM, cut));
+        if let Some(cut) = &excerpt.cut {
+            quote(DIM, cut);
+        }
         excerpt.tail.iter().for_each(|line| quote(PLAIN, line));
     }
 }

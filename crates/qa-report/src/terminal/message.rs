@@ -13,7 +13,7 @@ const HEAD: usize = 150;
 const TAIL: usize = 50;
 const TEST_UNIT_HINGE: &str = "> expected but was";
 
-/// The labels of two lines that follow each other.
+/// The pairs of labels that mark expected and actual values on consecutive lines.
 const LABELS: [(&str, &str); 4] = [
     ("expected:", "got:"),
     ("expected ", "got "),
@@ -27,7 +27,7 @@ pub(super) fn render(block: &mut Block, indent: usize, message: &str) {
     }
 }
 
-/// A message's lines, printable and kept to size, as pieces of text with their styles.
+/// Returns a message's lines, printable and kept to size, as pieces of text with their styles.
 pub fn highlighted(message: &str) -> Vec<Vec<(Style, String)>> {
     let message = printable(message);
     let excerpt = Excerpt::of(&message, HEAD, TAIL);
@@ -61,7 +61,7 @@ impl Reader {
         }
     }
 
-    /// Like the next two, it returns how many lines it took.
+    /// Styles a pair of expected and actual values, and returns how many lines it took.
     fn values(&mut self, lines: &[&str]) -> Option<usize> {
         let [first, second, ..] = *lines else { return None };
         let (expected, actual) = labelled(first, second).or_else(|| bracketed(first, second))?;
@@ -74,7 +74,8 @@ impl Reader {
         Some(2)
     }
 
-    /// A run of removed and added lines. test-unit puts `?` lines of carets among them.
+    /// Styles a run of removed and added lines, and returns how many lines it took. test-unit puts `?` lines
+    /// of carets among them.
     fn changes(&mut self, lines: &[&str]) -> Option<usize> {
         let is_change = |line: &str| line.starts_with(['-', '+', '?']) && !is_file_header(line);
         let block = &lines[..lines.iter().take_while(|line| self.in_diff && is_change(line)).count()];
@@ -133,7 +134,7 @@ fn labelled<'a>(first: &'a str, second: &'a str) -> Option<(Quoted<'a>, Quoted<'
     LABELS.iter().find_map(|(expected, actual)| after_label(first, expected).zip(after_label(second, actual)))
 }
 
-/// test-unit's `<1> expected but was`, then `<2>.`
+/// Parses test-unit's `<1> expected but was` and the `<2>.` on the next line.
 fn bracketed<'a>(first: &'a str, second: &'a str) -> Option<(Quoted<'a>, Quoted<'a>)> {
     let between = |line: &'a str, after: &'static str| {
         Some(Quoted { before: "<", value: line.strip_prefix('<')?.strip_suffix(after)?, after })

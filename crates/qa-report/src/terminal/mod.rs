@@ -33,13 +33,13 @@ use crate::style::{BOLD, DIM, PLAIN, YELLOW};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TerminalOptions {
-    /// Only failures, warnings and totals.
+    /// Whether to print only failures, warnings and totals.
     pub quiet: bool,
-    /// Also the output of tests that did not fail.
+    /// Whether to print the output of tests that did not fail, too.
     pub show_output: bool,
-    /// Allows the live display, which appears only if standard error is a terminal.
+    /// Whether the live display is allowed. It appears only if standard error is a terminal.
     pub live: bool,
-    /// Standard output carries another format, so only notes and the live display are shown.
+    /// Whether standard output carries another format, so that only notes and the live display are shown.
     pub results_to_stderr: bool,
 }
 
@@ -56,7 +56,7 @@ pub struct Terminal {
     first_failure_at: Option<usize>,
 }
 
-/// How the user sees that the run is alive.
+/// How progress is shown while the run goes on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum ProgressMode {
     Live,
@@ -176,7 +176,7 @@ impl Terminal {
     }
 }
 
-/// What is imposed on the tests, each as its setting and value.
+/// Returns the conditions imposed on the tests, each as its setting and value.
 fn conditions(suite: &Suite) -> impl Iterator<Item = String> {
     ["stress", "clock", "timezone", "sandbox"].into_iter().filter_map(|name| {
         let value = suite.settings.get(name)?;

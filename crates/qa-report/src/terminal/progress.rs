@@ -15,7 +15,7 @@ use crate::text::{fit, gist};
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const SLOW: Duration = Duration::from_secs(2);
 const LINE_INTERVAL: Duration = Duration::from_secs(15);
-/// A finished test stays in its row this long, or the row would blink between quick tests.
+/// How long a finished test stays in its row. Without that, the row would blink between quick tests.
 const LINGER: Duration = Duration::from_millis(500);
 const MOST_ROWS: usize = 16;
 /// Room for the counts and the time left, which matter more than the bar.
@@ -142,7 +142,7 @@ impl Progress {
         spans
     }
 
-    /// At the pace so far, once there is enough of a pace to go by.
+    /// Estimates the time left at the pace so far, once there is enough of a pace to go by.
     fn time_left(&self, planned: u64, now: Instant) -> Option<String> {
         let elapsed = (now - self.since).as_secs_f64();
         let remaining = planned.checked_sub(self.tests_done).filter(|&remaining| remaining > 0)?;

@@ -48,7 +48,7 @@ pub(super) struct Screen {
     pub(super) stderr: Stream,
     /// What the live area shows now.
     drawn: Option<String>,
-    /// The last thing printed was a blank line.
+    /// Whether the last thing printed was a blank line.
     after_gap: bool,
     lines_printed: usize,
 }
@@ -74,7 +74,7 @@ impl Screen {
         Self { stdout, stderr, drawn: None, after_gap: false, lines_printed: 0 }
     }
 
-    /// Asked anew each time, since the window can be resized.
+    /// Returns the terminal's size. It is read each time, since the window can be resized.
     pub(super) fn size(&self) -> Size {
         match self.stderr.is_terminal.then(|| terminal_size_of(io::stderr())).flatten() {
             Some((Width(columns), Height(rows))) => Size { columns: columns.into(), rows: rows.into() },
@@ -109,8 +109,9 @@ impl Screen {
         self.erase()
     }
 
-    /// The cursor is left on a blank line above the area. Erasing it then needs no count of rows, which
-    /// would be wrong once a narrowed window had rewrapped them, and a typed `^C` spoils nothing.
+    /// Redraws the live area. The cursor is left on a blank line above the area. Erasing it then needs no
+    /// count of rows, which would be wrong once a narrowed window had rewrapped them, and a typed `^C`
+    /// spoils nothing.
     pub(super) fn draw(&mut self, block: &Block) -> io::Result<()> {
         let text = self.stderr.styled(block);
         if text.is_empty() {

@@ -8,7 +8,7 @@ use crate::outcome;
 
 const MOST: usize = 5;
 const FLOOR_SECONDS: f64 = 0.5;
-/// How many times longer than the upper quartile, which a few slow tests cannot move.
+/// How many times longer than the upper quartile a snail takes. A few slow tests cannot move that quartile.
 const FACTOR: f64 = 10.0;
 const BUCKETS_PER_DOUBLING: f64 = 8.0;
 
@@ -16,7 +16,7 @@ const BUCKETS_PER_DOUBLING: f64 = 8.0;
 pub(super) struct Snails {
     /// How many tests took about how long, on a logarithmic scale.
     histogram: BTreeMap<i32, u64>,
-    /// Slowest first.
+    /// The slowest tests so far, slowest first.
     slowest: Vec<Snail>,
 }
 

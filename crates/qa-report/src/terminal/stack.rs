@@ -19,7 +19,8 @@ const SOURCE_COLUMNS: usize = 200;
 const INNERMOST_CONTEXT: u32 = 3;
 const CALLER_CONTEXT: u32 = 1;
 
-/// The outer frames that it shares with `shown_above`, locals and all, are not shown again.
+/// Renders an exception's stack. The outer frames that it shares with `shown_above`, locals and all, are not
+/// shown again.
 pub(super) fn render(block: &mut Block, indent: usize, exception: &Exception, shown_above: &[Frame]) {
     block.gap();
     let mut stack = Stack { block, indent, exception, detailed: 0, previous: None };
@@ -53,7 +54,7 @@ impl<'a> Stack<'a> {
         !frame.library && exception.file.as_ref() == Some(&frame.file) && exception.line == Some(frame.line)
     }
 
-    /// For an exception whose own line is not among its frames.
+    /// Renders the line that raised an exception, if that line is not among its frames.
     fn origin(&mut self) {
         let exception = self.exception;
         let Some(location) = format::location(exception.file.as_deref(), exception.line) else { return };
@@ -110,7 +111,8 @@ impl<'a> Stack<'a> {
         self.remainder(rest.len());
     }
 
-    /// Of a long run, the frame that raised or called back, and the one that the project called.
+    /// Renders consecutive library frames. Of many, it shows the one that raised or called back, and the one
+    /// that the project called.
     fn library(&mut self, run: &[Frame]) {
         let place =
             |frame: &Frame| bounded(&format!("{}:{}{}", in_gem(&frame.file), frame.line, method(frame)));
@@ -144,7 +146,7 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// Returns the width of the mark and line numbers.
+    /// Renders the source around a line, and returns the width of the mark and line numbers.
     fn source(&mut self, snippet: Option<&Snippet>, line: u32, context: u32) -> usize {
         let near = |&(number, _): &(u32, &str)| number.abs_diff(line) <= context;
         let lines: Vec<_> = snippet.into_iter().flat_map(Snippet::numbered).filter(near).collect();
@@ -208,8 +210,9 @@ impl<'a> Stack<'a> {
     }
 }
 
-/// The length of the shortest run of frames that opens the stack at least four times over, and how many
-/// frames its repeats take up. Shallower recursion is shown in full, since each call has its own locals.
+/// Returns the length of the shortest run of frames that opens the stack at least four times over, and how
+/// many frames its repeats take up. Shallower recursion is shown in full, since each call has its own
+/// locals.
 fn cycle<T>(frames: &[T], same: impl Fn(&T, &T) -> bool) -> Option<(usize, usize)> {
     (1..=LONGEST_CYCLE.min(frames.len())).find_map(|length| {
         let repeats = frames.iter().zip(&frames[length..]).take_while(|(a, b)| same(a, b)).count() / length;
@@ -217,7 +220,8 @@ fn cycle<T>(frames: &[T], same: impl Fn(&T, &T) -> bool) -> Option<(usize, usize
     })
 }
 
-/// Ruby puts a method that is written in C at its caller's line, and it is the caller that has the locals.
+/// Returns whether the first frame is a method written in C. Ruby puts a method that is written in C at its
+/// caller's line, and it is the caller that has the locals.
 fn is_built_in(frames: &[Frame]) -> bool {
     matches!(frames, [inner, caller, ..] if !inner.library
         && (inner.line, &inner.file) == (caller.line, &caller.file)
@@ -229,7 +233,7 @@ fn method(frame: &Frame) -> String {
     if frame.method.is_empty() { String::new() } else { format!(" in {}", frame.method) }
 }
 
-/// A gem's file, from the gem's name on.
+/// Returns a gem's file, from the gem's name on.
 fn in_gem(file: &str) -> &str {
     file.rsplit_once("/gems/").map_or(file, |(_, within)| within)
 }

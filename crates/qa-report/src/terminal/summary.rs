@@ -56,7 +56,7 @@ struct Entry {
 }
 
 impl List {
-    /// An entry tells of the test's first failure.
+    /// Adds a test, unless it is already listed. So an entry describes the test's first failure.
     fn add(&mut self, test: &Test, limit: usize) {
         let key = (test.id.clone(), gist(&outcome::title(test), NAME_COLUMNS));
         if let Some(entry) = self.entries.get_mut(&key) {
@@ -119,7 +119,7 @@ impl Summary {
         if is_new || self.rounds == 1 { Recurrence::New } else { Recurrence::Repeated }
     }
 
-    /// The tests that deserve a look though they may have passed.
+    /// Renders the tests that deserve a look though they may have passed.
     pub(super) fn remarks(&self, quiet: bool) -> Block {
         let mut block = Block::default();
         if !quiet {
@@ -131,7 +131,7 @@ impl Summary {
         block
     }
 
-    /// A line for each failure, cut to `columns` if the screen has a width.
+    /// Renders a line for each failure, cut to `columns` if the screen has a width.
     pub(super) fn recap(&self, columns: Option<usize>) -> Block {
         let mut block = Block::default();
         block.line(0, &[(RED.bold(), "Failures")]);
@@ -239,7 +239,7 @@ impl Summary {
     }
 }
 
-/// An id to follow a name, unless it only repeats it, as `ATest#test_b` does.
+/// Returns an id to follow a name, unless it only repeats it, as `ATest#test_b` does.
 fn beside(name: &str, id: &TestId) -> String {
     if name.starts_with(&id.as_str().replacen('#', " ", 1)) {
         String::new()

@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 
 use crate::text::gist;
 
-/// Lanes are shown as processes. A worker's has its own number, and loaders' come after any worker's.
+/// The first lane number of the loaders. Lanes are shown as processes, and a worker's lane has the worker's
+/// number.
 const LOADERS_FROM: u64 = 100_000;
-/// Viewers expect no two processes to share a thread id.
+/// The number of thread ids that each lane has to itself. Viewers expect no two processes to share a thread
+/// id.
 const ROWS_IN_A_LANE: u64 = 10_000;
 const NAME_COLUMNS: usize = 200;
 
@@ -83,7 +85,7 @@ impl<W: Write> Sink for Trace<W> {
     }
 }
 
-/// Among the names that chrome://tracing reserves.
+/// Returns a status's colour, from the names that chrome://tracing reserves.
 fn colour(status: Status) -> &'static str {
     match status {
         Status::Pass => "good",

@@ -11,7 +11,8 @@ use qa_history::{ArchiveLocation, S3Cache, parse_s3_address};
 pub(crate) enum ArchiveFlag {
     #[default]
     Usual,
-    /// An address is not checked yet, since clap would repeat a wrong one with any password in it.
+    /// A folder or an S3 address. An address is not checked yet, since clap would repeat a wrong one with
+    /// any password in it.
     Named(PathBuf),
     Nowhere,
 }
@@ -29,7 +30,7 @@ impl FromStr for ArchiveFlag {
 }
 
 impl ArchiveFlag {
-    /// The archive's folder, and the bucket that it is a cache of, if any.
+    /// Returns the archive's folder, and the bucket that it is a cache of, if any.
     pub(crate) fn resolve(self) -> Result<(Option<ArchiveLocation>, Option<S3Cache>), Failure> {
         let local = |folder| Some(ArchiveLocation { folder, address: None });
         Ok(match self {

@@ -8,13 +8,13 @@ use qa_command::Failure;
 
 use super::spelling::nearest;
 
-/// It has every flag of a run, so it stands in until the framework is known.
+/// The run command that stands in until the framework is known. It has every flag of a run.
 const WIDEST_RUN: &str = "rspec";
 
 pub(crate) struct Argv {
     subcommand: Option<String>,
     implies_framework: bool,
-    /// The rest, up to `--`.
+    /// The arguments after the subcommand, up to `--`.
     own: Vec<String>,
     passed_on: Vec<String>,
     /// The word that `--archive` took, though it may have been meant as a target.
@@ -24,7 +24,7 @@ pub(crate) struct Argv {
 impl Argv {
     pub(crate) fn read(mut own: Vec<String>, grammar: &Command) -> Result<Self, Failure> {
         let passed_on = own.split_off(own.iter().position(|word| word == "--").unwrap_or(own.len()));
-        let mut words = Self {
+        let mut argv = Self {
             subcommand: None,
             implies_framework: false,
             own: Vec::new(),
@@ -35,43 +35,40 @@ impl Argv {
         let mut rest = own.into_iter().peekable();
         let mut has_target = false;
         while let Some(word) = rest.next() {
-            let parent = if words.subcommand.is_none() { grammar } else { command };
+            let parent = if argv.subcommand.is_none() { grammar } else { command };
             let inner = |word: &str| parent.find_subcommand(word).filter(|_| !has_target);
             if let Some(inner) = inner(&word) {
                 command = inner;
-                match words.subcommand {
-                    None => words.subcommand = Some(word),
-                    Some(_) => words.own.push(word),
+                match argv.subcommand {
+                    None => argv.subcommand = Some(word),
+                    Some(_) => argv.own.push(word),
                 }
             } else if word.len() < 2 || !word.starts_with('-') {
                 // A slip for a subcommand is left for clap to name.
-                let is_slip = words.subcommand.is_none() && !has_target && is_slip(&word, grammar);
+                let is_typo = argv.subcommand.is_none() && !has_target && is_typo(&word, grammar);
                 has_target = true;
-                if is_slip { words.subcommand = Some(word) } else { words.own.push(word) }
+                if is_typo { argv.subcommand = Some(word) } else { argv.own.push(word) }
             } else {
                 let (flag, mut value) = read_flag(&word, command, grammar)?;
                 let Some((flag, name)) = flag.and_then(|flag| Some((flag, flag.get_long()?))) else {
-                    words.own.push(word);
+                    argv.own.push(word);
                     continue;
                 };
                 if value.is_none() && name == "archive" {
-                    words.detached_archive =
+                    argv.detached_archive =
                         rest.next_if(|next| !next.starts_with('-') && inner(next).is_none());
-                    value = Some(words.detached_archive.clone().unwrap_or_default());
+                    value = Some(argv.detached_archive.clone().unwrap_or_default());
                 } else if value.is_none() && flag.get_action().takes_values() && !flag.is_require_equals_set()
                 {
                     value = rest.next_if(|next| !next.starts_with("--"));
                 }
-                words
-                    .own
-                    .push(value.map_or_else(|| format!("--{name}"), |value| format!("--{name}={value}")));
+                argv.own.push(value.map_or_else(|| format!("--{name}"), |value| format!("--{name}={value}")));
             }
         }
-        if words.subcommand.is_none() && !words.own.iter().any(|word| word == "--help" || word == "--version")
-        {
-            (words.subcommand, words.implies_framework) = (Some(WIDEST_RUN.to_owned()), true);
+        if argv.subcommand.is_none() && !argv.own.iter().any(|word| word == "--help" || word == "--version") {
+            (argv.subcommand, argv.implies_framework) = (Some(WIDEST_RUN.to_owned()), true);
         }
-        Ok(words)
+        Ok(argv)
     }
 
     pub(super) fn implies_framework(&self) -> bool {
@@ -91,11 +88,12 @@ impl Argv {
     }
 
     pub(crate) fn line(&self) -> impl Iterator<Item = &str> {
-        let words = self.subcommand.iter().chain(&self.own).chain(&self.passed_on);
-        ["qa"].into_iter().chain(words.map(String::as_str))
+        let argv = self.subcommand.iter().chain(&self.own).chain(&self.passed_on);
+        ["qa"].into_iter().chain(argv.map(String::as_str))
     }
 
-    /// `qa rspec --archive spec/models` would otherwise run everything, and archive it among the specs.
+    /// Refuses a folder of tests as the value of `--archive`. Otherwise `qa rspec --archive spec/models`
+    /// would run the whole suite and archive it among the specs.
     pub(super) fn refuse_tests_as_archive(&self) -> Result<(), Failure> {
         let is_ruby = |path: &Path| path.extension().is_some_and(|extension| extension == "rb");
         let holds_tests = |word: &str| {
@@ -112,14 +110,14 @@ impl Argv {
     }
 }
 
-fn is_slip(word: &str, grammar: &Command) -> bool {
+fn is_typo(word: &str, grammar: &Command) -> bool {
     word.chars().all(|c| c.is_ascii_alphabetic() || "-_".contains(c))
         && !["spec", "test"].contains(&word)
         && !Path::new(word).exists()
         && nearest(word, grammar.get_subcommands().map(Command::get_name)).is_some()
 }
 
-/// The flag that a word names, and any value in it. An unknown flag with two dashes is left to clap.
+/// Returns the flag that a word names, and any value in it. An unknown flag with two dashes is left to clap.
 fn read_flag<'a>(
     word: &str,
     command: &'a Command,
@@ -156,11 +154,9 @@ mod tests {
     use super::*;
 
     fn rewritten(line: &str) -> Result<String, String> {
-        let words =
+        let argv =
             Argv::read(line.split_whitespace().map(str::to_owned).collect(), &crate::cli::grammar::build());
-        words
-            .map(|words| words.line().skip(1).collect::<Vec<_>>().join(" "))
-            .map_err(|failure| failure.message)
+        argv.map(|argv| argv.line().skip(1).collect::<Vec<_>>().join(" ")).map_err(|failure| failure.message)
     }
 
     #[test]

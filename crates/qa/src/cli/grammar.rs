@@ -100,7 +100,7 @@ impl RunCommand {
     }
 }
 
-// The commands that read or maintain the archive.
+// The commands that read or maintain the archive. A doc comment here would become help text.
 #[derive(clap::Subcommand)]
 pub(crate) enum ArchiveCommand {
     Flaky(Flaky),
@@ -151,7 +151,7 @@ pub(crate) fn build() -> clap::Command {
     grammar
 }
 
-/// Every switch also takes `=true` or `=false`, so that a flag can overrule a setting either way.
+/// Lets every switch take `=true` or `=false`, so that a flag can overrule a setting either way.
 fn with_boolean_values(command: clap::Command) -> clap::Command {
     let switch = |flag: Arg| match flag.get_action() {
         ArgAction::SetTrue => {

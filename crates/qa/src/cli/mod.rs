@@ -34,14 +34,14 @@ fn interpret() -> Outcome {
     let arguments = env::args_os().skip(1).map(|word| word.into_string()).collect::<Result<Vec<_>, _>>();
     let arguments =
         arguments.map_err(|word| Failure::usage(format!("{} is not valid UTF-8", word.display())))?;
-    let mut words = Argv::read(arguments, &grammar)?;
-    let (typed, matches) = parse(&grammar, &words)?;
+    let mut argv = Argv::read(arguments, &grammar)?;
+    let (typed, matches) = parse(&grammar, &argv)?;
     if let Some(folder) = &typed.chdir {
         env::set_current_dir(folder)
             .map_err(|error| Failure::usage(format!("cannot work in {}: {error}", folder.display())))?;
     }
     let project = working_folder()?;
-    words.refuse_tests_as_archive()?;
+    argv.refuse_tests_as_archive()?;
     if let Some((command, matches)) =
         grammar.find_subcommand("collect").zip(matches.subcommand_matches("collect"))
     {
@@ -51,12 +51,12 @@ fn interpret() -> Outcome {
         Command::Run(run) => Some(run.into_request()),
         _ => None,
     };
-    if let Some(request) = typed_run.as_ref().filter(|_| words.implies_framework()) {
-        words.set_subcommand(qa_runner::detect_framework(&project, &request.flags.targets)?.name());
+    if let Some(request) = typed_run.as_ref().filter(|_| argv.implies_framework()) {
+        argv.set_subcommand(qa_runner::detect_framework(&project, &request.flags.targets)?.name());
     }
-    words.add(settings::gather(&grammar, words.subcommand(), &matches)?);
+    argv.add(settings::gather(&grammar, argv.subcommand(), &matches)?);
 
-    let (cli, _) = parse(&grammar, &words)?;
+    let (cli, _) = parse(&grammar, &argv)?;
     let (archive, cache) = cli.archive.unwrap_or_default().resolve()?;
     let need = match &cli.command {
         Command::Completions { .. } | Command::Values(_) | Command::Accept(_) => None,
@@ -77,7 +77,7 @@ fn interpret() -> Outcome {
             )
         })?),
         Command::Values(values) => {
-            values.execute(project.clone(), |words| inner_run(&grammar, words, &project))
+            values.execute(project.clone(), |argv| inner_run(&grammar, argv, &project))
         }
         Command::Accept(accept) => accept.execute(),
         Command::Completions { shell } => {
@@ -92,27 +92,28 @@ fn interpret() -> Outcome {
     }
 }
 
-/// The run that another command makes, from the words that would follow `qa` and the project's settings.
-fn inner_run(grammar: &clap::Command, words: Vec<String>, project: &Path) -> Result<RunRequest, Failure> {
-    let read = |words: &Argv| match parse(grammar, words)? {
+/// Returns the run that another command makes, from the words that would follow `qa` and the project's
+/// settings.
+fn inner_run(grammar: &clap::Command, argv: Vec<String>, project: &Path) -> Result<RunRequest, Failure> {
+    let read = |argv: &Argv| match parse(grammar, argv)? {
         (Cli { command: Command::Run(run), .. }, matches) => Ok((run.into_request(), matches)),
         _ => Err(Failure::usage(format!(
             "`qa {}` runs no suite. Try rspec, minitest or test-unit.",
-            words.subcommand()
+            argv.subcommand()
         ))),
     };
-    let mut words = Argv::read(words, grammar)?;
-    let (typed, matches) = read(&words)?;
-    if words.implies_framework() {
-        words.set_subcommand(qa_runner::detect_framework(project, &typed.flags.targets)?.name());
+    let mut argv = Argv::read(argv, grammar)?;
+    let (typed, matches) = read(&argv)?;
+    if argv.implies_framework() {
+        argv.set_subcommand(qa_runner::detect_framework(project, &typed.flags.targets)?.name());
     }
-    words.add(settings::gather(grammar, words.subcommand(), &matches)?);
-    Ok(read(&words)?.0)
+    argv.add(settings::gather(grammar, argv.subcommand(), &matches)?);
+    Ok(read(&argv)?.0)
 }
 
-/// Help and the version end the program here.
-fn parse(grammar: &clap::Command, words: &Argv) -> Result<(Cli, ArgMatches), Failure> {
-    let matches = grammar.clone().try_get_matches_from(words.line());
+/// Parses the arguments with clap. For `--help` and `--version`, it prints and ends the program.
+fn parse(grammar: &clap::Command, argv: &Argv) -> Result<(Cli, ArgMatches), Failure> {
+    let matches = grammar.clone().try_get_matches_from(argv.line());
     matches.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))).map_err(|error| {
         if !error.use_stderr() {
             error.exit();

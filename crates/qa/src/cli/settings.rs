@@ -16,12 +16,12 @@ const RUNS: [&str; 3] = ["rspec", "minitest", "test-unit"];
 const ONLY_FLAGS: [&str; 3] = ["help", "chdir", "list"];
 
 struct Setting {
-    /// Where the user wrote it.
+    /// The variable, or the file and line, that holds the setting.
     source: String,
     values: Vec<String>,
 }
 
-/// The flags that stand for the settings of `subcommand`, apart from those that were `typed`.
+/// Returns the flags that stand for the settings of `subcommand`, apart from those that were `typed`.
 pub(super) fn gather(
     grammar: &Command,
     subcommand: &str,
@@ -60,7 +60,7 @@ fn from_environment(name: &str) -> Option<Setting> {
     (!value.is_empty()).then(|| Setting { source, values: vec![value] })
 }
 
-/// clap's own words for what is wrong with a value.
+/// Checks a setting's value as a flag, and returns clap's message if the value is wrong.
 fn check(word: &str, flag: &Arg) -> Result<(), String> {
     let Err(error) = Command::new("qa").arg(flag.clone()).try_get_matches_from(["qa", word]) else {
         return Ok(());

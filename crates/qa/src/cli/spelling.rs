@@ -1,6 +1,6 @@
 //! Suggestions for misspelt commands, flags and settings.
 
-/// The candidate that `word` is most likely a slip for.
+/// Returns the candidate that `word` is most likely a misspelling of.
 pub(super) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let scored = candidates.map(|candidate| (strsim::jaro_winkler(word, candidate), candidate));
     scored

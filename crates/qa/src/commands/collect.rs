@@ -1,4 +1,5 @@
-//! `qa collect`. It has those flags of a run that concern its report, and so saves all that a run can.
+//! `qa collect`: reports a build that runs on many nodes. It takes the reporting flags of a run, and so can
+//! save every file that a run can.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -21,7 +22,7 @@ Examples:
   qa rspec --queue redis://cache --build 42                         On every node
   qa collect --queue redis://cache --build 42 --save-junit out.xml  Once: before, beside or after them";
 
-/// Beside every `--save-*`.
+/// The flags of a run that `qa collect` takes, apart from the `--save-*` flags.
 const OWN_FLAGS: [&str; 12] = [
     "queue",
     "build",
@@ -57,7 +58,8 @@ impl CollectFlags {
         }
     }
 
-    /// Values are never repeated, since a stray word may be the queue's address.
+    /// Refuses the flags that only nodes take. The error never repeats a value, since a stray word may be
+    /// the queue's address.
     pub(crate) fn refuse_those_of_nodes(command: &Command, typed: &ArgMatches) -> Result<(), Failure> {
         let is_typed =
             |flag: &&Arg| typed.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);

@@ -73,7 +73,7 @@ impl Covers {
     }
 }
 
-/// An editor may add a column.
+/// Splits `FILE:LINE` into its parts. A column after the line, which editors add, is ignored.
 fn split(place: &str) -> Result<(&str, Option<u32>), Failure> {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let without_number = |text| str::rsplit_once(text, ':').filter(|(_, number)| is_number(number));

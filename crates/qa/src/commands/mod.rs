@@ -1,4 +1,5 @@
-//! One module for each command. A command holds its arguments, calls the libraries and prints. None imports another.
+//! One module for each command. A command holds its arguments, calls the libraries and prints. None imports
+//! another.
 
 pub(crate) mod accept;
 pub(crate) mod collect;

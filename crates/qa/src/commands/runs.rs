@@ -35,7 +35,7 @@ pub(crate) struct Runs {
 }
 
 #[derive(Serialize)]
-struct Row {
+struct RunRow {
     number: u32,
     id: RunId,
     start: Timestamp,
@@ -59,7 +59,7 @@ impl Runs {
         let archive = open_archive(&location.folder)?;
         let limit = self.limit.unwrap_or(if self.format == Format::Text { USUAL_LIMIT } else { u32::MAX });
         let rows: Vec<_> =
-            archive.runs(self.suite_label.as_deref(), limit)?.into_iter().map(Row::new).collect();
+            archive.runs(self.suite_label.as_deref(), limit)?.into_iter().map(RunRow::new).collect();
         match self.format {
             Format::Json => print_json(&rows)?,
             Format::Csv | Format::Markdown => print_sheet(&sheet(&rows), self.format)?,
@@ -72,7 +72,7 @@ impl Runs {
         Ok(Exit::GREEN)
     }
 
-    fn page(&self, location: &ArchiveLocation, rows: &[Row], total: usize) -> Page {
+    fn page(&self, location: &ArchiveLocation, rows: &[RunRow], total: usize) -> Page {
         let mut page = Page::new();
         let Some(newest) = rows.first() else {
             let no_label = self.suite_label.as_ref().map(|label| format!("No run has the label {label}."));
@@ -90,7 +90,7 @@ impl Runs {
             Column::Spare("Id"),
             Column::Left("Result"),
         ];
-        page.table(&columns, rows.iter().map(Row::cells).collect(), 20);
+        page.table(&columns, rows.iter().map(RunRow::cells).collect(), 20);
         page.gap();
         if total > rows.len() {
             page.paragraph(0, DIM, &format!("And {} older; --limit {total} lists all.", total - rows.len()));
@@ -107,7 +107,7 @@ impl Runs {
     }
 }
 
-impl Row {
+impl RunRow {
     fn new(Run { number, suite, end, cut }: Run) -> Self {
         Self {
             number: number.0,
@@ -167,8 +167,8 @@ impl Row {
     }
 }
 
-fn sheet(rows: &[Row]) -> Sheet<11> {
-    let cells = |row: &Row| {
+fn sheet(rows: &[RunRow]) -> Sheet<11> {
+    let cells = |row: &RunRow| {
         [
             row.number.into(),
             row.id.as_str().into(),

@@ -38,14 +38,14 @@ pub(crate) struct Score {
 }
 
 #[derive(Serialize)]
-struct Row {
+struct ScoreRow {
     #[serde(flatten)]
     test: TestInfo,
     score: u64,
     state: &'static str,
     runs: u32,
     failures: u32,
-    /// Oldest first.
+    /// A symbol for each run, oldest first.
     outcomes: String,
     #[serde(skip)]
     trend: Trend,
@@ -63,8 +63,8 @@ impl Score {
             .tests
             .iter()
             .take(limit)
-            .map(|score| Ok(Row::new(archive.describe(score.test)?.into(), score)));
-        let rows: Vec<Row> = rows.collect::<Result<_, Failure>>()?;
+            .map(|score| Ok(ScoreRow::new(archive.describe(score.test)?.into(), score)));
+        let rows: Vec<ScoreRow> = rows.collect::<Result<_, Failure>>()?;
         let no_runs = (scores.runs == 0).then(|| match &self.suite_label {
             Some(label) => format!("No run has the label {label}; `qa runs` lists them all."),
             None => location.nothing_archived(),
@@ -77,7 +77,9 @@ impl Score {
                 page.print()?;
             }
             (format, no_runs) => {
-                no_runs.into_iter().for_each(tell);
+                if let Some(no_runs) = no_runs {
+                    tell(no_runs);
+                }
                 if format == Format::Json { print_json(&rows)? } else { print_sheet(&sheet(&rows), format)? }
             }
         }
@@ -85,7 +87,7 @@ impl Score {
     }
 }
 
-impl Row {
+impl ScoreRow {
     fn new(
         test: TestInfo,
         &qa_flaky::Score { score, trend, outcomes: ref results, .. }: &qa_flaky::Score,
@@ -132,7 +134,7 @@ impl Row {
     }
 }
 
-fn page(location: &ArchiveLocation, scores: &qa_flaky::Scores, rows: &[Row]) -> Page {
+fn page(location: &ArchiveLocation, scores: &qa_flaky::Scores, rows: &[ScoreRow]) -> Page {
     let mut page = Page::new();
     let scope = (PLAIN, format!(" in the last {}", count(scores.runs, "run").trim_start_matches("1 ")));
     if scores.tests.is_empty() {
@@ -142,7 +144,7 @@ fn page(location: &ArchiveLocation, scores: &qa_flaky::Scores, rows: &[Row]) -> 
         page.gap();
         let columns =
             [Column::Right("Score"), Column::Spare("Runs"), Column::Left("State"), Column::Left("Test")];
-        page.table(&columns, rows.iter().map(Row::cells).collect(), 25);
+        page.table(&columns, rows.iter().map(ScoreRow::cells).collect(), 25);
         if let total = scores.tests.len()
             && total > rows.len()
         {
@@ -155,8 +157,8 @@ fn page(location: &ArchiveLocation, scores: &qa_flaky::Scores, rows: &[Row]) -> 
     page
 }
 
-fn sheet(rows: &[Row]) -> Sheet<8> {
-    let cells = |row: &Row| {
+fn sheet(rows: &[ScoreRow]) -> Sheet<8> {
+    let cells = |row: &ScoreRow| {
         [
             Cell::Number(row.score as f64),
             row.state.into(),

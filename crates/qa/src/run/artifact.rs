@@ -15,7 +15,7 @@ use super::output_file::OutputFile;
 
 const MAX_PALETTE_BYTES: u64 = 64 << 20;
 
-/// Several files are drawn from the same samples.
+/// The run's samples, shared by every file that is drawn from them.
 pub(crate) type SharedProfile = Rc<RefCell<Profile>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,7 +31,7 @@ pub(crate) enum Artifact {
 }
 
 impl Artifact {
-    /// What `--audit-dir` saves, and under which names.
+    /// The files that `--audit-dir` saves, with their names.
     pub(super) const AUDITED: &[(Self, &str)] = &[
         (Self::Tapj, "results.tapj"),
         (Self::Junit, "junit.xml"),
@@ -87,7 +87,8 @@ impl Sink for Drawing {
     }
 }
 
-/// The colours of earlier runs. A file that holds something else is refused, since it would be overwritten.
+/// Reads the colours of earlier runs. A file that holds something else is refused, since it would be
+/// overwritten.
 pub(super) fn read_palette(path: &Path) -> Result<Palette, Failure> {
     let wrong = |problem: String| Failure::usage(format!("{} is not a palette: {problem}", path.display()));
     match path.metadata() {

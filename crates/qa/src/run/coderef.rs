@@ -7,14 +7,15 @@ use qa_coderef::Snapshot;
 use qa_command::prepare_folder;
 
 pub(crate) enum Coderef {
-    /// The user's own, or none if nothing will keep it.
+    /// The coderef that the user gave, or none if no output would keep one.
     Given(Option<String>),
     Taking(JoinHandle<Result<Snapshot, qa_coderef::Error>>),
     Taken(Box<Snapshot>),
 }
 
 impl Coderef {
-    /// `outputs` are what the run itself writes. What runs leave behind is remembered in `folder`, if any.
+    /// Starts to compute the coderef on a thread. `outputs` are the files that the run itself writes. The
+    /// files that tests leave behind are remembered in `folder`, if there is one.
     pub(crate) fn take(project: &Path, outputs: Vec<PathBuf>, folder: Option<&Path>) -> Self {
         // If it cannot be remembered, the next run merely has another coderef.
         let folder = folder.filter(|folder| prepare_folder(folder).is_ok());

@@ -1,4 +1,4 @@
-//! From flags to what the runner is asked to do.
+//! Builds the runner's `Config` from the flags.
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU32;
@@ -63,14 +63,15 @@ fn default_jobs() -> Result<NonZeroU32, Failure> {
     }
 }
 
-/// CI systems often give jobs a terminal, but there is nobody at it.
+/// Returns whether a person is at the terminal. CI systems often give jobs a terminal that nobody watches.
 fn is_in_foreground() -> bool {
     io::stdout().is_terminal()
         && env::var_os("CI").is_none()
         && nix::unistd::tcgetpgrp(io::stdin()) == Ok(nix::unistd::getpgrp())
 }
 
-/// How a command that reruns failures begins: with those `typed` flags that a test's outcome hangs on.
+/// Returns the start of a command that reruns failures. It has those `typed` flags that can change a test's
+/// outcome.
 pub(crate) fn invocation(
     framework: Framework,
     chdir: Option<PathBuf>,

@@ -34,9 +34,9 @@ pub(crate) struct Coverage {
     is_collected: bool,
     is_printed: bool,
     stdout_is_taken: bool,
-    /// Nothing narrows the run.
+    /// Whether the run takes the whole suite, with no target, filter or shard.
     is_whole: bool,
-    /// It ran tests, and came to its end.
+    /// Whether the run came to its end. It is `None` until the run has finished.
     is_complete: Option<bool>,
 }
 

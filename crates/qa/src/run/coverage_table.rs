@@ -42,7 +42,7 @@ pub(super) fn print_report(report: &Report, is_complete: bool, to_stderr: bool) 
     page.print()
 }
 
-/// Rounded as SimpleCov rounds it, but never up to 100.
+/// Formats the share of covered lines. It rounds as SimpleCov does, but never up to 100.
 fn share(covered: usize, lines: usize) -> Span {
     let percent = if covered == lines { 100.0 } else { (covered as f64 * 100.0 / lines as f64).min(99.99) };
     let style = match percent {

@@ -24,7 +24,7 @@ impl OutputFile {
         Ok(Self { path: path.to_owned(), file: None })
     }
 
-    /// Replaces the file, if that has not happened yet.
+    /// Returns the open file. The first call creates or truncates it.
     pub(crate) fn open(&mut self) -> io::Result<&mut File> {
         let file = self.file.take().map_or_else(|| create_file(&self.path), Ok)?;
         Ok(self.file.insert(file))

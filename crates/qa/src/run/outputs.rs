@@ -27,19 +27,19 @@ use super::role::RunRole;
 use crate::output::RunFormat;
 
 pub(crate) struct Outputs {
-    /// A sink that fails is dropped, and the others go on.
+    /// The sinks that write files. A sink that fails is dropped, and the others go on.
     saved: Vec<(PathBuf, Box<dyn Sink>)>,
     profile: SharedProfile,
     coverage: Option<Coverage>,
     archive: Option<Box<dyn Sink>>,
-    /// Those that write to standard output or error. The terminal is the last.
+    /// The sinks that write to standard output or error. The terminal is the last.
     printed: Vec<Box<dyn Sink>>,
     terminal: TerminalOptions,
     label: Option<String>,
     coderef: Coderef,
     settings: Map<String, Value>,
     audit: Option<Audit>,
-    /// Those of the store and the queue, if one is in use.
+    /// The credentials of S3 and of the queue, which are scrubbed from events.
     secrets: Option<Secrets>,
     reader_left: bool,
     failure: Option<Failure>,
@@ -113,7 +113,8 @@ impl Outputs {
         Ok(outputs)
     }
 
-    /// What these outputs would add to a run, for the build to have instead.
+    /// Returns a node's options for joining a build, with the label, coderef and settings that these outputs
+    /// would add to a local run.
     pub(crate) fn membership(&self, address: Address, build: BuildId, flags: &RunFlags) -> Membership {
         let secrets = self.secrets.clone();
         Membership {
@@ -191,7 +192,8 @@ impl Outputs {
         self.each(|sink| sink.record(event))
     }
 
-    /// A reader that has left, as `head` does, stops the run, unless there are files to complete.
+    /// Calls `act` on every sink. A closed standard output, as after `head`, stops the run unless there are
+    /// files to complete.
     fn each(&mut self, mut act: impl FnMut(&mut dyn Sink) -> io::Result<()>) -> io::Result<()> {
         self.archive.take_if(|archive| act(archive.as_mut()).is_err());
         self.saved.retain_mut(|(path, sink)| {
@@ -216,7 +218,9 @@ impl Sink for Outputs {
             event
         });
         let event = scrubbed.as_ref().unwrap_or(event);
-        self.coverage.iter_mut().for_each(|coverage| coverage.record(event));
+        if let Some(coverage) = &mut self.coverage {
+            coverage.record(event);
+        }
         match event {
             Event::Probed(Probe::Covered(_)) => Ok(()),
             Event::SuiteStarted(suite) => self.start(Suite::clone(suite)),
@@ -236,7 +240,8 @@ impl Sink for Outputs {
     }
 }
 
-/// The shards or nodes of a build all have one command line, and must not overwrite each other's files.
+/// Begins the upload folder of an `--audit-dir` in S3. Each shard or node gets its own prefix, since all
+/// have one command line and must not overwrite each other's files.
 fn audit(flags: &RunFlags, config: &Config, role: RunRole<'_>) -> Result<Option<Audit>, Failure> {
     let Some(place) = &flags.probes.audit_dir else { return Ok(None) };
     let shard = config.shard.as_ref().map(|shard| format!("shard-{}-of-{}", shard.index, shard.total));
@@ -246,7 +251,7 @@ fn audit(flags: &RunFlags, config: &Config, role: RunRole<'_>) -> Result<Option<
         .transpose()
 }
 
-/// A flag may name the very file that `--audit-dir` would save.
+/// Lists every file to save, each once. A flag may name the very file that `--audit-dir` would save.
 fn artifacts(flags: &RunFlags, draft: Option<&Path>) -> Vec<(Artifact, PathBuf)> {
     let reports = [
         (Artifact::Tapj, &flags.save_tapj),
@@ -266,7 +271,8 @@ fn in_force(flags: Value) -> impl Iterator<Item = (String, Value)> {
         .filter(|(_, value)| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()))
 }
 
-/// GitHub wants paths from the root of the repository.
+/// Returns the sink for GitHub's annotations, if this is GitHub Actions. Their paths start at the root of
+/// the repository.
 fn annotations(project: &Path) -> Option<Box<dyn Sink>> {
     env::var("GITHUB_ACTIONS").ok().filter(|set| set == "true")?;
     let workspace = env::var_os("GITHUB_WORKSPACE").and_then(|root| Path::new(&root).canonicalize().ok());

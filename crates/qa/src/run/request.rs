@@ -12,7 +12,8 @@ pub(crate) struct RunRequest {
 }
 
 impl RunRequest {
-    /// With no `--vet`, a `--since` that was typed can only mean `--changed`. One that is a setting need not.
+    /// Turns on `--changed` if `--since` was typed without `--vet`, where it can mean nothing else. A
+    /// `since` in the settings implies nothing.
     pub(crate) fn imply_changed(&mut self, typed: Option<&Self>) {
         let is_typed = typed.is_some_and(|typed| typed.flags.flakiness.since().is_some());
         self.flags.affected.changed |= is_typed && !self.flags.flakiness.vets();

@@ -1,4 +1,4 @@
-//! How the outputs differ when a run is spread over a queue.
+//! The part that this process plays in a run: the whole run, one node of a build, or the build's collector.
 
 use qa_redis::Address;
 

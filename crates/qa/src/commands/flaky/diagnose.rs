@@ -56,8 +56,8 @@ fn page(report: &DiagnosisReport, investigation: &Investigation, analysis: &Flak
     page.paragraph(2, PLAIN, &diagnosis.summary);
 
     section(&mut page, "Failure", String::new());
-    let source = investigation.way.source.as_ref().unwrap_or(&investigation.way.message);
-    page.line([(RED, format!("  {}", investigation.way.class)), (PLAIN, format!("  {source}"))]);
+    let source = investigation.mode.source.as_ref().unwrap_or(&investigation.mode.message);
+    page.line([(RED, format!("  {}", investigation.mode.class)), (PLAIN, format!("  {source}"))]);
     if !diagnosis.culprits.is_empty() {
         section(&mut page, if diagnosis.culprits.len() == 1 { "Culprit" } else { "Culprits" }, String::new());
     }
@@ -96,7 +96,7 @@ fn page(report: &DiagnosisReport, investigation: &Investigation, analysis: &Flak
     if let Some(command) = &diagnosis.command {
         page.next("See it fail:", command.clone());
         page.next("Once it is fixed, prove it:", investigation.suggest(analysis, "verify"));
-    } else if !investigation.is_foreign() {
+    } else if !investigation.is_imported() {
         let replay = format!(
             "replay {} --test {}",
             investigation.records[0].run.number,

@@ -19,7 +19,7 @@ pub(super) fn heading(page: &mut Page, colour: Style, verdict: &str, test: &Test
     page.gap();
 }
 
-/// A bar of failures for each experiment. The comparison that decides stands out from the rest.
+/// Adds a bar of failures for each experiment. The deciding comparison is highlighted.
 pub(super) fn chart(page: &mut Page, rows: &[Evidence]) {
     let width = |figure: fn(&Evidence) -> u32| {
         rows.iter().map(|row| figure(row).to_string().len()).max().unwrap_or(0)

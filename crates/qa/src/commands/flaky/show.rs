@@ -28,9 +28,9 @@ pub(crate) struct Show {
 
 impl Show {
     pub(crate) fn print(&self, analysis: &FlakyAnalysis, format: Format) -> Result<(), Failure> {
-        let subject = analysis.find(&self.test)?;
-        let Some((rank, finding)) = subject.ranked else {
-            let (id, window) = (&subject.test.id, analysis.window.describe());
+        let target = analysis.find(&self.test)?;
+        let Some((rank, finding)) = target.ranked else {
+            let (id, window) = (&target.test.id, analysis.window.describe());
             let diagnose = analysis.suggest(&format!("flaky diagnose {}", quote(id.as_str())));
             return Err(Failure::usage(format!(
                 "{id} has failed, but was neither flaky nor broken in {window}; `{diagnose}` works from any failure"

@@ -1,4 +1,4 @@
-//! `--list`.
+//! `--list`: prints the selected tests, and runs none.
 
 use qa_command::{Exit, Outcome, tell};
 use qa_report::{Terminal, TerminalOptions, printable};

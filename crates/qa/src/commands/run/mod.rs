@@ -42,7 +42,7 @@ pub(crate) fn run_suite(
     perform(&request, config, location, None)
 }
 
-/// One run. The `watch_sink` hears of it first, and can stop it.
+/// Makes one run. `watch_sink` gets each event before the outputs do, and can stop the run.
 fn perform(
     request: &RunRequest,
     mut config: Config,

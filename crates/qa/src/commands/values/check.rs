@@ -15,7 +15,7 @@ use super::{json, report};
 use crate::output::Print;
 use crate::run::request::RunRequest;
 
-/// The slots that each of a method's inputs was seen in.
+/// For each input of a method, the slots that the tests' values fell in.
 type Seen = [BTreeSet<usize>];
 
 pub(super) fn execute(

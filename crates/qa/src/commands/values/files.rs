@@ -11,7 +11,8 @@ use walkdir::WalkDir;
 
 const MAX_FILE_BYTES: u64 = 4 * 1024 * 1024;
 
-/// Returns those that could be read, and why each of the others could not.
+/// Parses the named files and folders. It returns the sources that could be read, and an error for each of
+/// the others.
 pub(super) fn parse(named: &[PathBuf]) -> Result<(Vec<Source>, Vec<Failure>), Failure> {
     let mut paths = Vec::new();
     for path in named {

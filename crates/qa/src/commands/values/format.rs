@@ -15,7 +15,8 @@ pub(super) fn text_cell(text: &str) -> String {
     without_formula(printable(text).into_owned())
 }
 
-/// A string stands bare, unless it would pass for another kind of value or lose something.
+/// Formats a value for CSV. A string has no quotes, unless it would then pass for another kind of value or
+/// lose something.
 pub(super) fn value_cell(value: &Value) -> String {
     let Value::String(text) = value else { return printable(&value.to_string()).into_owned() };
     let is_word = ["nil", "true", "false"].contains(&text.to_lowercase().as_str());

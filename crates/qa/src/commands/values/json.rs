@@ -27,7 +27,7 @@ struct ClassJson<'a> {
     values: Vec<Value>,
 }
 
-/// After a check, `untried` has a list for each method.
+/// Prints the methods as JSON. After a check, `untried` has a list for each method.
 pub(super) fn print(
     methods: &[Method],
     detail: Detail,

@@ -50,7 +50,8 @@ pub(crate) struct Values {
 }
 
 impl Values {
-    /// `interpret` reads the words of a run, with the project's settings.
+    /// Runs the command. `interpret` parses the arguments of the run that `--check` makes, with the
+    /// project's settings.
     pub(crate) fn execute(
         self,
         project: PathBuf,

@@ -1,4 +1,4 @@
-//! A run made for the sake of what a probe sees in it. It prints no results, and is not archived.
+//! The run that `--check` makes for its probe. The run prints no results, and is not archived.
 
 use std::io;
 use std::path::PathBuf;
@@ -16,9 +16,9 @@ const MOST_FAILURES_NAMED: usize = 5;
 pub(crate) struct Observed {
     pub(crate) exit: Exit,
     pub(crate) tests: u64,
-    /// Some tests were selected, and all of those ran.
+    /// Whether some tests were selected, and all of them ran.
     pub(crate) is_whole: bool,
-    /// In words, for a run that is not green.
+    /// A description of what went wrong, for a run that is not green.
     pub(super) outcome: String,
 }
 

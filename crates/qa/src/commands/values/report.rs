@@ -1,4 +1,4 @@
-//! The plain report: each method's classes of input, what is amiss, and how many tests it all takes.
+//! The text report: each method's classes of input, its gaps and overlaps, and the number of tests needed.
 
 use std::path::PathBuf;
 

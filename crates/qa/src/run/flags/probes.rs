@@ -1,4 +1,4 @@
-//! The flags that look inside the tests.
+//! The flags that turn on probes: local variables, profiles and traces.
 
 use std::path::{Path, PathBuf};
 
@@ -54,7 +54,8 @@ impl ProbeFlags {
         }
     }
 
-    /// Those named one by one, then those of `--audit-dir`, which go to `draft` if they are bound for S3.
+    /// Returns the files to save: those that flags name, then those of `--audit-dir`. The latter go to
+    /// `draft` if they are bound for S3.
     pub(crate) fn artifacts<'a>(
         &'a self,
         draft: Option<&'a Path>,

@@ -1,4 +1,4 @@
-//! Shows entries of the quarantine, and how each stands.
+//! Prints quarantine entries, with each one's progress towards release.
 
 use jiff::civil::Date;
 use qa_command::Failure;
@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::output::{Format, Print, print_json, print_sheet};
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct EntryRow<'a> {
     key: &'a TestKey,
     id: &'a TestId,
     name: &'a str,
@@ -29,7 +29,7 @@ struct Row<'a> {
     earned_release: bool,
 }
 
-impl<'a> Row<'a> {
+impl<'a> EntryRow<'a> {
     fn of(entry: &'a QuarantineEntry) -> Self {
         let test = &entry.test;
         Self {
@@ -68,13 +68,13 @@ impl<'a> Row<'a> {
     }
 }
 
-/// `closing` ends the text form.
+/// Prints the entries in any format. `closing` adds the last lines of the text format.
 pub(super) fn print(
     entries: &[QuarantineEntry],
     format: Format,
     closing: impl FnOnce(&mut Page),
 ) -> Result<(), Failure> {
-    let rows: Vec<Row> = entries.iter().map(Row::of).collect();
+    let rows: Vec<EntryRow> = entries.iter().map(EntryRow::of).collect();
     match format {
         Format::Json => print_json(&serde_json::json!({ "file": QUARANTINE_FILE, "tests": rows })),
         Format::Csv | Format::Markdown => {
@@ -90,7 +90,7 @@ pub(super) fn print(
                 "clean_runs",
                 "runs_to_release",
             ];
-            print_sheet(&Sheet { headings, rows: rows.iter().map(Row::cells).collect() }, format)
+            print_sheet(&Sheet { headings, rows: rows.iter().map(EntryRow::cells).collect() }, format)
         }
         Format::Text => {
             let mut page = Page::new();
@@ -105,7 +105,9 @@ fn describe(entry: &QuarantineEntry, page: &mut Page) {
     let test = &entry.test;
     page.line([(YELLOW, "⚑ ".into()), (BOLD, entry.title().into())]);
     let mut fact = |label: &str, style, text: Option<String>| {
-        text.into_iter().for_each(|text| page.long_line([(DIM, format!("  {label:<9}")), (style, text)]));
+        if let Some(text) = text {
+            page.long_line([(DIM, format!("  {label:<9}")), (style, text)]);
+        }
     };
     fact("test", PLAIN, Some(format!("{} · key {}", test.id, test.key)));
     fact("reason", PLAIN, entry.reason.clone());
