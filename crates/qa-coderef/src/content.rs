@@ -4,39 +4,11 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
 const LARGEST_FILE_READ: u64 = 8 << 20;
 const MOST_BYTES_READ: u64 = 128 << 20;
-
-/// Changes whenever a file is written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Stamp {
-    pub(crate) modified: (i64, i64),
-    /// Unlike the modification time, no program can set it back.
-    status_changed: (i64, i64),
-    size: u64,
-}
-
-impl Stamp {
-    pub(crate) fn of(metadata: &Metadata) -> Self {
-        Self {
-            modified: (metadata.mtime(), metadata.mtime_nsec()),
-            status_changed: (metadata.ctime(), metadata.ctime_nsec()),
-            size: metadata.len(),
-        }
-    }
-
-    /// A write so near to `moment` may have come after it, or be followed by one with the same stamp.
-    pub(crate) fn is_near(&self, moment: SystemTime) -> bool {
-        let (seconds, nanoseconds) = self.status_changed;
-        let clock_tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
-        let written = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds.try_into().unwrap_or(0));
-        SystemTime::UNIX_EPOCH + written + clock_tick >= moment
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Describer {

@@ -1,4 +1,4 @@
-//! Asks the `git` program about a work tree, without writing to it. Any failure is `None`.
+//! The one place that runs `git`. It only reads from a work tree.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::thread;
 
-/// Its paths lead from the top of the work tree.
+/// The state of a work tree. Its paths lead from the top of the tree.
 #[derive(Default)]
 pub(crate) struct Listing {
     pub(crate) commit: String,
@@ -61,18 +61,28 @@ pub(crate) fn list(top: &Path) -> Option<Listing> {
     (listing.commit != "(initial)").then_some(listing)
 }
 
+/// The files under `folder` that git tracks, by their paths from there.
+pub fn tracked_files(folder: &Path) -> Vec<PathBuf> {
+    git(folder, "ls-files -z").unwrap_or_default().split(|&byte| byte == 0).map(path).collect()
+}
+
 fn git(folder: &Path, arguments: &str) -> Option<Vec<u8>> {
-    let mut command = Command::new("git");
-    command
-        .args(arguments.split(' '))
-        .current_dir(folder)
-        .env("GIT_OPTIONAL_LOCKS", "0")
-        .stdin(Stdio::null());
-    // A git hook that runs qa sets these, relative to another folder and to one repository.
-    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-        command.env_remove(variable);
+    run(folder, &arguments.split(' ').collect::<Vec<_>>()).ok()
+}
+
+/// Runs git and returns its output. The error is what git said.
+pub(crate) fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
+    let mut git = Command::new("git");
+    git.args(["--literal-pathspecs", "--no-optional-locks"]).args(arguments).current_dir(folder);
+    // A git hook that runs qa sets the first three, relative to another folder.
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_DIFF_OPTS"] {
+        git.env_remove(variable);
     }
-    command.output().ok().filter(|output| output.status.success()).map(|output| output.stdout)
+    let output = git.stdin(Stdio::null()).output().map_err(|error| format!("git did not start: {error}"))?;
+    match output.status.success() {
+        true => Ok(output.stdout),
+        false => Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
+    }
 }
 
 fn path(bytes: &[u8]) -> PathBuf {

@@ -13,35 +13,30 @@
 //! # Ok::<(), qa_coderef::Error>(())
 //! ```
 
+mod changes;
 mod content;
+mod error;
 mod git;
 mod memory;
 mod outputs;
 mod role;
+mod stamp;
 mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+pub use changes::{Change, Changes};
+pub use error::Error;
+pub use git::tracked_files;
 use memory::{Memory, Written};
 use outputs::Outputs;
 pub use role::{Role, is_transient, of as role};
+pub use stamp::FileStamp;
 use survey::Survey;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot read {}: {source}", path.display())]
-    Unreadable { path: PathBuf, source: io::Error },
-    #[error(
-        "{} holds more than {limit} files that git does not know; list them in .gitignore, or pass --suite-coderef",
-        path.display()
-    )]
-    TooManyFiles { path: PathBuf, limit: usize },
-}
 
 /// Whether runs or editors are known to leave such a file behind. `path` leads from the project.
 pub fn is_leftover(path: &Path, tracked: bool) -> bool {

@@ -1,17 +1,17 @@
 //! Looks over a project: how it differs from its commit, and which files to watch for later changes.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use ignore::WalkBuilder;
 
-use crate::Error;
-use crate::content::{Describer, Stamp, is_report};
+use crate::content::{Describer, is_report};
+use crate::error::Error;
 use crate::git::{self, Listing};
 use crate::outputs::Outputs;
 use crate::role::{self, Role};
+use crate::stamp::FileStamp;
 
 const MOST_UNTRACKED: usize = 50_000;
 /// The rest of a repository can be huge, and is seldom under test, so only this much of it is walked
@@ -27,7 +27,7 @@ pub(crate) struct Survey {
     /// Every file that is not as in the commit, but for those that never count.
     pub(crate) changes: BTreeMap<PathBuf, Change>,
     /// Files with their roles, and folders, whose stamps tell of new files.
-    watched: HashMap<PathBuf, (Option<Stamp>, Option<Role>)>,
+    watched: HashMap<PathBuf, (Option<FileStamp>, Option<Role>)>,
     began: SystemTime,
 }
 
@@ -72,23 +72,20 @@ impl Survey {
     /// One `stat` a file, and no git. If it is false, nothing has changed.
     pub(crate) fn may_be_stale(&self) -> bool {
         self.watched.iter().any(|(path, (then, _))| {
-            then.is_some_and(|stamp| stamp.is_near(self.began)) || *then != stamp(&self.root.join(path))
+            then.is_some_and(|stamp| stamp.is_near(self.began))
+                || *then != FileStamp::read(&self.root.join(path))
         })
     }
 
     /// True also where the code was put back as it was: some tests may have loaded the edit.
     pub(crate) fn code_was_rewritten(&self, now: &Self) -> bool {
-        let modified = |stamp: &Option<Stamp>| stamp.map(|stamp| stamp.modified);
+        let modified = |stamp: &Option<FileStamp>| stamp.map(|stamp| stamp.modified);
         self.watched.iter().any(|(path, (then, role))| {
             *role == Some(Role::Code)
                 && now.watched.get(path).is_some_and(|(now, _)| modified(now) != modified(then))
                 && !role::is_regenerated(path)
         })
     }
-}
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    fs::metadata(path).ok().as_ref().map(Stamp::of)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -211,7 +208,7 @@ impl Surveyor<'_> {
         if is_socket_or_pipe || is_output || may_be_report && role == Role::Other && is_report(&absolute) {
             return Ok(());
         }
-        let stamp = metadata.as_ref().map(Stamp::of);
+        let stamp = metadata.as_ref().map(FileStamp::of);
         self.survey.watched.insert(path.to_owned(), (stamp, is_file.then_some(role)));
         if standing != Standing::Committed {
             let content = self.describer.describe(&absolute, metadata.as_ref());
@@ -225,7 +222,9 @@ impl Surveyor<'_> {
             if self.survey.watched.contains_key(folder) {
                 break;
             }
-            self.survey.watched.insert(folder.to_owned(), (stamp(&self.survey.root.join(folder)), None));
+            self.survey
+                .watched
+                .insert(folder.to_owned(), (FileStamp::read(&self.survey.root.join(folder)), None));
         }
     }
 

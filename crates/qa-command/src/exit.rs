@@ -1,22 +1,12 @@
-//! Exit statuses, and the errors that end a command.
+//! The errors that end a command.
 
 use std::fmt::Display;
 
+use qa_tapj::Exit;
+
 pub type Outcome = Result<Exit, Failure>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Exit(pub u8);
-
-impl Exit {
-    pub const GREEN: Self = Self(0);
-    pub const RED: Self = Self(1);
-    pub const USAGE: Self = Self(64);
-    const UNABLE: Self = Self(70);
-    /// The status with which `git bisect run` skips a commit.
-    pub const CANNOT_TELL: Self = Self(125);
-}
-
-/// An error that ends a command. The message says what happened, to what, and what to try.
+/// Its message says what happened, to what, and what to try.
 #[derive(Debug)]
 pub struct Failure {
     pub exit: Exit,
@@ -38,6 +28,12 @@ impl Failure {
 impl From<qa_archive::Error> for Failure {
     fn from(error: qa_archive::Error) -> Self {
         Self::unable(error)
+    }
+}
+
+impl From<qa_coderef::Error> for Failure {
+    fn from(error: qa_coderef::Error) -> Self {
+        Self::usage(error)
     }
 }
 

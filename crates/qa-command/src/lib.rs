@@ -7,12 +7,12 @@ mod files;
 mod home;
 mod message;
 mod progress;
-mod shell;
 
 pub use date::parse_date;
-pub use exit::{Exit, Failure, Outcome};
+pub use exit::{Failure, Outcome};
 pub use files::{create_file, read_optional, unwritable, within_project, working_folder};
 pub use home::{HOME, prepare_folder};
 pub use message::tell;
 pub use progress::JobProgress;
-pub use shell::{command_prefix, quote};
+pub use qa_suite::quote;
+pub use qa_tapj::Exit;

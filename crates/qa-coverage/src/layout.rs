@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 
 const SOURCE_FOLDERS: [&str; 2] = ["lib/", "app/"];
-const TEST_FOLDERS: [&str; 2] = ["spec", "test"];
 const PROSE_EXTENSIONS: [&str; 5] = ["md", "markdown", "rdoc", "adoc", "rst"];
 const PROSE_NAMES: [&str; 7] =
     ["LICENSE", "LICENCE", "MIT-LICENSE", "COPYING", "README", "CHANGELOG", "NOTICE"];
@@ -22,7 +21,7 @@ pub(crate) fn is_source(path: &str) -> bool {
 
 /// A test file, a helper or a fixture.
 pub(crate) fn is_among_tests(path: &str) -> bool {
-    !is_source(path) && path.split('/').rev().skip(1).any(|folder| TEST_FOLDERS.contains(&folder))
+    !is_source(path) && path.split('/').rev().skip(1).any(qa_suite::layout::is_test_folder)
 }
 
 pub(crate) fn is_named_as_test(path: &str) -> bool {

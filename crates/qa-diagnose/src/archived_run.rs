@@ -9,8 +9,6 @@ use qa_flaky::{RunNumber, Setup};
 use qa_runner::Trial;
 use qa_tapj::{Attempt, Event, Kind, Place, Process, ProcessId, Test, TestKey};
 
-use crate::rerun;
-
 /// How far from a failure, in seconds, another worker's test may lie and still have met it in a hook.
 const NEARBY: f64 = 0.05;
 
@@ -78,7 +76,10 @@ impl ArchivedRun {
 
     /// Returns the setup that an attempt ran in: the earlier tests, warm-up and seed of its process.
     pub(crate) fn setup_of(&self, key: &TestKey, attempt: &Attempt) -> Setup {
-        let alone = Setup { seed: self.run.suite.seed, ..Setup::under(rerun::conditions(&self.run.suite)) };
+        let alone = Setup {
+            seed: self.run.suite.seed,
+            ..Setup::under(qa_suite::Conditions::archived(&self.run.suite))
+        };
         let Some(Place { process, position, .. }) = attempt.place else { return alone };
         let is_before = |place: &Place| place.process == process && place.position < position;
         let mut before: Vec<_> =

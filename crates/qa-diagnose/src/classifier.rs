@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use qa_flaky::Setup;
-use qa_runner::{Lab, Sighting, Trial};
-use qa_tapj::{Kind, Status, Test, TestKey, WorkerId};
+use qa_runner::{Lab, Trial};
+use qa_tapj::{Event, Kind, Running, Status, Test, TestKey, WorkerId};
 
 use crate::experiment::runner::TrialCounts;
 use crate::investigation::Investigation;
@@ -53,20 +53,23 @@ impl Classifier<'_> {
             (0..setups.len()).flat_map(|index| vec![index; setups[index].repeats as usize + 1]).collect();
         let trials: Vec<Trial> = owners.iter().map(|&index| self.trial(&setups[index])).collect();
         let (mut all_counts, mut ahead) = (vec![TrialCounts::default(); setups.len()], HashSet::new());
-        lab.run(&trials, jobs, |sighting| {
-            let Some(test) = self.result(&sighting) else { return ControlFlow::Continue(()) };
-            let round = test.round as usize;
-            if test.key != self.key {
-                ahead.extend((round + 1 == trials.len()).then(|| test.key.clone()));
-                return ControlFlow::Continue(());
+        lab.run(&trials, jobs, |events| {
+            self.spinner.tick();
+            let mut flow = ControlFlow::Continue(());
+            for event in events {
+                let Some(test) = self.result(event) else { continue };
+                let round = test.round as usize;
+                if test.key == self.key {
+                    self.findings.ahead.clone_from(&ahead);
+                    all_counts[owners[round]] += self.classify(test);
+                    if is_enough(all_counts[owners[round]]) {
+                        flow = ControlFlow::Break(());
+                    }
+                } else if round + 1 == trials.len() {
+                    ahead.insert(test.key.clone());
+                }
             }
-            self.findings.ahead.clone_from(&ahead);
-            all_counts[owners[round]] += self.classify(test);
-            if is_enough(all_counts[owners[round]]) {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            flow
         })?;
         Ok(all_counts)
     }
@@ -88,15 +91,20 @@ impl Classifier<'_> {
         };
         let (mut counts, mut left, mut since) = (TrialCounts::default(), setup.repeats + 1, Instant::now());
         let (mut neighbours_started, mut is_counted) = (false, false);
-        lab.cycle(&[own, neighbours], |sighting| {
-            match (self.result(&sighting), sighting) {
-                (_, Sighting::Start(OTHER_WORKER)) => neighbours_started = true,
-                (_, Sighting::Start(_)) => is_counted = neighbours_started,
-                (Some(test), _) if test.key == self.key && is_counted && left > 0 => {
-                    counts += self.classify(test);
-                    (left, since) = (left - 1, Instant::now());
+        lab.cycle(&[own, neighbours], |events| {
+            self.spinner.tick();
+            for event in events {
+                match (self.result(event), event) {
+                    (_, Event::TestStarted(Running { worker: OTHER_WORKER, .. })) => {
+                        neighbours_started = true
+                    }
+                    (_, Event::TestStarted(_)) => is_counted = neighbours_started,
+                    (Some(test), _) if test.key == self.key && is_counted && left > 0 => {
+                        counts += self.classify(test);
+                        (left, since) = (left - 1, Instant::now());
+                    }
+                    _ => {}
                 }
-                _ => {}
             }
             if left == 0 || since.elapsed() > patience {
                 ControlFlow::Break(())
@@ -107,12 +115,12 @@ impl Classifier<'_> {
         Ok(counts)
     }
 
-    fn result<'t>(&mut self, sighting: &Sighting<'t>) -> Option<&'t Test> {
-        self.spinner.tick();
-        match *sighting {
-            Sighting::Result(test) if test.kind == Kind::Test => return Some(test),
-            Sighting::Result(error) => self.findings.hook_error = Some(error.clone()),
-            Sighting::Start(_) | Sighting::Tick => {}
+    /// The test's result that `event` holds, if any. A hook's error is noted instead.
+    fn result<'e>(&mut self, event: &'e Event) -> Option<&'e Test> {
+        match event {
+            Event::TestFinished(test) if test.kind == Kind::Test => return Some(test),
+            Event::TestFinished(error) => self.findings.hook_error = Some(Test::clone(error)),
+            _ => {}
         }
         None
     }

@@ -3,13 +3,13 @@
 use indexmap::IndexMap;
 use qa_flaky::{Evidence, Setup};
 use qa_report::count;
-use qa_runner::Listed;
+use qa_runner::ListedTest;
 use qa_tapj::TestKey;
 
 use crate::experiment::runner::TrialCounts;
 
 /// Describes a setup, as in `alone` or `after spec/a_spec.rb[1:2], under stress`.
-pub(crate) fn describe_setup(setup: &Setup, tests: &IndexMap<TestKey, Listed>) -> String {
+pub(crate) fn describe_setup(setup: &Setup, tests: &IndexMap<TestKey, ListedTest>) -> String {
     let some = |word: &str, keys: &[TestKey]| {
         let ids: Option<Vec<&str>> = keys.iter().map(|key| Some(tests.get(key)?.id.as_str())).collect();
         let ids = ids.filter(|ids| ids.len() <= 2).map(|ids| ids.join(" and "));

@@ -61,7 +61,9 @@ impl Investigation {
         let records = runs.iter().take(RUNS_READ).map(|&run| ArchivedRun::load(&analysis.archive, run));
         let records: Vec<ArchivedRun> = records.collect::<Result<_, _>>()?;
         let mode = analysis.archive.sighting(latest.cause)?;
-        let config = rerun::config(&records[0].run.suite)?;
+        let mut config = rerun::config(&records[0].run.suite)?;
+        // Each setup brings its own.
+        config.settings.conditions = qa_suite::Conditions::default();
         let mut investigation = Self {
             number: target.number,
             failure: analysis.archive.attempt(latest.run, latest.seq)?,
@@ -81,7 +83,7 @@ impl Investigation {
         let wider: Vec<_> = investigation
             .records
             .iter()
-            .map(|record| rerun::files(&record.run.suite, &investigation.config.project))
+            .map(|record| qa_suite::archived_paths(&record.run.suite, &investigation.config.project))
             .collect();
         wider.into_iter().for_each(|files| investigation.load_too(files));
         Ok(investigation)
@@ -89,7 +91,7 @@ impl Investigation {
 
     /// Adds files to those that the suite loads. An empty list means the whole suite.
     pub(crate) fn load_too(&mut self, files: Vec<String>) {
-        let targets = &mut self.config.targets;
+        let targets = &mut self.config.selection.targets;
         if files.is_empty() || targets.is_empty() {
             return targets.clear();
         }

@@ -4,18 +4,17 @@ use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
 use indexmap::{IndexMap, IndexSet};
-use nix::sys::signal::Signal;
-use qa_command::{Exit, Failure};
-use qa_flaky::{Conditions, Setup};
+use qa_command::Failure;
+use qa_flaky::Setup;
 use qa_report::count;
-use qa_runner::{Config, Lab, Listed};
-use qa_tapj::{Test, TestKey};
+use qa_runner::{Config, Lab, ListedTest};
+use qa_suite::Conditions;
+use qa_tapj::{CancelReason, Test, TestKey};
 
 use crate::classifier::{Classifier, Observations};
 use crate::describe::describe_setup;
 use crate::experiment::runner::{Halt, Step, TrialCounts, TrialRunner};
 use crate::investigation::Investigation;
-use crate::rerun;
 use crate::spinner::Spinner;
 
 /// The least timeout, in seconds, if the archived run had none. It grows to ten times the run's slowest
@@ -30,7 +29,7 @@ pub(crate) struct LabRunner<'a> {
     lab: Option<Booted>,
     classifier: Classifier<'a>,
     /// The tests that the suite has today.
-    pub(crate) tests: IndexMap<TestKey, Listed>,
+    pub(crate) tests: IndexMap<TestKey, ListedTest>,
     pub(crate) load_errors: Vec<Test>,
     /// Remarks on what could not be tried, and why.
     pub(crate) remarks: IndexSet<String>,
@@ -56,11 +55,10 @@ impl<'a> LabRunner<'a> {
         let guard = Duration::try_from_secs_f64(
             (10.0 * durations.fold(0.0, f64::max)).clamp(LEAST_TIMEOUT, 86_400.0),
         );
-        let config = Config {
-            jobs: NonZeroU32::new(jobs).unwrap_or(NonZeroU32::MIN),
-            timeout: investigation.config.timeout.or(guard.ok()),
-            ..investigation.config.clone()
-        };
+        let (started, mut config) = (Instant::now(), investigation.config.clone());
+        config.execution.jobs = NonZeroU32::new(jobs).unwrap_or(NonZeroU32::MIN);
+        config.execution.deadline = budget.map(|budget| started + budget);
+        config.settings.timeout = config.settings.timeout.or(guard.ok());
         let mut classifier = Classifier {
             investigation,
             key: investigation.test.key.clone(),
@@ -68,13 +66,12 @@ impl<'a> LabRunner<'a> {
             findings: Observations::default(),
         };
         classifier.spinner.say("Loading the suite");
-        let started = Instant::now();
-        let lab = Lab::open(&config, budget.map(|budget| started + budget))?;
+        let lab = Lab::open(config.clone())?;
         let tests: IndexMap<_, _> = lab.tests().into_iter().map(|test| (test.key.clone(), test)).collect();
         let load_errors = lab.load_errors().to_vec();
-        classifier.key = match (lab.interruption(), locate(investigation, &tests)) {
-            (Some(signal), _) => {
-                return Err(interrupted(signal)
+        classifier.key = match (lab.cancel_reason(), locate(investigation, &tests)) {
+            (Some(reason), _) => {
+                return Err(interrupted(reason)
                     .unwrap_or_else(|| Failure::unable("the budget ran out while the suite loaded")));
             }
             (None, Some(key)) => key,
@@ -130,13 +127,13 @@ impl<'a> LabRunner<'a> {
         let own = &self.tests[self.key()];
         self.tests
             .values()
-            .filter(|test| test.home == own.home && test.key != own.key)
+            .filter(|test| test.test_file == own.test_file && test.key != own.key)
             .map(|test| test.key.clone())
             .collect()
     }
 
-    pub(crate) fn serial_tests(&self) -> Result<Vec<TestKey>, Failure> {
-        Ok(self.lab.as_ref().map(|booted| booted.lab.serial_tests()).transpose()?.unwrap_or_default())
+    pub(crate) fn serial_tests(&self) -> Vec<TestKey> {
+        self.lab.as_ref().map(|booted| booted.lab.serial_tests()).unwrap_or_default()
     }
 
     /// Ends the suite. Fails if a signal or an error ended the trials, or if the test never got an outcome.
@@ -160,14 +157,14 @@ impl<'a> LabRunner<'a> {
     fn shut_lab(&mut self) {
         if let Some(Booted { mut lab, .. }) = self.lab.take() {
             lab.close();
-            self.error = self.error.take().or_else(|| interrupted(lab.interruption()?));
+            self.error = self.error.take().or_else(|| interrupted(lab.cancel_reason()?));
         }
     }
 
     fn is_over(&self) -> bool {
         self.error.is_some()
             || self.spent() >= 1.0
-            || self.lab.as_ref().is_some_and(|booted| booted.lab.interruption().is_some())
+            || self.lab.as_ref().is_some_and(|booted| booted.lab.cancel_reason().is_some())
     }
 
     fn boot_for(&mut self, setup: &Setup) -> Result<(), Halt> {
@@ -182,11 +179,13 @@ impl<'a> LabRunner<'a> {
         } else if self.lab.is_some() {
             return Ok(());
         }
-        let seed = setup.seed.filter(|_| setup.fresh_boot).or(self.config.seed);
-        let config = Config { conditions: rerun::impose(&setup.conditions), seed, ..self.config.clone() };
-        let problem = match Lab::open(&config, self.budget.map(|budget| self.started + budget)) {
+        let mut config = self.config.clone();
+        config.settings.seed = setup.seed.filter(|_| setup.fresh_boot).or(config.settings.seed);
+        config.settings.conditions = setup.conditions.clone();
+        let problem = match Lab::open(config) {
             Ok(lab)
-                if lab.interruption().is_some() || lab.tests().iter().any(|test| test.key == *self.key()) =>
+                if lab.cancel_reason().is_some()
+                    || lab.tests().iter().any(|test| test.key == *self.key()) =>
             {
                 self.lab = Some(Booted {
                     lab,
@@ -234,7 +233,7 @@ impl<'a> LabRunner<'a> {
             return Err(Halt::Unavailable);
         }
         let (mut all_counts, patience) =
-            (Vec::new(), self.config.timeout.unwrap_or_default() + Duration::from_secs(60));
+            (Vec::new(), self.config.settings.timeout.unwrap_or_default() + Duration::from_secs(60));
         for batch in setups.chunk_by(|one, next| one.beside.is_empty() && next.beside.is_empty()) {
             let outcome = match batch {
                 [setup] if !setup.beside.is_empty() => {
@@ -246,7 +245,7 @@ impl<'a> LabRunner<'a> {
                 Ok(more) => all_counts.extend(more),
                 Err(error) => self.error = Some(error.into()),
             }
-            if self.error.is_some() || lab.interruption().is_some() {
+            if self.error.is_some() || lab.cancel_reason().is_some() {
                 while all_counts.pop_if(|counts| counts.runs() == 0).is_some() {}
                 break;
             }
@@ -277,14 +276,15 @@ impl TrialRunner for LabRunner<'_> {
 }
 
 /// Finds the test in today's suite. A test whose file has moved has another key, but the same name.
-fn locate(investigation: &Investigation, tests: &IndexMap<TestKey, Listed>) -> Option<TestKey> {
-    let only =
-        |is_it: &dyn Fn(&Listed) -> bool| match tests.values().filter(|test| is_it(test)).collect::<Vec<_>>()
-            [..]
-        {
-            [test] => Some(test.key.clone()),
-            _ => None,
-        };
+fn locate(investigation: &Investigation, tests: &IndexMap<TestKey, ListedTest>) -> Option<TestKey> {
+    let only = |is_it: &dyn Fn(&ListedTest) -> bool| match tests
+        .values()
+        .filter(|test| is_it(test))
+        .collect::<Vec<_>>()[..]
+    {
+        [test] => Some(test.key.clone()),
+        _ => None,
+    };
     only(&|test| test.key == investigation.test.key)
         .or_else(|| only(&|test| test.name == investigation.test.name))
         .or_else(|| only(&|test| investigation.is_imported() && test.id == investigation.test.id))
@@ -298,10 +298,10 @@ fn missing_test(investigation: &Investigation, load_errors: &[Test]) -> Failure 
     })
 }
 
-/// Returns the error for a signal. It is `None` if the lab stopped at its own deadline.
-fn interrupted(signal: i32) -> Option<Failure> {
-    (signal != Signal::SIGPIPE as i32)
-        .then(|| Failure { exit: Exit(128 + signal as u8), message: "interrupted".to_owned() })
+/// The error with which a command ends when its trials were cancelled. Its own deadline is none.
+pub(crate) fn interrupted(reason: CancelReason) -> Option<Failure> {
+    (reason != CancelReason::Deadline)
+        .then(|| Failure { exit: reason.exit(), message: "interrupted".to_owned() })
 }
 
 fn gist(error: &Test) -> String {

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use qa_archive::Archive;
-use qa_command::{Exit, Failure, Outcome, tell};
+use qa_command::{Failure, Outcome, tell};
 use qa_history::{ArchiveLocation, open_archive};
 use qa_report::{count, location, short};
-use qa_runner::{Config, Trial};
+use qa_runner::Trial;
 use qa_tapj::{Event, Fingerprint, Note, NoteKind, Sink, Suite, Test, TestKey};
 
 use crate::archived_run::ArchivedRun;
@@ -47,18 +47,11 @@ impl ReplayOptions {
         let record = self.find(&open_archive(&location.folder)?, location)?;
         let (number, original) = (record.run.number, &record.run.suite);
         let trials = self.trials(&record)?;
-        let mut config = Config {
-            jobs: NonZeroU32::new(
-                trials.iter().filter_map(|trial| trial.worker).map(|worker| worker.0).max().unwrap_or(1),
-            )
-            .unwrap_or(NonZeroU32::MIN),
-            conditions: rerun::impose(&rerun::conditions(original)),
-            debug: self.debug,
-            stdout_is_taken: self.stdout_is_taken,
-            ..rerun::config(original)?
-        };
-        config.timeout.take_if(|_| self.debug);
-        config.invocation.extend(rerun::flags(&config));
+        let mut config = rerun::config(original)?;
+        let workers = trials.iter().filter_map(|trial| NonZeroU32::new(trial.worker?.0));
+        config.execution.jobs = workers.max().unwrap_or(NonZeroU32::MIN);
+        (config.output.debug, config.output.stdout_is_taken) = (self.debug, self.stdout_is_taken);
+        config.settings.timeout.take_if(|_| self.debug);
         let scripted: HashSet<_> =
             trials.iter().flat_map(|trial| trial.tests.iter().map(|key| (key, trial.round))).collect();
         let expected = record
@@ -67,7 +60,7 @@ impl ReplayOptions {
             .filter(|test| scripted.contains(&(&test.key, test.round)))
             .filter_map(failure);
         let expected = expected.collect();
-        config.script = Some(trials);
+        config.execution.trials = Some(trials);
 
         let code = CodeSnapshot::look(
             &config.project,
@@ -81,8 +74,8 @@ impl ReplayOptions {
         let sinks = open_sinks()?;
         let mut outputs =
             ReplaySink { record: &record, code: &code, sinks, expected, recurred: 0, failure: None };
-        let status = qa_runner::run(&config, &mut outputs)?;
-        outputs.failure.map_or(Ok(Exit(status)), Err)
+        let status = qa_runner::run(config, &mut outputs)?;
+        outputs.failure.map_or(Ok(status.exit), Err)
     }
 
     fn find(&self, archive: &Archive, location: &ArchiveLocation) -> Result<ArchivedRun, Failure> {
@@ -101,7 +94,7 @@ impl ReplayOptions {
         let (number, mut trials) = (record.run.number, record.trials());
         if record.tests.is_empty() {
             return Err(Failure::usage(format!("run {number} ran no tests, so there is nothing to replay")));
-        } else if trials.is_empty() || rerun::framework(&record.run.suite).is_none() {
+        } else if trials.is_empty() || qa_suite::Framework::of(&record.run.suite).is_none() {
             return Err(Failure::usage(format!(
                 "run {number} does not say which process ran what, as other tools' reports do not, so it cannot \
                  be replayed. `qa flaky repro TEST` and `qa flaky diagnose TEST` do without."

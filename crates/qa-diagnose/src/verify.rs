@@ -143,7 +143,7 @@ fn setups(investigation: &Investigation, runner: &mut LabRunner) -> Result<Vec<S
             ]
         }
     };
-    let serial = runner.serial_tests()?;
+    let serial = runner.serial_tests();
     for setup in setups.iter_mut().filter(|_| serial.contains(runner.key())).collect::<Vec<_>>() {
         if setup.beside.extract_if(.., |key| serial.contains(key)).count() > 0 {
             runner.remarks.insert(

@@ -4,7 +4,8 @@ use fastrand::Rng;
 use qa_diagnose::experiment::{
     Case, Conclusion, Explanation, Halt, TrialCounts, TrialRunner, find_cause, moments,
 };
-use qa_flaky::{Conditions, Setup};
+use qa_flaky::Setup;
+use qa_suite::Conditions;
 use qa_tapj::TestKey;
 
 const SEEDS: u64 = 200;

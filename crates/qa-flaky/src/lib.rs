@@ -24,6 +24,6 @@ pub use history::{Failure, History, Round, Run, Witnesses};
 pub use incident::Incident;
 pub use numbers::{CauseNumber, RunNumber, TestNumber};
 pub use score::{RunOutcome, Score, Scores, Trend, score};
-pub use setup::{Conditions, Setup};
+pub use setup::Setup;
 pub use statistics::Rate;
 pub use test_set::TestSet;

@@ -1,5 +1,6 @@
 //! One way to run a test in an experiment.
 
+use qa_suite::Conditions;
 use qa_tapj::TestKey;
 use serde::{Deserialize, Serialize};
 
@@ -23,15 +24,6 @@ pub struct Setup {
     pub fresh_boot: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Conditions {
-    pub stress: bool,
-    pub clock: Option<String>,
-    pub timezone: Option<String>,
-    pub offline: bool,
-}
-
 impl Setup {
     pub fn under(conditions: Conditions) -> Self {
         Self { conditions, ..Self::default() }
@@ -44,19 +36,5 @@ impl Setup {
     /// Returns how many other tests and libraries the setup has.
     pub fn other_tests(&self) -> usize {
         self.warmup.len() + self.before.len() + self.beside.len()
-    }
-}
-
-impl Conditions {
-    pub const STRESS: Self = Self { stress: true, clock: None, timezone: None, offline: false };
-    pub const OFFLINE: Self = Self { stress: false, clock: None, timezone: None, offline: true };
-
-    pub fn are_none(&self) -> bool {
-        *self == Self::default()
-    }
-
-    /// Returns only the time and the zone.
-    pub fn moment(&self) -> Self {
-        Self { stress: false, offline: false, ..self.clone() }
     }
 }

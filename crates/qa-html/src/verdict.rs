@@ -28,7 +28,7 @@ impl Verdict {
         };
         let failures = results.count(State::Failed) + results.count(State::Error);
         let passes = results.count(State::Passed) + results.count(State::Flaky);
-        let is_green = qa_report::is_green(end) && failures == 0;
+        let is_green = end.is_green() && failures == 0;
         let (tone, word) = match end.ending {
             Ending::Interrupted => (Tone::Red, "Interrupted"),
             Ending::Aborted => (Tone::Red, "Aborted"),

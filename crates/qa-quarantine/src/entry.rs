@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use qa_command::parse_date;
 use qa_flaky::Rate;
-use qa_runner::Quarantined;
+use qa_runner::QuarantinedTest;
 use toml_edit::{Item, Value};
 
 /// The allowed lengths of a fingerprint. The least is what reports show; fewer digits might excuse another
@@ -19,7 +19,7 @@ pub(crate) const FIELDS: [&str; 10] =
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct QuarantineEntry {
-    pub test: Quarantined,
+    pub test: QuarantinedTest,
     pub name: Option<String>,
     pub reason: Option<String>,
     pub issue: Option<String>,
@@ -39,7 +39,8 @@ impl QuarantineEntry {
                 format!("[test.{key}] is no entry: each is headed by the 16 digits of its test's key");
             return Err((problem, item.span()));
         };
-        let test = Quarantined { key: key.to_lowercase().into(), id: key.into(), ..Quarantined::default() };
+        let test =
+            QuarantinedTest { key: key.to_lowercase().into(), id: key.into(), ..QuarantinedTest::default() };
         let mut entry = Self { test, ..Self::default() };
         for (name, value) in fields.iter() {
             entry

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use qa_archive::Archive;
 use qa_command::Failure;
-use qa_runner::Quarantined;
+use qa_runner::QuarantinedTest;
 
 use crate::file::QuarantineFile;
 use crate::flakiness::count_clean_runs;
@@ -14,7 +14,7 @@ const SPARE_ROUNDS: usize = 200;
 
 /// Returns the quarantined tests for a run. The archive is optional, and only tells which tests have earned
 /// a release.
-pub fn quarantined_tests(archive: Option<&Path>) -> Result<Vec<Quarantined>, Failure> {
+pub fn quarantined_tests(archive: Option<&Path>) -> Result<Vec<QuarantinedTest>, Failure> {
     let mut entries = QuarantineFile::read()?.entries;
     if let Some(needed) = entries.iter().filter_map(|entry| entry.test.runs_to_release()).max()
         && let Some(archive) = archive.and_then(|folder| Archive::glance(folder).ok())

@@ -19,7 +19,7 @@ pub use annotations::Annotations;
 pub use flamegraph::{Palette, Profile};
 pub use format::{ago, count, duration_in_minutes, local_time, location, megabytes, percent, short};
 pub use junit::Junit;
-pub use outcome::{caveat, complaint, is_green, message, relation, title, title_of};
+pub use outcome::{caveat, complaint, message, relation, title, title_of};
 pub use page::{Column, Page};
 pub use sheet::{Cell, Sheet, without_formula, write_csv};
 pub use style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Span, YELLOW, badge};

@@ -4,8 +4,6 @@ use qa_tapj::{Attempt, Ending, Exception, Final, Kind, Relation, Status, Test};
 
 use crate::format::grouped_count;
 
-const NO_TESTS_FOUND: u8 = 4;
-
 pub fn title(test: &Test) -> String {
     title_of(test.kind, &test.name(), test.id.as_str(), test.file.as_deref())
 }
@@ -51,15 +49,7 @@ pub fn relation(relation: Relation) -> &'static str {
     }
 }
 
-pub fn is_green(end: &Final) -> bool {
-    end.exit_code == 0 && end.counts.failures() == 0 && end.not_run == 0 && end.ending == Ending::Complete
-}
-
-pub(crate) fn found_no_tests(end: &Final) -> bool {
-    end.exit_code == NO_TESTS_FOUND && end.counts.total == 0 && end.not_run == 0
-}
-
-/// Returns why the run was cut short, or why it is red though nothing failed.
+/// What the results alone do not tell: why the run was cut short, or is red though nothing failed.
 pub fn caveat(end: &Final) -> Option<String> {
     let cut_short = |why: &str| match end.not_run {
         0 => format!("{why}."),
@@ -75,7 +65,7 @@ pub fn caveat(end: &Final) -> Option<String> {
         Ending::FailedFast => cut_short("Stopped early by --fail-fast"),
         Ending::Complete if end.not_run > 0 => cut_short("The run is incomplete"),
         Ending::Complete if status == 0 || end.counts.failures() > 0 => return None,
-        Ending::Complete if found_no_tests(end) => {
+        Ending::Complete if end.found_no_tests() => {
             "No tests were found. Check the paths and filters; --list shows what they select.".to_owned()
         }
         Ending::Complete if end.flaky > 0 && status == 1 => format!(

@@ -1,69 +1,61 @@
-//! What every stage of a run shares, and the one place where qa waits.
+//! What every step of a run shares, and the one place where qa waits.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
-use qa_tapj::{NoteKind, Sink};
+use qa_tapj::{CancelReason, NoteKind, Sink};
 
-use crate::conditions::Imposed;
-use crate::discovery::Targets;
-use crate::ledger::Ledger;
-use crate::numbering::Numbering;
-use crate::probes::Probes;
-use crate::process::{self, Channel, Compiler, Guardian, Peer, Scratch, Signals};
-use crate::{Config, Error, Standby};
+use crate::config::Config;
+use crate::error::Error;
+use crate::launch::Launcher;
+use crate::process::{self, Channel, RubyProcess, Scratch, Signals};
+use crate::protocol::Message;
+use crate::results::{AttemptReport, Ledger, exception};
 
 const TICK: Duration = Duration::from_millis(100);
-/// After a signal, the time that hooks get to clean up before everything is killed.
+/// The time that hooks get to clean up after a run is cancelled, before everything is killed.
 const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(4);
 
 pub(crate) struct Session<'a> {
-    pub(crate) config: &'a Config,
-    pub(crate) targets: Targets,
-    /// What the suite boots with. If there is none, its framework draws one.
+    pub(crate) config: Rc<Config>,
+    /// The seed that the suite boots with. If there is none, its framework draws one.
     pub(crate) seed: Option<u64>,
     pub(crate) ledger: Ledger<'a>,
-    pub(crate) numbering: Numbering,
-    pub(crate) compiler: Compiler,
-    pub(crate) probes: Probes,
-    pub(crate) conditions: Imposed,
-    // Before `scratch`, so that processes are killed before their folder is removed.
-    pub(crate) guardian: Guardian,
-    pub(crate) scratch: Scratch,
-    pub(crate) interruption: Option<Interruption>,
-    /// A test has the terminal, so Ctrl-C is first of all for it, or for its debugger.
-    pub(crate) lends_terminal: bool,
+    pub(crate) launcher: Launcher,
+    /// A test has the terminal, so Ctrl-C is first of all for that test, or for its debugger.
+    pub(crate) is_interactive: bool,
+    cancellation: Option<Cancellation>,
     signals: Signals,
     last_tick: Instant,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Interruption {
-    pub(crate) signal: i32,
-    pub(crate) at: Instant,
-    repeated: bool,
+struct Cancellation {
+    reason: CancelReason,
+    at: Instant,
+    is_repeated: bool,
 }
 
 impl<'a> Session<'a> {
-    pub(crate) fn open(config: &'a Config, sink: &'a mut dyn Sink) -> Result<Self, Error> {
-        let targets = Targets::parse(config)?;
-        let signals = Signals::listen().map_err(Error::system("listen for signals"))?;
-        let unwritable = || Error::system("write to the temporary folder (TMPDIR names another)");
-        let scratch =
-            config.standby.as_ref().map_or_else(Scratch::create, Standby::begin_run).map_err(unwritable())?;
+    pub(crate) fn open(config: Config, sink: impl Sink + 'a) -> Result<Self, Error> {
+        Self::open_in(Scratch::create, config, sink)
+    }
+
+    /// Opens a session in the scratch folder that `scratch` makes, once signals can no longer leave it behind.
+    pub(crate) fn open_in(
+        scratch: impl FnOnce() -> Result<Scratch, Error>,
+        config: Config,
+        sink: impl Sink + 'a,
+    ) -> Result<Self, Error> {
+        tracing::debug!(settings = ?config.settings, targets = ?config.selection.targets, "opening a run");
+        let (config, signals) = (Rc::new(config), Signals::listen()?);
         Ok(Self {
+            seed: config.settings.seed,
+            ledger: Ledger::new(&config, sink),
+            launcher: Launcher::new(Rc::clone(&config), scratch()?)?,
             config,
-            targets,
-            seed: config.seed,
-            ledger: Ledger::new(config, sink),
-            numbering: Numbering::new(config, scratch.path()).map_err(unwritable())?,
-            probes: Probes::start(config, scratch.path()).map_err(unwritable())?,
-            conditions: Imposed::start(config, scratch.path())?,
-            compiler: Compiler::new(config, scratch.path()),
-            guardian: Guardian::start(scratch.path()).map_err(Error::system("start /bin/sh"))?,
-            scratch,
-            interruption: None,
-            lends_terminal: false,
+            is_interactive: false,
+            cancellation: None,
             signals,
             last_tick: Instant::now(),
         })
@@ -73,45 +65,63 @@ impl<'a> Session<'a> {
     pub(crate) fn wait(&mut self, channels: &mut [&mut Channel]) {
         if process::wait(channels, self.signals.alarm(), TICK) {
             for signal in self.signals.requests_to_stop() {
-                if !(self.lends_terminal && signal == Signal::SIGINT as i32) {
-                    self.interrupt(signal);
+                if !(self.is_interactive && signal == Signal::SIGINT as i32) {
+                    self.cancel(CancelReason::Signal(signal));
                 }
             }
         }
         if self.last_tick.elapsed() >= TICK {
             self.last_tick = Instant::now();
             if self.ledger.has_started {
-                self.probes.collect(&mut self.ledger);
+                self.launcher.probes.collect(&mut self.ledger);
             }
             self.ledger.tick();
-            self.compiler.start_if_needed(&self.config.project, &self.scratch, &mut self.guardian);
+            self.launcher.tick();
         }
-        if self.ledger.is_unheard() && self.interruption.is_none() {
-            self.interrupt(Signal::SIGPIPE as i32);
-        }
-    }
-
-    pub(crate) fn interrupt(&mut self, signal: i32) {
-        match &mut self.interruption {
-            Some(interruption) => interruption.repeated = true,
-            None => self.interruption = Some(Interruption { signal, at: Instant::now(), repeated: false }),
+        let is_late = self.config.execution.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if self.cancellation.is_none()
+            && let Some(reason) = self.ledger.cancel_reason().or(is_late.then_some(CancelReason::Deadline))
+        {
+            self.cancel(reason);
         }
     }
 
-    /// The user has insisted, or has waited long enough.
+    pub(crate) fn cancel(&mut self, reason: CancelReason) {
+        tracing::debug!(?reason, "cancelling the run");
+        match &mut self.cancellation {
+            Some(cancellation) => cancellation.is_repeated = true,
+            None => self.cancellation = Some(Cancellation { reason, at: Instant::now(), is_repeated: false }),
+        }
+    }
+
+    pub(crate) fn cancel_reason(&self) -> Option<CancelReason> {
+        self.cancellation.as_ref().map(|cancellation| cancellation.reason)
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cancellation.is_some()
+    }
+
+    pub(crate) fn is_cancelled_for(&self, time: Duration) -> bool {
+        self.cancellation.as_ref().is_some_and(|cancellation| cancellation.at.elapsed() > time)
+    }
+
+    /// Whether the time to clean up is over, because the user has insisted or has waited long enough.
     pub(crate) fn must_end_now(&self) -> bool {
-        self.interruption.is_some_and(|signal| signal.repeated || signal.at.elapsed() > TIME_TO_CLEAN_UP)
+        self.cancellation.as_ref().is_some_and(|cancellation| cancellation.is_repeated)
+            || self.is_cancelled_for(TIME_TO_CLEAN_UP)
     }
 
-    /// Keeps the deadline of `peer`, which is busy with `activity`.
+    /// Enforces the timeout of `process`, which is busy with `activity`, or else warns that it is slow.
     pub(crate) fn check_clock(
         &mut self,
-        peer: &mut Peer,
+        process: &mut RubyProcess,
         now: Instant,
         activity: impl FnOnce(&Ledger<'_>) -> String,
     ) {
-        if peer.check_clock(self.config, now) && !self.lends_terminal {
-            let (activity, seconds) = (activity(&self.ledger), self.config.patience.as_secs_f64());
+        let slow_timeout = self.config.execution.slow_timeout;
+        if process.check_clock(self.config.settings.timeout, slow_timeout, now) && !self.is_interactive {
+            let (activity, seconds) = (activity(&self.ledger), slow_timeout.as_secs_f64());
             let text = format!(
                 "still running after {seconds} s: {activity}. --timeout SECONDS would stop it and show where."
             );
@@ -119,7 +129,37 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub(crate) fn release(&mut self, peer: &Peer) {
-        peer.pid().inspect(|pid| self.guardian.release(*pid));
+    /// Handles a message that any process may send at any time. Any other makes the run red, since a result
+    /// may have been lost with it.
+    pub(crate) fn handle_common_message(&mut self, message: Message, sender: &mut RubyProcess) {
+        match message {
+            Message::Note { kind, text } => self.ledger.note(kind, text),
+            Message::Output { shown } => {
+                let output = sender.channel.take_output();
+                if shown {
+                    self.ledger.show(output);
+                }
+            }
+            Message::HookFailed { label, failure } => {
+                self.ledger.hook_error(&label, AttemptReport::error(failure, sender.channel.take_output()));
+            }
+            message => {
+                let failure = exception::plain("QA::Protocol", message.describe_as_unexpected());
+                self.ledger.hook_error("qa's protocol", AttemptReport::error(failure, Default::default()));
+            }
+        }
+    }
+
+    /// Kills a process with its group, and stops guarding it.
+    pub(crate) fn kill(&mut self, process: &RubyProcess) {
+        process.kill();
+        self.release(process);
+    }
+
+    /// Tells the watchdog that `process` is over.
+    pub(crate) fn release(&mut self, process: &RubyProcess) {
+        if let Some(pid) = process.pid() {
+            self.launcher.watchdog.remove(pid);
+        }
     }
 }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use qa_archive::{Archive, Problem};
+use qa_coderef::Changes;
 use qa_command::{Failure, tell, within_project};
 use qa_coverage::{Atlas, Change, Earlier, Selection};
-use qa_runner::{Changes, Config};
+use qa_runner::Config;
 
 /// Checks a `--changed-file` path, so that a misspelt name does not pass for a file that affects nothing.
 pub fn check_changed_file(file: &Path, config: &Config, archive: Option<&Path>) -> Result<(), Failure> {
@@ -60,7 +61,7 @@ pub fn affected_since(
 }
 
 fn coverage_maps(config: &Config, archive: Option<&Path>) -> Atlas {
-    match archive.map(|folder| Archive::open(folder)?.coverage(Some(config.framework.name()))) {
+    match archive.map(|folder| Archive::open(folder)?.coverage(Some(config.settings.framework.name()))) {
         Some(Ok(coverage_maps)) => coverage_maps,
         None | Some(Err(qa_archive::Error { problem: Problem::Missing, .. })) => Atlas::default(),
         Some(Err(error)) => {

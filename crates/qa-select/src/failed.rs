@@ -6,7 +6,7 @@ use std::path::Path;
 use qa_archive::{Described, RecentRun};
 use qa_command::Failure;
 use qa_history::open_archive;
-use qa_runner::{Config, Failed};
+use qa_runner::{Config, EarlierFailure};
 use serde_json::Value;
 
 /// How far back to look for the run that a series of `--failed` runs began with.
@@ -27,7 +27,7 @@ const NARROWING: [&str; 10] = [
 
 /// Narrows the run to the last one's failures.
 pub fn select_failures(config: &mut Config, archive: Option<&Path>) -> Result<(), Failure> {
-    let framework = config.framework.name();
+    let framework = config.settings.framework.name();
     let archive =
         archive.ok_or_else(|| Failure::usage("--failed needs the archive, but it is turned off"))?;
     let archive = open_archive(archive)?;
@@ -52,10 +52,11 @@ pub fn select_failures(config: &mut Config, archive: Option<&Path>) -> Result<()
         }
         failures.extend(archive.failed_in(run.number)?);
     }
-    if config.targets.is_empty() {
-        config.targets = series.last().map(|first| paths(first, &config.project)).unwrap_or_default();
+    if config.selection.targets.is_empty() {
+        config.selection.targets =
+            series.last().map(|first| paths(first, &config.project)).unwrap_or_default();
     }
-    config.failures = Some(failures.into_iter().map(to_failed).collect());
+    config.selection.failures = Some(failures.into_iter().map(to_failed).collect());
     Ok(())
 }
 
@@ -65,7 +66,7 @@ fn paths(run: &RecentRun, project: &Path) -> Vec<String> {
     let targets =
         run.settings.get("targets").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
     let path = |target: &str| {
-        let file = target.find(".rb:").or(target.find(".rb[")).map_or(target, |at| &target[..at + 3]);
+        let file = qa_suite::layout::split_after_file(target).0;
         (project.join(file).exists() || file.contains('*')).then(|| file.to_owned())
     };
     let is_id = |target: &&str| target.contains('#') && !target.contains(".rb");
@@ -74,6 +75,6 @@ fn paths(run: &RecentRun, project: &Path) -> Vec<String> {
     others.into_iter().chain(home_of_ids).filter_map(path).collect()
 }
 
-pub(crate) fn to_failed(Described { key, id, kind, file, .. }: Described) -> Failed {
-    Failed { key, id, kind, file }
+pub(crate) fn to_failed(Described { key, id, kind, file, .. }: Described) -> EarlierFailure {
+    EarlierFailure { key, id, kind, file }
 }

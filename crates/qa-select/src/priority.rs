@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use qa_archive::Archive;
-use qa_runner::{Config, Urgency};
+use qa_runner::{Config, Priority};
 
 use crate::failed::to_failed;
 
@@ -14,26 +14,26 @@ const RECENT_RUNS: u32 = 5;
 
 /// Returns the recent failures and changes that decide which tests go first. It is `None` in CI, where
 /// nobody waits for the first result, and with a seed, which asks for one exact order.
-pub fn urgency(config: &Config, archive: Option<&Path>) -> Option<Urgency> {
+pub fn priority(config: &Config, archive: Option<&Path>) -> Option<Priority> {
     let is_ci =
         env::var("CI").is_ok_and(|set| !["", "0", "false"].contains(&set.trim().to_lowercase().as_str()));
-    if is_ci || config.seed.is_some() {
+    if is_ci || config.settings.seed.is_some() {
         return None;
     }
     let known = archive.and_then(|archive| from_archive(config, archive).ok()).unwrap_or_default();
-    Some(Urgency { changed_since: known.changed_since.or_else(|| last_checkout(&config.project)), ..known })
+    Some(Priority { changed_since: known.changed_since.or_else(|| last_checkout(&config.project)), ..known })
 }
 
-fn from_archive(config: &Config, archive: &Path) -> Result<Urgency, qa_archive::Error> {
+fn from_archive(config: &Config, archive: &Path) -> Result<Priority, qa_archive::Error> {
     let archive = Archive::glance(archive)?;
-    let runs = archive.recent_runs(config.framework.name(), RECENT_RUNS)?;
-    let mut urgency =
-        Urgency { changed_since: runs.first().map(|run| run.start.into()), ..Urgency::default() };
+    let runs = archive.recent_runs(config.settings.framework.name(), RECENT_RUNS)?;
+    let mut priority =
+        Priority { changed_since: runs.first().map(|run| run.start.into()), ..Priority::default() };
     for (age, run) in runs.iter().enumerate() {
-        let list = if age == 0 { &mut urgency.failed_last } else { &mut urgency.failed_lately };
+        let list = if age == 0 { &mut priority.failed_last } else { &mut priority.failed_lately };
         list.extend(archive.failed_in(run.number)?.into_iter().map(to_failed));
     }
-    Ok(urgency)
+    Ok(priority)
 }
 
 /// Returns the time of the last checkout or commit. git writes its index after the files at each of them.

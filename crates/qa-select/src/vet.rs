@@ -5,9 +5,10 @@ use std::num::NonZeroU32;
 use std::path::Path;
 
 use qa_archive::{Archive, Run};
+use qa_coderef::Changes;
 use qa_command::{Failure, tell};
 use qa_history::recent_durations;
-use qa_runner::{Changes, Vet};
+use qa_runner::Vet;
 use qa_tapj::{Event, TestKey};
 
 const RUNS_SEARCHED: u32 = 100;
@@ -46,7 +47,7 @@ pub fn vet_by_archive(times: NonZeroU32, project: &Path, folder: Option<&Path>) 
 }
 
 fn is_green(run: &Run) -> bool {
-    !run.cut && qa_report::is_green(&run.end)
+    !run.cut && run.end.is_green()
 }
 
 /// Returns the commit in a run's coderef, which may end in `+` and a digest of edits. A coderef that the

@@ -5,7 +5,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use crate::probe::Probe;
-use crate::{Final, ProcessId, Suite, Test, WorkerId};
+use crate::{CancelReason, Final, ProcessId, Suite, Test, WorkerId};
 
 /// A stream begins with `SuiteStarted` and, unless qa was killed, ends with `SuiteFinished`.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +31,25 @@ pub trait Sink {
     fn tick(&mut self) -> io::Result<()> {
         Ok(())
     }
+
+    /// Why the sink wants a live run to stop, if it does. The run asks after each tick.
+    fn cancel_reason(&self) -> Option<CancelReason> {
+        None
+    }
+}
+
+impl Sink for &mut dyn Sink {
+    fn record(&mut self, event: &Event) -> io::Result<()> {
+        (**self).record(event)
+    }
+
+    fn tick(&mut self) -> io::Result<()> {
+        (**self).tick()
+    }
+
+    fn cancel_reason(&self) -> Option<CancelReason> {
+        (**self).cancel_reason()
+    }
 }
 
 impl Sink for Vec<Event> {
@@ -40,7 +59,7 @@ impl Sink for Vec<Event> {
     }
 }
 
-/// Both hear everything, whichever of them fails.
+/// A pair of sinks. Both get every event, whichever of them fails.
 impl Sink for (&mut dyn Sink, &mut dyn Sink) {
     fn record(&mut self, event: &Event) -> io::Result<()> {
         self.0.record(event).and(self.1.record(event))
@@ -48,6 +67,10 @@ impl Sink for (&mut dyn Sink, &mut dyn Sink) {
 
     fn tick(&mut self) -> io::Result<()> {
         self.0.tick().and(self.1.tick())
+    }
+
+    fn cancel_reason(&self) -> Option<CancelReason> {
+        self.0.cancel_reason().or(self.1.cancel_reason())
     }
 }
 

@@ -10,6 +10,11 @@ pub enum Probe {
     /// It comes once it has ended, so after those within it.
     Traced(Slice),
     Covered(Covered),
+    /// The parameter with this index, among those that the run observes, had an argument in this slot.
+    Argument {
+        parameter: usize,
+        slot: usize,
+    },
 }
 
 /// Time that was spent in one place.

@@ -1,41 +1,24 @@
 //! Reads TAP-J a line at a time: qa's own, plain revision 4, and that of the older Go tool named qa.
 
 mod documents;
+mod error;
 mod exception;
 mod time;
 
-use std::io::{self, BufRead, Read};
+use std::io::{BufRead, Read};
 
 use jiff::Timestamp;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{Counts, Event, Final, Test};
-use documents::{CaseDocument, FinalDocument, NoteDocument, SuiteDocument, TestDocument};
+use documents::{CaseDocument, Dialect, FinalDocument, NoteDocument, SuiteDocument, TestDocument};
 
+pub use error::{ReadCause, ReadError};
+use error::{invalid, typed};
 pub use time::parse_timestamp;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const MAX_CASE_LEVELS: usize = 256;
-
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct ReadError {
-    /// From 1.
-    pub line: u64,
-    pub cause: ReadCause,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ReadCause {
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    /// As when its writer was killed. Every event before it is sound.
-    #[error("the stream stops in the middle of this line")]
-    Cut,
-    #[error("{0}")]
-    Invalid(String),
-}
 
 /// The events of a stream. It ends after an error, and at the end of the input with or without a
 /// `SuiteFinished`. Streams that were concatenated follow each other, each from its `SuiteStarted`.
@@ -61,17 +44,6 @@ struct Stream {
     /// When the latest test ended.
     clock: f64,
     counts: Counts,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Dialect {
-    /// Only here does `extra` have a known meaning.
-    Own,
-    /// A test's `time` counts from the start of the suite.
-    #[default]
-    Specification,
-    /// A test's `time` is its duration.
-    Durations,
 }
 
 impl<R: BufRead> Reader<R> {
@@ -230,15 +202,4 @@ impl Stream {
             ..Final::default()
         })
     }
-}
-
-fn invalid(cause: impl Into<String>) -> ReadCause {
-    ReadCause::Invalid(cause.into())
-}
-
-fn typed<T: DeserializeOwned>(value: Value, what: &str) -> Result<T, ReadCause> {
-    serde_path_to_error::deserialize(value).map_err(|error| match error.path().iter().next() {
-        Some(_) => invalid(format!("in the {what}, {error}")),
-        None => invalid(format!("in the {what}: {}", error.inner())),
-    })
 }

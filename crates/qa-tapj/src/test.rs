@@ -54,6 +54,11 @@ impl Test {
     pub fn attempts(&self) -> impl Iterator<Item = &Attempt> {
         self.earlier.iter().chain([&self.last])
     }
+
+    /// The attempts that failed, oldest first.
+    pub fn failures(&self) -> impl Iterator<Item = &Attempt> {
+        self.attempts().filter(|attempt| attempt.status.is_failure())
+    }
 }
 
 /// What a result is about: failures outside any test are reported as results too.

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use qa_runner::Failed;
+use qa_runner::EarlierFailure;
 use qa_tapj::{Kind, Test, TestKey};
 
 #[derive(Default)]
 pub(crate) struct FailingTests {
-    failures: IndexMap<TestKey, Failed>,
+    failures: IndexMap<TestKey, EarlierFailure>,
     /// The tests that failed in the latest run.
     confirmed: HashSet<TestKey>,
     /// The files of the latest run's results.
@@ -23,8 +23,12 @@ impl FailingTests {
     }
 
     pub(crate) fn record(&mut self, test: &Test) {
-        let failed =
-            Failed { key: test.key.clone(), id: test.id.clone(), kind: test.kind, file: test.file.clone() };
+        let failed = EarlierFailure {
+            key: test.key.clone(),
+            id: test.id.clone(),
+            kind: test.kind,
+            file: test.file.clone(),
+        };
         self.loaded.extend(failed.test_file().map(str::to_owned));
         if test.last.status.is_failure() {
             self.confirmed.insert(test.key.clone());
@@ -36,8 +40,8 @@ impl FailingTests {
 
     /// Forgets the failures that a complete run covered but did not repeat. A file that loads, a hook that
     /// passes and a deleted test leave no result to clear them.
-    pub(crate) fn settle(&mut self, was_covered: impl Fn(&Failed) -> bool) {
-        let has_loaded = |failed: &Failed| {
+    pub(crate) fn settle(&mut self, was_covered: impl Fn(&EarlierFailure) -> bool) {
+        let has_loaded = |failed: &EarlierFailure| {
             let is_in_run = |file: &str| self.loaded.contains(file) || file.contains("helper");
             failed.kind == Kind::Load && failed.test_file().is_some_and(is_in_run)
         };
@@ -46,7 +50,7 @@ impl FailingTests {
         });
     }
 
-    pub(crate) fn all(&self) -> Vec<Failed> {
+    pub(crate) fn all(&self) -> Vec<EarlierFailure> {
         self.failures.values().cloned().collect()
     }
 
@@ -61,7 +65,7 @@ impl FailingTests {
 }
 
 /// Returns whether a run after a save of `files` would have met the failure again.
-pub(crate) fn is_covered_by(failed: &Failed, files: &[impl AsRef<Path>]) -> bool {
+pub(crate) fn is_covered_by(failed: &EarlierFailure, files: &[impl AsRef<Path>]) -> bool {
     let is_saved = |file: &str| files.iter().any(|saved| saved.as_ref() == Path::new(file));
     failed.kind == Kind::Hook
         || failed.test_file().is_some_and(is_saved)

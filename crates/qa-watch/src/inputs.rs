@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use qa_command::Failure;
-use qa_runner::Standby;
+use qa_runner::{AccessLog, BootCache};
+use qa_tapj::CancelReason;
 
 use crate::keys::{Key, Keys};
 use crate::saves::Saves;
@@ -19,22 +20,30 @@ const GRACE_PERIOD: Duration = Duration::from_millis(250);
 const IDLE: Duration = Duration::from_millis(500);
 
 pub(crate) struct WatchInputs {
-    pub(crate) standby: Standby,
     pub(crate) saves: Saves,
     pub(crate) keys: Keys,
     pub(crate) key: Option<Key>,
-    pub(crate) signal: Option<i32>,
+    /// Why watching must end.
+    pub(crate) cancelled: Option<CancelReason>,
+    access_log: AccessLog,
     tree: FileTree,
 }
 
 impl WatchInputs {
-    pub(crate) fn open(project: &std::path::Path) -> Result<Self, Failure> {
-        let (standby, tree) = (Standby::new()?, FileTree::open(project)?);
-        Ok(Self { standby, saves: Saves::new(project), keys: Keys::new(), key: None, signal: None, tree })
+    pub(crate) fn open(project: &std::path::Path, access_log: AccessLog) -> Result<Self, Failure> {
+        let tree = FileTree::open(project)?;
+        Ok(Self {
+            access_log,
+            saves: Saves::new(project),
+            keys: Keys::new(),
+            key: None,
+            cancelled: None,
+            tree,
+        })
     }
 
     pub(crate) fn has_input(&self) -> bool {
-        self.saves.are_waiting() || self.key.is_some() || self.signal.is_some()
+        self.saves.are_waiting() || self.key.is_some() || self.cancelled.is_some()
     }
 
     pub(crate) fn read_keys(&mut self) {
@@ -44,13 +53,13 @@ impl WatchInputs {
     pub(crate) fn poll_during_run(&mut self) -> Result<(), Failure> {
         let changes = self.tree.changes()?;
         if !changes.is_empty() {
-            self.saves.add_during_run(changes, &self.standby.journal());
+            self.saves.add_during_run(changes, &self.access_log.read());
         }
         Ok(())
     }
 
     /// Blocks until there is input and the files have stopped changing.
-    pub(crate) fn wait(&mut self, run_ended: Instant) -> Result<(), Failure> {
+    pub(crate) fn wait(&mut self, run_ended: Instant, cache: &mut BootCache) -> Result<(), Failure> {
         let mut first_input = None;
         loop {
             self.keys.take_terminal();
@@ -60,18 +69,21 @@ impl WatchInputs {
                 true => QUIET,
             };
             let sources: Vec<_> = self.keys.source().into_iter().chain([self.tree.wakeup()]).collect();
-            let had_activity = self.standby.wait(&sources, timeout);
-            self.signal = self.signal.or(self.standby.signals().pop());
+            let had_activity = cache.wait(&sources, timeout);
+            self.cancelled = self.cancelled.or(cache.signals().pop().map(CancelReason::Signal));
             self.read_keys();
             let mut changes = self.tree.changes()?;
             if run_ended.elapsed() < GRACE_PERIOD && !changes.is_empty() {
-                let journal = self.standby.journal();
-                changes.retain(|change| !self.saves.is_test_output(change, &journal));
+                let accesses = self.access_log.read();
+                changes.retain(|change| !self.saves.is_test_output(change, &accesses));
             }
             self.saves.add_between_runs(changes);
             let is_overdue =
                 self.has_input() && first_input.get_or_insert_with(Instant::now).elapsed() > LONGEST_BURST;
-            if (self.has_input() && !had_activity && timeout != IDLE) || is_overdue || self.signal.is_some() {
+            if (self.has_input() && !had_activity && timeout != IDLE)
+                || is_overdue
+                || self.cancelled.is_some()
+            {
                 return Ok(());
             }
         }

@@ -1,16 +1,13 @@
 //! Tells the user's saves from what the tests write.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ffi::OsStr;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use qa_coderef::Role;
 use qa_command::tell;
-use qa_runner::Journal;
+use qa_runner::FileAccesses;
 
 use crate::tree::{self, FileChange};
 
@@ -48,7 +45,11 @@ pub(crate) struct Batch {
 
 impl Saves {
     pub(crate) fn new(project: &Path) -> Self {
-        Self { project: project.to_owned(), authored: tracked(project), ..Self::default() }
+        Self {
+            project: project.to_owned(),
+            authored: qa_coderef::tracked_files(project).into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn are_waiting(&self) -> bool {
@@ -61,16 +62,16 @@ impl Saves {
         self.waiting.iter().any(|(path, save)| save.existed && !self.project.join(path).exists())
     }
 
-    /// Returns whether the run itself made a change. The journal lists what the suite's Ruby code wrote;
+    /// Whether a change that came during a run is its doing. The accesses has what the suite's Ruby code has
     /// what other programs wrote must be guessed.
     pub(crate) fn is_test_output(
         &self,
         FileChange { path, existed }: &FileChange,
-        journal: &Journal,
+        accesses: &FileAccesses,
     ) -> bool {
         let absolute = self.project.join(path);
-        let is_input = self.authored.contains(path) || (*existed && journal.read.contains(&absolute));
-        absolute.ancestors().any(|place| journal.written.contains(place))
+        let is_input = self.authored.contains(path) || (*existed && accesses.read.contains(&absolute));
+        absolute.ancestors().any(|place| accesses.written.contains(place))
             || self.generated.contains(path)
             || (tree::role(path) == Some(Role::Other) && !is_input)
     }
@@ -85,8 +86,8 @@ impl Saves {
         }
     }
 
-    pub(crate) fn add_during_run(&mut self, mut changes: Vec<FileChange>, journal: &Journal) {
-        changes.retain(|change| !self.is_test_output(change, journal));
+    pub(crate) fn add_during_run(&mut self, mut changes: Vec<FileChange>, accesses: &FileAccesses) {
+        changes.retain(|change| !self.is_test_output(change, accesses));
         for FileChange { path, existed } in changes {
             let (absolute, role) = (self.project.join(&path), tree::role(&path));
             let earlier = self.followed.get(&path);
@@ -134,10 +135,4 @@ fn digest(path: &Path) -> u64 {
         _ => fs::read(path).ok().hash(&mut hasher),
     }
     hasher.finish()
-}
-
-fn tracked(project: &Path) -> HashSet<PathBuf> {
-    let git = Command::new("git").args(["ls-files", "-z"]).current_dir(project).stdin(Stdio::null()).output();
-    let listing = git.map(|git| git.stdout).unwrap_or_default();
-    listing.split(|byte| *byte == 0).map(|path| OsStr::from_bytes(path).into()).collect()
 }

@@ -3,7 +3,7 @@
 use std::io;
 
 use qa_command::Failure;
-use qa_tapj::{Ending, Event, Sink};
+use qa_tapj::{CancelReason, Ending, Event, Sink};
 
 use crate::failing::FailingTests;
 use crate::inputs::WatchInputs;
@@ -20,9 +20,6 @@ pub(crate) struct RunObservation {
     /// Whether a test had the terminal, for its debugger.
     pub(crate) lent_terminal: bool,
     pub(crate) was_complete: bool,
-    pub(crate) was_interrupted: bool,
-    /// Whether this sink interrupted the run.
-    pub(crate) was_cut_short: bool,
 }
 
 impl<'a> WatchSink<'a> {
@@ -38,9 +35,7 @@ impl<'a> WatchSink<'a> {
 
     pub(crate) fn finish(self) -> Result<RunObservation, Failure> {
         self.inputs.poll_during_run()?;
-        // The run may have been over already.
-        let was_cut_short = self.seen.was_cut_short && self.seen.was_interrupted;
-        self.failure.map_or(Ok(RunObservation { was_cut_short, ..self.seen }), Err)
+        self.failure.map_or(Ok(self.seen), Err)
     }
 
     fn lend_terminal(&mut self) {
@@ -56,24 +51,23 @@ impl Sink for WatchSink<'_> {
                 self.lend_terminal()
             }
             Event::TestFinished(test) => self.failing.record(test),
-            Event::SuiteFinished(end) => {
-                self.seen.was_complete = end.ending == Ending::Complete;
-                self.seen.was_interrupted = end.ending == Ending::Interrupted;
-            }
+            Event::SuiteFinished(end) => self.seen.was_complete = end.ending == Ending::Complete,
             _ => {}
         }
         Ok(())
     }
 
-    /// Polls for input, and returns an error to stop the run if there is any. A save made at a debugger's
-    /// prompt does not stop it.
+    /// Someone who saves while at a debugger's prompt is not done with it.
     fn tick(&mut self) -> io::Result<()> {
         if self.seen.lent_terminal {
             return Ok(());
         }
         self.inputs.read_keys();
         self.failure = self.failure.take().or(self.inputs.poll_during_run().err());
-        self.seen.was_cut_short |= self.inputs.has_input();
-        if self.seen.was_cut_short { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
+        Ok(())
+    }
+
+    fn cancel_reason(&self) -> Option<CancelReason> {
+        (!self.seen.lent_terminal && self.inputs.has_input()).then_some(CancelReason::Superseded)
     }
 }

@@ -2,10 +2,8 @@
 //! does not matter how an editor saves, nor whether events are lost.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::Metadata;
 use std::io::{Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,6 +11,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use ignore::WalkBuilder;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use qa_coderef::FileStamp;
 use qa_coderef::{Role, is_transient};
 use qa_command::Failure;
 
@@ -22,8 +21,7 @@ pub(crate) struct FileChange {
     pub(crate) existed: bool,
 }
 
-type Stamp = (u64, u64, i64, i64);
-type Folders = HashMap<PathBuf, HashMap<PathBuf, Stamp>>;
+type Folders = HashMap<PathBuf, HashMap<PathBuf, FileStamp>>;
 
 pub(crate) struct FileTree {
     root: PathBuf,
@@ -91,18 +89,19 @@ impl FileTree {
                 (path.parent().and_then(|at| found.get_mut(at)), entry.path().metadata())
             {
                 files.extend(
-                    (file.is_file() && role(path).is_some()).then(|| (path.to_owned(), stamp(&file))),
+                    (file.is_file() && role(path).is_some()).then(|| (path.to_owned(), FileStamp::of(&file))),
                 );
             }
         }
         let mut before = std::mem::take(&mut self.folders);
         self.folders.extend(before.extract_if(|folder, _| unaffected.contains(folder)));
-        let mut before: HashMap<PathBuf, Stamp> = before.into_values().flatten().collect();
+        let mut before: HashMap<PathBuf, FileStamp> = before.into_values().flatten().collect();
         let mut changes = Vec::new();
         for (path, now) in found.values().flatten() {
             let then = before.remove(path);
             changes.extend(
-                (then != Some(*now)).then(|| FileChange { path: path.clone(), existed: then.is_some() }),
+                then.is_none_or(|then| !then.has_content_of(now))
+                    .then(|| FileChange { path: path.clone(), existed: then.is_some() }),
             );
         }
         changes.extend(before.into_keys().map(|path| FileChange { path, existed: true }));
@@ -149,10 +148,6 @@ fn hints_of(event: notify::Result<notify::Event>, root: &Path) -> Vec<Option<Pat
         }
         _ => vec![None],
     }
-}
-
-fn stamp(file: &Metadata) -> Stamp {
-    (file.ino(), file.len(), file.mtime(), file.mtime_nsec())
 }
 
 fn unwatchable(error: impl std::fmt::Display) -> Failure {

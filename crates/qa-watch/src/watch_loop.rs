@@ -8,9 +8,9 @@ use std::time::Instant;
 
 use nix::sys::signal::Signal;
 use qa_command::{Exit, Failure, Outcome, tell};
-use qa_runner::Config;
+use qa_runner::{BootCache, Config, RunStatus};
 use qa_select::affected_by_files;
-use qa_tapj::Sink;
+use qa_tapj::{CancelReason, Sink};
 
 use crate::failing::{self, FailingTests};
 use crate::inputs::WatchInputs;
@@ -30,13 +30,14 @@ enum Scope {
     Saved(Vec<PathBuf>),
 }
 
-/// Makes one run and reports it. The sink must get each event first, and its error must stop the run.
-pub type RunSuite<'a> = &'a dyn Fn(Config, &mut dyn Sink) -> Outcome;
+/// A function that makes one run from the cache and reports it. The sink must get each event first.
+pub type RunSuite<'a> = &'a dyn Fn(Config, &mut BootCache, &mut dyn Sink) -> Result<RunStatus, Failure>;
 
 struct WatchLoop<'a> {
     run_suite: RunSuite<'a>,
     typed: Config,
     archive: Option<&'a Path>,
+    cache: BootCache,
     inputs: WatchInputs,
     failing: FailingTests,
     /// The saves whose run has not finished.
@@ -47,13 +48,14 @@ struct WatchLoop<'a> {
 }
 
 /// Runs the suite as `typed` selects it, and then what each save affects, until the user quits.
-pub fn watch(mut typed: Config, archive: Option<&Path>, run_suite: RunSuite<'_>) -> Outcome {
-    let inputs = WatchInputs::open(&typed.project)?;
-    typed.standby = Some(inputs.standby.clone());
+pub fn watch(typed: Config, archive: Option<&Path>, run_suite: RunSuite<'_>) -> Outcome {
+    let cache = BootCache::new()?;
+    let inputs = WatchInputs::open(&typed.project, cache.access_log())?;
     let mut watch = WatchLoop {
         run_suite,
         typed,
         archive,
+        cache,
         inputs,
         failing: FailingTests::default(),
         pending_saves: BTreeSet::new(),
@@ -65,10 +67,10 @@ pub fn watch(mut typed: Config, archive: Option<&Path>, run_suite: RunSuite<'_>)
     watch.prompt();
     loop {
         if watch.inputs.has_input() || !watch.may_go_on() {
-            watch.inputs.wait(run_ended)?;
+            watch.inputs.wait(run_ended, &mut watch.cache)?;
         }
-        match (watch.inputs.signal, watch.inputs.key) {
-            (Some(signal), _) => return Ok(Exit(128 + signal as u8)),
+        match (watch.inputs.cancelled, watch.inputs.key) {
+            (Some(reason), _) => return Ok(reason.exit()),
             (None, Some(Key::Quit)) => return Ok(Exit::GREEN),
             _ => {}
         }
@@ -116,16 +118,17 @@ impl WatchLoop<'_> {
     fn configure(&self, scope: &Scope) -> Option<Config> {
         let mut config = self.typed.clone();
         if *scope != Scope::Typed {
-            (config.failures, config.affected) = (None, None);
+            (config.selection.failures, config.selection.affected) = (None, None);
         }
         match scope {
             Scope::Typed | Scope::All => {}
             Scope::Failures => {
-                config.failures = Some(Some(self.failing.all()).filter(|all| !all.is_empty())?)
+                config.selection.failures = Some(Some(self.failing.all()).filter(|all| !all.is_empty())?)
             }
             Scope::Saved(files) => {
                 let selection = affected_by_files(&config, self.archive, files);
-                config.affected = Some(Arc::new(Some(selection).filter(|selection| !selection.is_empty())?));
+                config.selection.affected =
+                    Some(Arc::new(Some(selection).filter(|selection| !selection.is_empty())?));
             }
         }
         Some(config)
@@ -133,12 +136,12 @@ impl WatchLoop<'_> {
 
     /// Drops the cached boots that a batch of saves may have made stale. Each boot checks the files that
     /// Ruby loaded and read for it; this handles the other changes.
-    fn forget_boots(&self, batch: &Batch, key: Option<Key>, affects_tests: bool) {
+    fn forget_boots(&mut self, batch: &Batch, key: Option<Key>, affects_tests: bool) {
         if key == Some(Key::Reboot) || (affects_tests && !batch.files.iter().all(|file| is_for_ruby(file))) {
-            self.inputs.standby.forget();
+            self.cache.clear();
         } else if batch.adds_or_removes && (affects_tests || batch.files.iter().any(|file| is_for_ruby(file)))
         {
-            self.inputs.standby.forget_listings();
+            self.cache.clear_listings();
         }
         if batch.files.iter().any(|file| file == Path::new("qa.toml")) {
             tell("warning: the new qa.toml holds only once you start qa again");
@@ -147,22 +150,19 @@ impl WatchLoop<'_> {
 
     fn run(&mut self, scope: Scope, config: &Config) -> Result<(), Failure> {
         self.failing.begin_run();
-        let mut watch_sink = WatchSink::new(&mut self.inputs, &mut self.failing, config.debug);
-        let outcome = (self.run_suite)(config.clone(), &mut watch_sink);
+        let mut watch_sink = WatchSink::new(&mut self.inputs, &mut self.failing, config.output.debug);
+        let outcome = (self.run_suite)(config.clone(), &mut self.cache, &mut watch_sink);
         let seen = watch_sink.finish()?;
         // At a debugger's prompt Ctrl-C is the debugger's.
-        let signal = self
-            .inputs
-            .standby
-            .signals()
-            .into_iter()
-            .find(|signal| !(seen.lent_terminal && *signal == Signal::SIGINT as i32));
-        let lost_reader = (seen.was_interrupted && !seen.was_cut_short).then_some(Signal::SIGPIPE as i32);
-        self.inputs.signal = signal.or(lost_reader);
+        let mut signals = self.cache.signals().into_iter();
+        let signal = signals.find(|signal| !(seen.lent_terminal && *signal == Signal::SIGINT as i32));
+        let cancelled = outcome.as_ref().ok().and_then(|status| status.cancelled);
+        let was_cut_short = cancelled == Some(CancelReason::Superseded);
+        self.inputs.cancelled = signal.map(CancelReason::Signal).or(cancelled.filter(|_| !was_cut_short));
         if matches!(scope, Scope::Typed | Scope::All) {
-            self.interrupted = seen.was_cut_short.then(|| scope.clone());
+            self.interrupted = was_cut_short.then(|| scope.clone());
         }
-        if !seen.was_cut_short && scope != Scope::Failures {
+        if !was_cut_short && scope != Scope::Failures {
             self.pending_saves.clear();
         }
         match &scope {

@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod log;
 mod output;
 mod run;
 mod window_flags;
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 use qa_command::tell;
 
 fn main() -> ExitCode {
-    let exit = cli::execute().unwrap_or_else(|failure| {
+    let exit = log::start().and_then(|()| cli::execute()).unwrap_or_else(|failure| {
         tell(failure.message);
         failure.exit
     });

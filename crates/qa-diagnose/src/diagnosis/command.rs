@@ -6,14 +6,14 @@ use std::num::NonZeroU32;
 use std::time::Instant;
 
 use indexmap::IndexSet;
-use qa_command::{Exit, Failure, quote};
+use qa_command::Failure;
 use qa_flaky::{Rate, Recipe, Setup};
-use qa_runner::{Config, Framework, Listed, Squash};
+use qa_runner::{Config, ListedTest, Selection};
+use qa_suite::{RerunCommand, Settings, Squash};
 use qa_tapj::{Event, Sink, TestKey};
 
 use crate::investigation::Investigation;
-use crate::lab_runner::LabRunner;
-use crate::rerun;
+use crate::lab_runner::{LabRunner, interrupted};
 
 const MOST_TARGETS: usize = 5;
 /// How many other seeds are tried. A plain run orders files by its seed, so the recorded seed may give
@@ -37,22 +37,22 @@ pub(super) fn find(
     let is_certain = rate.failures == rate.runs && setup.beside.is_empty();
     let other_seeds = (1..=OTHER_SEEDS).filter(|_| !setup.before.is_empty()).map(Some);
     for seed in [setup.seed].into_iter().chain(other_seeds) {
-        let mut config = Config { seed, ..plain_run(setup, investigation, runner) };
+        let mut config = plain_run(setup, investigation, runner);
+        (config.settings.seed, config.execution.deadline) = (seed, Some(deadline));
         let max_runs = match rate.runs_to_reproduce() {
             _ if is_certain => 2,
             Some(runs) if setup.beside.is_empty() => (runs * 2).min(MOST_RUNS),
             _ => MOST_RUNS,
         };
         let any_will_do = setup.conditions.offline || runner.findings().reproduced.is_none();
-        let mut trial =
-            CommandTrial { investigation, key: runner.key(), any_will_do, deadline, seen: Rate::default() };
+        let mut trial = CommandTrial { investigation, key: runner.key(), any_will_do, seen: Rate::default() };
         let Some(seen) = trial.try_out(&config, max_runs)? else { return Ok(None) };
         // Twice the runs for 99%, since the rate rests on a few failures.
         let Some(runs) = seen.runs_to_reproduce().map(|runs| (runs * 2).next_multiple_of(10)) else {
             continue;
         };
         if !(is_certain && seen.failures == seen.runs) {
-            config.runs = NonZeroU32::new(runs).unwrap_or(NonZeroU32::MIN);
+            config.execution.runs = NonZeroU32::new(runs).unwrap_or(NonZeroU32::MIN);
         }
         return Ok(Some(command_line(&config, investigation)));
     }
@@ -61,65 +61,62 @@ pub(super) fn find(
 
 fn plain_run(setup: &Setup, investigation: &Investigation, runner: &LabRunner) -> Config {
     let base = &investigation.config;
-    let tests: Vec<&Listed> = setup
+    let tests: Vec<&ListedTest> = setup
         .before
         .iter()
         .chain(&setup.beside)
         .chain([runner.key()])
         .map(|key| &runner.tests[key])
         .collect();
-    let files = tests.iter().map(|test| &test.home).collect::<IndexSet<_>>().len();
-    let target = |test: &&Listed| match base.framework {
-        Framework::Minitest | Framework::TestUnit if !base.targets.is_empty() => {
-            format!("{}:{}", test.home, test.id)
-        }
-        _ => test.id.to_string(),
-    };
+    let files = tests.iter().map(|test| &test.test_file).collect::<IndexSet<_>>().len();
     let (jobs, squash) = match files {
         _ if !setup.beside.is_empty() => (2, (files < tests.len()).then_some(Squash::None)),
         1 => (1, None),
         _ => (1, Some(Squash::All)),
     };
     let libraries = setup.warmup.iter().filter(|entry| !entry.starts_with("gem "));
-    Config {
-        targets: tests.iter().map(target).collect(),
-        requires: base.requires.iter().chain(libraries).cloned().collect(),
-        framework_arguments: base.arguments_to_repeat.clone(),
-        conditions: rerun::impose(&setup.conditions),
-        jobs: NonZeroU32::new(jobs).unwrap_or(NonZeroU32::MIN),
-        preload: None,
-        squash,
-        ..base.clone()
-    }
+    let mut config = base.clone();
+    let target = |test: &&ListedTest| base.output.rerun.target(&test.test_file, test.id.as_str());
+    config.selection = Selection { targets: tests.iter().map(target).collect(), ..Selection::default() };
+    config.execution.jobs = NonZeroU32::new(jobs).unwrap_or(NonZeroU32::MIN);
+    config.settings.requires.extend(libraries.cloned());
+    config.settings =
+        Settings { conditions: setup.conditions.clone(), preload: None, squash, ..config.settings };
+    config
 }
 
 fn command_line(config: &Config, investigation: &Investigation) -> String {
+    let Config { settings, execution, .. } = config;
     // The project's settings may well ask for retries, which would hide the failure.
     let retries =
         investigation.records[0].run.suite.settings.get("retries").is_some_and(|retries| *retries != 0);
     let valued = [
-        ("--jobs", (config.squash.is_some() || config.jobs.get() > 1).then(|| config.jobs.to_string())),
-        ("--squash", config.squash.map(|squash| squash.name().to_owned())),
-        ("--seed", config.seed.map(|seed| seed.to_string())),
-        ("--runs", (config.runs.get() > 1).then(|| config.runs.to_string())),
+        (
+            "--jobs",
+            (settings.squash.is_some() || execution.jobs.get() > 1).then(|| execution.jobs.to_string()),
+        ),
+        ("--squash", settings.squash.map(|squash| squash.name().to_owned())),
+        ("--seed", settings.seed.map(|seed| seed.to_string())),
+        ("--runs", (execution.runs.get() > 1).then(|| execution.runs.to_string())),
         ("--retries", retries.then(|| "0".to_owned())),
     ];
-    let mut words = [config.invocation.clone(), rerun::flags(config)].concat();
-    words.extend(valued.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten());
-    words.extend(config.project.join("qa-quarantine.toml").exists().then(|| "--quarantine=false".to_owned()));
-    words.extend(config.targets.iter().cloned());
-    words.extend((!config.framework_arguments.is_empty()).then(|| "--".to_owned()));
-    words.iter().chain(&config.framework_arguments).map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+    let mut command = RerunCommand::new(Settings { squash: None, seed: None, ..settings.clone() });
+    command
+        .flags
+        .extend(valued.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten());
+    if config.project.join("qa-quarantine.toml").exists() {
+        command.flags.push("--quarantine=false".to_owned());
+    }
+    command.line(&config.selection.targets)
 }
 
-/// Counts the test's results in a run, and ends the run at the deadline.
+/// Counts the test's results in a run.
 struct CommandTrial<'a> {
     investigation: &'a Investigation,
     key: &'a TestKey,
     /// Whether any failure counts. It does if the experiments saw only another fingerprint, as when no
     /// network stands in for a bad one.
     any_will_do: bool,
-    deadline: Instant,
     seen: Rate,
 }
 
@@ -131,14 +128,14 @@ impl CommandTrial<'_> {
             let before = self.seen.runs;
             let runs = NonZeroU32::new(before.clamp(FAILURES_TO_SEE, 64).min(max_runs - before))
                 .unwrap_or(NonZeroU32::MIN);
-            match qa_runner::run(&Config { runs, ..config.clone() }, self) {
-                _ if Instant::now() >= self.deadline => {
-                    return Ok((self.seen.failures > 0).then_some(self.seen));
+            let mut config = config.clone();
+            config.execution.runs = runs;
+            match qa_runner::run(config, self).map(|status| status.cancelled) {
+                Ok(Some(reason)) => {
+                    return interrupted(reason)
+                        .map_or(Ok((self.seen.failures > 0).then_some(self.seen)), Err);
                 }
-                Ok(status @ (130 | 143)) => {
-                    return Err(Failure { exit: Exit(status), message: "interrupted".to_owned() });
-                }
-                Ok(_) if self.seen.runs > before => {}
+                Ok(None) if self.seen.runs > before => {}
                 _ => return Ok(None),
             }
         }
@@ -156,9 +153,5 @@ impl Sink for CommandTrial<'_> {
             self.seen = self.seen + Rate { failures: is_it.into(), runs: 1 };
         }
         Ok(())
-    }
-
-    fn tick(&mut self) -> io::Result<()> {
-        if Instant::now() < self.deadline { Ok(()) } else { Err(io::ErrorKind::TimedOut.into()) }
     }
 }

@@ -239,7 +239,7 @@ fn lead(conclusion: &Conclusion) -> Option<&Setup> {
 /// Returns the cure for tests that collide on different workers. It ends with a line for qa.toml.
 fn keep_apart(setup: &Setup, runner: &LabRunner) -> String {
     let files: IndexSet<&str> =
-        setup.beside.iter().chain([runner.key()]).map(|key| runner.tests[key].home.as_str()).collect();
+        setup.beside.iter().chain([runner.key()]).map(|key| runner.tests[key].test_file.as_str()).collect();
     // JSON's strings are TOML's too.
     let serial =
         files.into_iter().map(|file| serde_json::json!(file).to_string()).collect::<Vec<_>>().join(", ");

@@ -19,7 +19,6 @@ use crate::experiment::case::Case;
 use crate::experiment::moments;
 use crate::investigation::Investigation;
 use crate::lab_runner::LabRunner;
-use crate::rerun;
 
 const PASSING_RUNS: usize = 3;
 const PASSES: usize = 8;
@@ -63,7 +62,7 @@ pub(super) fn passing_runs(
         .map(|run| ArchivedRun::load(&analysis.archive, run.number))
         .collect::<Result<_, _>>()?;
     records.iter().for_each(|record| {
-        investigation.load_too(rerun::files(&record.run.suite, &investigation.config.project))
+        investigation.load_too(qa_suite::archived_paths(&record.run.suite, &investigation.config.project))
     });
     Ok(records)
 }
@@ -133,7 +132,7 @@ fn guesses(runner: &LabRunner) -> Vec<Setup> {
 /// Picks one test from each file to serve as a control. Files with no neighbour and in other folders come
 /// first.
 fn controls(runner: &LabRunner, neighbours: &[(TestKey, f64)]) -> Vec<TestKey> {
-    let home = |key: &TestKey| runner.tests[key].home.as_str();
+    let home = |key: &TestKey| runner.tests[key].test_file.as_str();
     let near: HashSet<&str> = neighbours.iter().map(|(key, _)| key).chain([runner.key()]).map(home).collect();
     let mut homes = IndexSet::new();
     let mut keys: Vec<TestKey> =

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use qa_command::{Failure, tell};
 use qa_flaky::Diagnosis;
 use qa_history::{FlakyAnalysis, TestInfo, create_archive};
-use qa_runner::Listed;
+use qa_runner::ListedTest;
 use serde::Serialize;
 
 use crate::experiment::runner::TrialRunner;
@@ -34,7 +34,7 @@ pub struct DiagnosisReport {
     pub remarks: Vec<String>,
     /// The tests of the suite, for looking up the culprits.
     #[serde(skip)]
-    pub suite: Vec<Listed>,
+    pub suite: Vec<ListedTest>,
 }
 
 /// Diagnoses the failure. It gives up once the test has passed alone `runs` times.

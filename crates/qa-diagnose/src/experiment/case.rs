@@ -1,6 +1,7 @@
 //! The input of an experiment.
 
-use qa_flaky::{Conditions, Setup};
+use qa_flaky::Setup;
+use qa_suite::Conditions;
 use qa_tapj::TestKey;
 
 /// What the archive says about a failure, before any experiment.

@@ -1,7 +1,8 @@
 //! The hypotheses about the test's environment: the clock, the network and the machine's load.
 
 use indexmap::IndexSet;
-use qa_flaky::{Conditions, Setup};
+use qa_flaky::Setup;
+use qa_suite::Conditions;
 
 use super::conclusion::{Contrast, Explanation};
 use super::runner::{Halt, Step};

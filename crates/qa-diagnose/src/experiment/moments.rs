@@ -2,7 +2,7 @@
 
 use jiff::civil::{Date, DateTime, Weekday, date};
 use jiff::{SignedDuration, ToSpan};
-use qa_flaky::Conditions;
+use qa_suite::Conditions;
 
 /// The zone furthest ahead of UTC. At any hour, either it or [`BEHIND`] has another date than UTC.
 const AHEAD: &str = "Pacific/Kiritimati";

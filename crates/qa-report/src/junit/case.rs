@@ -1,5 +1,6 @@
 //! One result as a `<testcase>`.
 
+use qa_suite::{Framework, IdSyntax};
 use qa_tapj::{Attempt, Exception, Kind, Status, Test};
 
 use super::xml::{Attribute, Xml, seconds};
@@ -11,7 +12,7 @@ pub(super) const NO_FILE: &str = "qa";
 
 const MESSAGE_BYTES: usize = 4000;
 
-pub(super) fn render(test: &Test, framework: Option<&str>) -> String {
+pub(super) fn render(test: &Test, framework: Option<Framework>) -> String {
     let (classname, name) = names(test, framework);
     let mut attributes = vec![("classname", classname), ("name", name)];
     attributes.extend(test.file.clone().map(|file| ("file", file)));
@@ -57,8 +58,9 @@ pub(super) fn render(test: &Test, framework: Option<&str>) -> String {
 
 /// Returns a test's class name and name. For RSpec they follow rspec_junit_formatter, so that a build server
 /// keeps each test's history.
-fn names(test: &Test, framework: Option<&str>) -> (String, String) {
-    if test.kind == Kind::Test && framework != Some("rspec") && !test.groups.is_empty() {
+fn names(test: &Test, framework: Option<Framework>) -> (String, String) {
+    let groups_are_classes = framework.is_none_or(|known| known.facts().id_syntax == IdSyntax::Method);
+    if test.kind == Kind::Test && groups_are_classes && !test.groups.is_empty() {
         return (Test::join_name(&test.groups, ""), test.label.clone());
     }
     let file = test.file.as_deref().unwrap_or(NO_FILE);

@@ -52,7 +52,7 @@ impl Junit {
     }
 
     fn add(&mut self, test: &Test) -> io::Result<()> {
-        let case = case::render(test, self.suite.framework.as_deref());
+        let case = case::render(test, qa_suite::Framework::of(&self.suite));
         self.spool.write_all(case.as_bytes())?;
         let range = self.spooled..self.spooled + case.len() as u64;
         self.spooled = range.end;

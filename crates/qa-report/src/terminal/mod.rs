@@ -146,7 +146,7 @@ impl Terminal {
     fn finish(&mut self, end: &Final) -> io::Result<()> {
         self.progress_mode = ProgressMode::Silent;
         self.screen.erase()?;
-        if let Some(held) = self.held.render().filter(|_| !outcome::is_green(end)) {
+        if let Some(held) = self.held.render().filter(|_| !end.is_green()) {
             self.screen.aside(&held)?;
         }
         if self.options.results_to_stderr {

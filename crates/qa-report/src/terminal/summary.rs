@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::hash::BuildHasher;
 
 use indexmap::IndexMap;
+use qa_suite::Framework;
 use qa_tapj::{Ending, Final, Kind, Status, Suite, Test, TestId};
 use unicode_width::UnicodeWidthStr;
 
@@ -23,7 +24,7 @@ const GIST_COLUMNS: usize = 160;
 #[derive(Default)]
 pub(super) struct Summary {
     seed: Option<u64>,
-    framework: Option<String>,
+    framework: Option<Framework>,
     shard: Option<String>,
     rounds: u64,
     outside_tests: u64,
@@ -89,7 +90,7 @@ impl List {
 impl Summary {
     pub(super) fn start(&mut self, suite: &Suite) {
         self.seed = suite.seed;
-        self.framework.clone_from(&suite.framework);
+        self.framework = Framework::of(suite);
         self.shard =
             suite.settings.get("shard").and_then(|shard| shard.as_str()).map(|shard| gist(shard, 20));
     }
@@ -192,21 +193,17 @@ impl Summary {
     }
 
     fn totals(&self, end: &Final) -> Vec<Span> {
-        let (counts, green) = (&end.counts, outcome::is_green(end));
+        let (counts, green) = (&end.counts, end.is_green());
         let verdict = match end.ending {
             _ if green => badge(GREEN, "PASSED"),
             Ending::Interrupted => badge(RED, "INTERRUPTED"),
-            _ if outcome::found_no_tests(end) => badge(RED, "NO TESTS"),
+            _ if end.found_no_tests() => badge(RED, "NO TESTS"),
             _ => badge(RED, "FAILED"),
         };
         let outside = self.outside_tests.min(counts.error);
         let tally = |value: u64, word: &str| (value > 0).then(|| format!("{} {word}", number(value)));
         let errors = |value: u64, place: &str| (value > 0).then(|| grouped_count(value, "error") + place);
-        let todo = if matches!(self.framework.as_deref(), Some("rspec" | "test-unit")) {
-            "pending"
-        } else {
-            "skipped"
-        };
+        let todo = self.framework.map_or("skipped", |framework| framework.facts().todo_word);
         let parts = [
             (
                 if green { GREEN.bold() } else { PLAIN },

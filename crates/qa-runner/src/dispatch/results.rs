@@ -1,24 +1,23 @@
 //! Follows a job's tests from their start to the ledger, and returns to the queue those left over.
 
 use nix::sys::signal::Signal;
-use qa_tapj::{Event, NoteKind, Process, ProcessId, Running, Status};
+use qa_tapj::{CancelReason, Event, NoteKind, Process, ProcessId, Running, Status, WorkerId};
 
-use super::Dispatcher;
-use super::worker::{Phase, Stage, Worker};
-use crate::failure;
-use crate::ledger::{Report, Verdict};
-use crate::plan::Unit;
-use crate::process::{Output, monotonic_microseconds};
-use crate::protocol::Raised;
+use super::phase::{Culprit, Phase, Stage};
+use super::state::Dispatcher;
+use super::worker::Worker;
+use crate::process::CapturedOutput;
+use crate::protocol::WireException;
+use crate::results::{AttemptReport, NextStep, exception};
 
 impl Dispatcher<'_, '_> {
     pub(super) fn test_started(&mut self, worker: &mut Worker, test: usize, since: u64) {
-        self.advance(worker, Stage::Testing { test, since });
-        if self.session.interruption.is_some() {
-            // The test before it swallowed the interrupt.
-            worker.peer.signal(Signal::SIGINT);
+        worker.advance(Stage::Testing { test, since });
+        if self.session.is_cancelled() {
+            // The test before this one swallowed the interrupt.
+            worker.process.signal(Signal::SIGINT);
         }
-        if worker.process.is_none() {
+        if worker.test_process.is_none() {
             self.record_process(worker);
         }
         let name = self.session.ledger.catalog.get(test).name();
@@ -33,10 +32,10 @@ impl Dispatcher<'_, '_> {
         if !warmup.is_empty() {
             worker.recorded_with = Some(id);
         }
-        let script = worker.job().and_then(|job| job.unit.script.clone());
-        warmup.extend(script.iter().flat_map(|script| script.warmup.iter().cloned()));
-        let seed = script.map_or(self.seed(), |script| script.seed);
-        worker.process = Some((id, 0));
+        let trial = worker.job().and_then(|job| job.unit.trial.clone());
+        warmup.extend(trial.iter().flat_map(|trial| trial.warmup.iter().cloned()));
+        let seed = trial.map_or(self.seed(), |trial| trial.seed);
+        worker.test_process = Some((id, 0));
         let process = Process { id, worker: worker.number, seed, warmed_like, warmup };
         self.session.ledger.emit(Event::ProcessStarted(process));
     }
@@ -44,134 +43,143 @@ impl Dispatcher<'_, '_> {
     pub(super) fn test_finished(
         &mut self,
         worker: &mut Worker,
-        time: u64,
+        finished: u64,
         status: Status,
-        failure: Vec<Raised>,
+        failure: Vec<WireException>,
         label: Option<String>,
     ) {
-        let output = worker.peer.channel.take_output();
-        self.end_test(worker, Report { status, finished: time, label, ..Report::error(failure, output) });
+        let report = AttemptReport::error(failure, worker.process.channel.take_output());
+        self.end_test(worker, AttemptReport { status, finished, label, ..report });
     }
 
     pub(super) fn test_retried(
         &mut self,
         worker: &mut Worker,
-        time: u64,
+        finished: u64,
         status: Status,
-        failure: Vec<Raised>,
+        failure: Vec<WireException>,
     ) {
-        let report = Report::error(failure, worker.peer.channel.take_output());
-        let Some(&mut Stage::Testing { test, since }) = worker.job().map(|job| &mut job.stage) else {
-            return;
-        };
-        self.advance(worker, Stage::Testing { test, since: time });
-        let report = Report { status, started: since, finished: time, place: worker.next_place(), ..report };
-        let round = worker.job().map_or(0, |job| job.unit.round);
-        self.session.ledger.attempt_before_own_retry(test, Report { round, ..report });
+        let report = AttemptReport::error(failure, worker.process.channel.take_output());
+        let Some((test, started)) = worker.running_test() else { return };
+        worker.advance(Stage::Testing { test, since: finished });
+        let (place, round) = (worker.next_place(), worker.job().map_or(0, |job| job.unit.round));
+        self.session
+            .ledger
+            .record_own_retry(test, AttemptReport { status, round, started, finished, place, ..report });
     }
 
-    fn end_test(&mut self, worker: &mut Worker, mut report: Report) {
-        let Some(&mut Stage::Testing { test, since }) = worker.job().map(|job| &mut job.stage) else {
-            return;
-        };
-        self.advance(worker, Stage::After(test));
-        if self.session.lends_terminal
+    fn end_test(&mut self, worker: &mut Worker, report: AttemptReport) {
+        let Some((test, started)) = worker.running_test() else { return };
+        worker.advance(Stage::After(test));
+        if self.session.is_interactive
             && report.failure.first().is_some_and(|raised| raised.class == "Interrupt")
         {
-            self.session.interrupt(Signal::SIGINT as i32);
+            self.session.cancel(CancelReason::Signal(Signal::SIGINT as i32));
         }
-        report.started = since;
-        report.place = worker.next_place();
-        self.report(worker, test, report);
+        let place = worker.next_place();
+        self.record(worker, test, AttemptReport { started, place, ..report });
     }
 
-    /// A failure that an interruption may have caused says nothing of the test, which counts as not run.
-    fn report(&mut self, worker: &mut Worker, test: usize, report: Report) {
-        let is_void = worker.dismissed || (self.session.interruption.is_some() && report.status.is_failure());
-        if !is_void && report.status.is_failure() && worker.job().is_some_and(|job| job.unit.is_part) {
-            let file = &self.session.ledger.catalog.get(test).listing.home;
+    /// Gives an attempt to the ledger. A failure that a cancellation may have caused says nothing of the test,
+    /// which then counts as not run.
+    fn record(&mut self, worker: &mut Worker, test: usize, report: AttemptReport) {
+        if worker.is_discarded || (self.session.is_cancelled() && report.status.is_failure()) {
+            return;
+        }
+        let (Some(job), ledger) = (worker.job(), &mut self.session.ledger) else { return };
+        if report.status.is_failure() && job.unit.is_part {
+            let file = &ledger.catalog.get(test).group.test_file;
             let text = format!(
                 "{file} was divided among the workers. If its tests need each other, or share a file or port, \
                  `--serial {file}` keeps it whole."
             );
-            self.session.ledger.note(NoteKind::Info, text);
+            ledger.note(NoteKind::Info, text);
         }
-        if let Some(job) = worker.job()
-            && !is_void
-            && job.unreported.remove(&test)
-            && self.session.ledger.attempt(test, Report { round: job.unit.round, ..report }) == Verdict::Retry
+        if job.unreported.remove(&test)
+            && ledger.record_attempt(test, AttemptReport { round: job.unit.round, ..report })
+                == NextStep::Retry
         {
             job.to_retry.push(test);
         }
     }
 
     /// Charges what ended a process, or its unit, to whatever was running.
-    pub(super) fn blame(&mut self, worker: &mut Worker, failure: Vec<Raised>, output: Output) {
-        if worker.dismissed || self.session.interruption.is_some() {
+    pub(super) fn attribute_failure(
+        &mut self,
+        worker: &mut Worker,
+        failure: Vec<WireException>,
+        output: CapturedOutput,
+    ) {
+        if worker.is_discarded || self.session.is_cancelled() {
             return;
         }
-        let label = worker.phase.activity(&self.session.ledger);
-        match &worker.phase {
-            Phase::Busy(job) => match &job.stage {
-                Stage::Testing { .. } => {
-                    return self.end_test(
-                        worker,
-                        Report { finished: monotonic_microseconds(), ..Report::error(failure, output) },
-                    );
+        match worker.phase.culprit(!worker.warmup.is_empty()) {
+            Culprit::RunningTest => self.end_test(worker, AttemptReport::error(failure, output)),
+            Culprit::Tests(tests) => self.fail_all(worker, tests, &failure, output),
+            Culprit::Warmup => self.warmup_failed(worker, &failure[0].message),
+            Culprit::Boot => self.go_on_without(worker.number, &failure[0].message),
+            culprit @ (Culprit::EarlyHook | Culprit::Hook) => {
+                if culprit == Culprit::EarlyHook {
+                    self.give_up(worker);
                 }
-                // As when such a hook raises, each of its tests is an error.
-                Stage::Entering(tests) => {
-                    let tests: Vec<usize> =
-                        job.rest().into_iter().filter(|test| tests.contains(test)).collect();
-                    if !tests.is_empty() {
-                        return self.fail_all(worker, tests, &failure, output);
-                    }
-                }
-                Stage::WarmingUp if !worker.warmup.is_empty() => {
-                    return self.spoil(worker, &failure[0].message);
-                }
-                Stage::WarmingUp | Stage::Beginning => self.give_up(worker),
-                Stage::After(_) | Stage::Done | Stage::Leaving => {}
-            },
-            Phase::Booting(_) => return self.go_on_without(worker.number, &failure[0].message),
-            // Another worker would only meet the same end.
-            Phase::Forking | Phase::Forked | Phase::Starting => self.give_up(worker),
-            Phase::Idle | Phase::Stopping | Phase::Stopped | Phase::Leaving => {}
+                let label = worker.phase.activity(&self.session.ledger.catalog);
+                self.session.ledger.hook_error(&label, AttemptReport::error(failure, output));
+            }
         }
-        self.session.ledger.hook_error(&label, Report::error(failure, output));
     }
 
-    fn fail_all(&mut self, worker: &mut Worker, tests: Vec<usize>, failure: &[Raised], mut output: Output) {
+    fn fail_all(
+        &mut self,
+        worker: &mut Worker,
+        tests: Vec<usize>,
+        failure: &[WireException],
+        mut output: CapturedOutput,
+    ) {
         for test in tests {
-            self.report(worker, test, Report::error(failure.to_vec(), std::mem::take(&mut output)));
+            self.record(worker, test, AttemptReport::error(failure.to_vec(), std::mem::take(&mut output)));
         }
     }
 
-    /// If the framework went through a unit without running any of it, asking again would go on for ever.
+    /// Fails a unit that the framework went through without running any of it, since asking again would go on
+    /// for ever.
     pub(super) fn fail_if_ignored(&mut self, worker: &mut Worker) {
-        let has_excuse = worker.retiring || self.stop.is_some();
-        let Some(job) =
+        let has_excuse = worker.is_retiring || self.stop.is_some();
+        if let Some(job) =
             worker.job().filter(|job| !has_excuse && job.unreported.len() == job.unit.tests.len())
-        else {
-            return;
-        };
-        let (tests, failure) =
-            (job.rest(), failure::plain("QA::NotRun", "the framework did not run this test".to_owned()));
-        self.fail_all(worker, tests, &failure, Output::default());
+        {
+            let failure = exception::plain("QA::NotRun", "the framework did not run this test".to_owned());
+            let tests = job.rest();
+            self.fail_all(worker, tests, &failure, CapturedOutput::default());
+        }
     }
 
     pub(super) fn close_job(&mut self, worker: &mut Worker) {
         let Some(job) = worker.job() else { return };
-        let rest = job.rest();
-        if !rest.is_empty() {
-            self.queue.put_back(Unit { tests: rest, ..job.unit.clone() });
-        }
-        for &test in &job.to_retry {
-            self.queue.put_back(Unit { tests: vec![test], retry: true, ..job.unit.clone() });
-        }
+        job.leftovers().for_each(|unit| self.queue.put_back(unit));
         if job.forks {
-            worker.process = None;
+            worker.test_process = None;
         }
         worker.phase = Phase::Idle;
+    }
+
+    /// Retires a worker, and starts no other with its number.
+    pub(super) fn give_up(&mut self, worker: &mut Worker) {
+        worker.is_retiring = true;
+        self.numbers.close(worker.number);
+    }
+
+    pub(super) fn go_on_without(&mut self, number: WorkerId, trouble: &str) {
+        self.numbers.close(number);
+        let text = format!("worker {} could not boot, so the run goes on without it: {trouble}", number.0);
+        self.session.ledger.note(NoteKind::Warning, text);
+    }
+
+    pub(super) fn warmup_failed(&mut self, worker: &mut Worker, reason: &str) {
+        worker.is_retiring = true;
+        self.warmup.distrust(worker.warmup.clone());
+        let reason = reason.lines().next().unwrap_or_default();
+        self.session
+            .ledger
+            .note(NoteKind::Info, format!("a worker was replaced, as its warm-up failed: {reason}"));
     }
 }

@@ -8,9 +8,16 @@ use memchr::memmem::Finder;
 const KEPT: usize = 32 * 1024;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Output {
+pub(crate) struct CapturedOutput {
     pub(crate) stdout: String,
     pub(crate) stderr: String,
+}
+
+impl CapturedOutput {
+    pub(crate) fn append(&mut self, more: Self) {
+        self.stdout += &more.stdout;
+        self.stderr += &more.stderr;
+    }
 }
 
 pub(super) struct Capture {

@@ -14,7 +14,7 @@ use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::stat::Mode;
 
-use super::capture::{Capture, Output};
+use super::capture::{Capture, CapturedOutput};
 use crate::protocol::{Command, Message};
 
 const PIPES: [&str; 4] = ["commands", "messages", "stdout", "stderr"];
@@ -28,6 +28,8 @@ pub(crate) struct Channel {
     messages: File,
     unread: Vec<u8>,
     read_up_to: usize,
+    /// What is wrong with the last line, if it ended too soon.
+    torn: Option<String>,
     streams: [Stream; 2],
     buffer: Box<[u8]>,
 }
@@ -52,6 +54,7 @@ impl Channel {
             messages: messages?,
             unread: Vec::new(),
             read_up_to: 0,
+            torn: None,
             streams: [stdout?, stderr?].map(|pipe| Stream {
                 pipe,
                 capture: Capture::new(marker),
@@ -65,14 +68,19 @@ impl Channel {
         &self.path
     }
 
+    fn name(&self) -> impl std::fmt::Display {
+        self.path.file_name().unwrap_or_default().display()
+    }
+
     /// A blocking end of `stdout` or `stderr`, for a new process.
-    pub(super) fn writer(&self, name: &str) -> io::Result<File> {
+    pub(crate) fn writer(&self, name: &str) -> io::Result<File> {
         OpenOptions::new().write(true).open(self.path.with_extension(name))
     }
 
     /// Never blocks: what does not fit is sent while qa waits.
     pub(crate) fn send(&mut self, command: Command) {
-        self.unsent.extend(command.into_line().bytes());
+        tracing::debug!(channel = %self.name(), "sent {command:?}");
+        self.unsent.extend(command.to_line().bytes());
         self.flush();
     }
 
@@ -82,7 +90,8 @@ impl Channel {
         }
     }
 
-    /// The next message that has arrived. A line that a dying process left torn is passed over.
+    /// The next message that has arrived. A line may be cut off only by the death or the timeout of its writer,
+    /// which the next message then reports.
     pub(crate) fn receive(&mut self) -> Option<Message> {
         loop {
             let rest = &self.unread[self.read_up_to..];
@@ -90,9 +99,22 @@ impl Channel {
                 self.unread.drain(..std::mem::take(&mut self.read_up_to));
                 return None;
             };
+            let parsed = (end > 0).then(|| serde_json::from_slice(&rest[..end]));
+            let excuses_a_cut =
+                matches!(parsed, None | Some(Ok(Message::Reaped { .. } | Message::Stacks { .. })));
+            if let Some(problem) = self.torn.take().filter(|_| !excuses_a_cut) {
+                return Some(Message::Malformed(problem));
+            }
             self.read_up_to += end + 1;
-            if let Ok(message) = serde_json::from_slice(&rest[..end]) {
-                return Some(message);
+            let describe = |error| format!("{error}: {:?}", String::from_utf8_lossy(&rest[..end]));
+            match parsed {
+                None => {}
+                Some(Ok(message)) => {
+                    tracing::debug!(channel = %self.name(), "received {message:?}");
+                    return Some(message);
+                }
+                Some(Err(error)) if error.is_eof() => self.torn = Some(describe(error)),
+                Some(Err(error)) => return Some(Message::Malformed(describe(error))),
             }
         }
     }
@@ -114,15 +136,15 @@ impl Channel {
 
     /// The output that belongs to the message just received. Its markers were written before the
     /// message, so they are in the pipes by now, unless nothing is captured.
-    pub(crate) fn take_output(&mut self) -> Output {
+    pub(crate) fn take_output(&mut self) -> CapturedOutput {
         self.take(Capture::has_stretch, Capture::take_stretch)
     }
 
-    pub(crate) fn take_remaining_output(&mut self) -> Output {
+    pub(crate) fn take_remaining_output(&mut self) -> CapturedOutput {
         self.take(|_| false, Capture::take_all)
     }
 
-    fn take(&mut self, enough: fn(&Capture) -> bool, take: fn(&mut Capture) -> String) -> Output {
+    fn take(&mut self, enough: fn(&Capture) -> bool, take: fn(&mut Capture) -> String) -> CapturedOutput {
         let [stdout, stderr] = self.streams.each_mut().map(|stream| {
             for _ in 0..READS_TO_DRAIN {
                 if enough(&stream.capture) || !stream.read(&mut self.buffer) {
@@ -131,7 +153,7 @@ impl Channel {
             }
             take(&mut stream.capture)
         });
-        Output { stdout, stderr }
+        CapturedOutput { stdout, stderr }
     }
 
     /// Whether output has been coming about as fast as it is read.
@@ -190,4 +212,31 @@ pub(crate) fn wait(channels: &mut [&mut Channel], alarm: BorrowedFd<'_>, longest
         channel.exchange(ready);
     }
     ready[ready.len() - 1]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_line_that_a_death_cut_off_is_passed_over() {
+        const REAPED: &str = r#"{"reaped":{"pid":1,"code":null,"signal":9}}"#;
+        let cases: [(&[&str], &[&str]); 6] = [
+            (&[r#"{"passed":1}"#, "", REAPED], &["Passed", "Reaped"]),
+            (&[r#"{"finished":{"time":1,"sta"#, REAPED], &["Reaped"]),
+            (&[r#"{"finished":{"time":1,"sta"#, r#"{"done":{}}"#], &["Malformed", "Done"]),
+            (&["hello", r#"{"done":{}}"#], &["Malformed", "Done"]),
+            (&[r#"{"undone":{}}"#], &["Malformed"]),
+            (&[r#"{"output":{"shown":true,"hidden":true}}"#], &["Malformed"]),
+        ];
+        for (lines, expected) in cases {
+            let folder = tempfile::tempdir().unwrap();
+            let mut channel = Channel::create(folder.path().join("1"), "marker").unwrap();
+            writeln!(channel.writer("messages").unwrap(), "{}", lines.join("\n")).unwrap();
+            channel.drain_messages();
+            let name =
+                |message| format!("{message:?}").chars().take_while(char::is_ascii_alphabetic).collect();
+            assert_eq!(std::iter::from_fn(|| channel.receive()).map(name).collect::<Vec<String>>(), expected);
+        }
+    }
 }

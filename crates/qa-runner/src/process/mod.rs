@@ -1,25 +1,21 @@
-//! Test processes: starting them, talking to them, timing them and ending them.
+//! Operating-system processes: their pipes, their deadlines, their signals and their end.
 
 mod capture;
 mod channel;
-mod compiler;
-mod guardian;
-mod launch;
+mod cpu;
 mod library;
 mod os;
-mod peer;
+mod ruby;
 mod scratch;
 mod signals;
-mod tuning;
+mod watchdog;
 
-pub(crate) use capture::Output;
+pub(crate) use capture::CapturedOutput;
 pub(crate) use channel::{Channel, wait};
-pub(crate) use compiler::Compiler;
-pub(crate) use guardian::Guardian;
-pub(crate) use launch::{boot_command, launch, launch_to_keep};
+pub(crate) use cpu::{CpuState, CpuWatch};
 pub(crate) use library::users_folder;
-pub(crate) use os::{adopt_orphans, is_alive, monotonic_microseconds, reap_all};
-pub(crate) use peer::{Death, Peer};
+pub(crate) use os::{adopt_orphans, children, is_alive, monotonic_microseconds, namespace, reap_all};
+pub(crate) use ruby::{Death, RubyProcess};
 pub(crate) use scratch::Scratch;
 pub(crate) use signals::Signals;
-pub(crate) use tuning::settles_heap;
+pub(crate) use watchdog::Watchdog;

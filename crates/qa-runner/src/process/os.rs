@@ -11,7 +11,8 @@ pub(crate) fn monotonic_microseconds() -> u64 {
         .map_or(0, |time| std::time::Duration::from(time).as_micros() as u64)
 }
 
-/// Checkpoints outlive their parents, and in a container there may be no init to clear them away.
+/// Makes qa the parent of its descendants that outlive their own. In a container there may be no init to
+/// clear them away.
 pub(crate) fn adopt_orphans() {
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_child_subreaper(true);
@@ -21,7 +22,7 @@ pub(crate) fn reap_all() {
     while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|status| status != WaitStatus::StillAlive) {}
 }
 
-/// Of a process that qa did not start, though it may have adopted it.
+/// Whether a process is alive that qa did not start, though it may have adopted it.
 pub(crate) fn is_alive(pid: Pid) -> bool {
     let _ = waitpid(pid, Some(WaitPidFlag::WNOHANG));
     kill(pid, None).is_ok()
@@ -50,7 +51,7 @@ pub(super) fn kill_group(leader: Pid) {
 }
 
 #[cfg(target_os = "linux")]
-fn children(pid: Pid) -> Vec<Pid> {
+pub(crate) fn children(pid: Pid) -> Vec<Pid> {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
     let lists: Vec<_> =
         threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("children"))).collect();
@@ -59,6 +60,11 @@ fn children(pid: Pid) -> Vec<Pid> {
 
 /// Elsewhere a test's subprocesses are reached only through their worker's process group.
 #[cfg(not(target_os = "linux"))]
-fn children(_: Pid) -> Vec<Pid> {
+pub(crate) fn children(_: Pid) -> Vec<Pid> {
     Vec::new()
+}
+
+/// Names the Linux namespace of this `kind` that qa is in, for Ruby to compare with its own.
+pub(crate) fn namespace(kind: &str) -> std::io::Result<String> {
+    Ok(std::fs::read_link(format!("/proc/self/ns/{kind}"))?.display().to_string())
 }

@@ -1,11 +1,15 @@
 //! A run's private folder: the pipes, and what processes leave for each other.
 
+use std::fs::Permissions;
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::{Channel, library};
+use super::channel::Channel;
+use super::library;
+use crate::error::Error;
 
 const INNER: &str = "run";
 
@@ -19,28 +23,37 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    pub(crate) fn create() -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("qa-").permissions(private()).tempdir()?;
-        let path = folder.path().canonicalize()?;
-        // It differs from run to run, so that qa's own tests, run by qa, cannot print it.
-        let marker = format!("\u{1}qa-{:016x}\u{2}", fastrand::u64(..));
-        Ok(Self { path, library: library::install()?, _folder: folder, marker, channels: 0 })
+    pub(crate) fn create() -> Result<Self, Error> {
+        let folder =
+            tempfile::Builder::new().prefix("qa-").permissions(Permissions::from_mode(0o700)).tempdir();
+        // The marker differs from run to run, so that qa's own tests, run by qa, cannot print it.
+        Self::within(folder, format!("\u{1}qa-{:016x}\u{2}", fastrand::u64(..))).map_err(Error::scratch)
     }
 
-    /// One within it, which has the same path and marker each time.
-    pub(crate) fn inner(&self) -> io::Result<Self> {
+    /// A scratch folder within this one, which has the same path and marker each time.
+    pub(crate) fn inner(&self) -> Result<Self, Error> {
         // A stray process may have written there while the last one was being removed.
         let _ = std::fs::remove_dir_all(self.path.join(INNER));
-        let folder = tempfile::Builder::new().prefix(INNER).rand_bytes(0).tempdir_in(&self.path)?;
-        let (path, marker) = (folder.path().to_owned(), self.marker.clone());
-        Ok(Self { path, library: library::install()?, _folder: folder, marker, channels: 0 })
+        let folder = tempfile::Builder::new().prefix(INNER).rand_bytes(0).tempdir_in(&self.path);
+        Self::within(folder, self.marker.clone()).map_err(Error::scratch)
+    }
+
+    fn within(folder: io::Result<TempDir>, marker: String) -> io::Result<Self> {
+        let folder = folder?;
+        Ok(Self {
+            path: folder.path().canonicalize()?,
+            library: library::install()?,
+            _folder: folder,
+            marker,
+            channels: 0,
+        })
     }
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    pub(super) fn script(&self, name: &str) -> PathBuf {
+    pub(crate) fn script(&self, name: &str) -> PathBuf {
         self.library.join(format!("qa_tool/{name}.rb"))
     }
 
@@ -48,12 +61,9 @@ impl Scratch {
         &self.marker
     }
 
-    pub(crate) fn open_channel(&mut self) -> io::Result<Channel> {
+    pub(crate) fn open_channel(&mut self) -> Result<Channel, Error> {
         self.channels += 1;
         Channel::create(self.path.join(self.channels.to_string()), &self.marker)
+            .map_err(Error::system("make pipes"))
     }
-}
-
-fn private() -> std::fs::Permissions {
-    std::os::unix::fs::PermissionsExt::from_mode(0o700)
 }

@@ -8,10 +8,16 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
+use crate::error::Error;
+
 pub(crate) struct Signals(SignalDelivery<UnixStream, SignalOnly>);
 
 impl Signals {
-    pub(crate) fn listen() -> io::Result<Self> {
+    pub(crate) fn listen() -> Result<Self, Error> {
+        Self::register().map_err(Error::system("listen for signals"))
+    }
+
+    fn register() -> io::Result<Self> {
         let (read, write) = UnixStream::pair()?;
         // Under `nohup` the user has asked for it to be ignored.
         let hang_up = Some(SIGHUP).filter(|signal| !is_ignored(*signal));

@@ -3,12 +3,25 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::error::{ReadCause, invalid, typed};
 use super::exception::{ExceptionDocument, FrameDocument, assemble};
-use super::{Dialect, ReadCause, invalid, parse_timestamp, typed};
+use super::time::parse_timestamp;
 use crate::{
     Attempt, Counts, Ending, Environment, Event, Final, Fingerprint, Kind, Note, NoteKind, Place, ProcessId,
     RunId, Status, Suite, Test, TestId, TestKey, WorkerId,
 };
+
+/// The kind of tool that wrote a stream.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Dialect {
+    /// Only here does `extra` have a known meaning.
+    Own,
+    /// A test's `time` counts from the start of the suite.
+    #[default]
+    Specification,
+    /// A test's `time` is its duration.
+    Durations,
+}
 
 #[derive(Deserialize)]
 pub(super) struct SuiteDocument {

@@ -9,7 +9,7 @@ use qa_command::Failure;
 use super::spelling::nearest;
 
 /// The run command that stands in until the framework is known. It has every flag of a run.
-const WIDEST_RUN: &str = "rspec";
+pub(super) const WIDEST_RUN: &str = qa_suite::Framework::RSpec.name();
 
 pub(crate) struct Argv {
     subcommand: Option<String>,

@@ -6,7 +6,7 @@ use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, CommandFactory};
 use qa_command::Outcome;
 use qa_history::{ArchiveLocation, StoreNeed};
-use qa_runner::Framework;
+use qa_suite::Framework;
 
 use super::archive_flag::ArchiveFlag;
 use crate::commands::accept::Accept;

@@ -67,8 +67,12 @@ fn interpret() -> Outcome {
         Command::Run(run) => {
             let mut request = run.into_request();
             request.imply_changed(typed_run.as_ref());
-            let invocation = config::invocation(request.framework, typed.chdir, typed_run.as_ref());
-            run_suite(request, project, archive.as_ref(), invocation)
+            let rerun = config::rerun_command(
+                &request,
+                typed_run.as_ref().unwrap_or(&request),
+                typed.chdir.as_deref(),
+            );
+            run_suite(request, project, archive.as_ref(), rerun)
         }
         Command::Collect(collect) => collect.execute(project, archive.as_ref()),
         Command::History(command) => command.execute(&archive.ok_or_else(|| {

@@ -8,11 +8,11 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use qa_command::{Failure, read_optional};
 use toml::{Spanned, Value};
 
+use super::argv::WIDEST_RUN;
 use super::spelling::nearest;
 
 const FILE: &str = "qa.toml";
 const MAX_FILE_MEBIBYTES: u64 = 1;
-const RUNS: [&str; 3] = ["rspec", "minitest", "test-unit"];
 const ONLY_FLAGS: [&str; 3] = ["help", "chdir", "list"];
 
 struct Setting {
@@ -27,14 +27,14 @@ pub(super) fn gather(
     subcommand: &str,
     typed: &ArgMatches,
 ) -> Result<Vec<String>, Failure> {
-    let (Some(widest), Some((_, typed))) = (grammar.find_subcommand(RUNS[0]), typed.subcommand()) else {
+    let (Some(widest), Some((_, typed))) = (grammar.find_subcommand(WIDEST_RUN), typed.subcommand()) else {
         return Ok(Vec::new());
     };
     let mut in_file = read_file(widest)?;
     let mut flags = Vec::new();
     for (name, flag) in grammar.find_subcommand(subcommand).into_iter().flat_map(settable) {
         let applies = flag.is_global_set()
-            || RUNS.contains(&subcommand)
+            || qa_suite::Framework::named(subcommand).is_some()
             || (subcommand == "collect" && !flag.is_hide_set());
         if !applies || typed.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine) {
             continue;

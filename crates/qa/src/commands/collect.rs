@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
-use qa_command::{Exit, Failure, Outcome};
+use qa_command::{Failure, Outcome};
 use qa_history::ArchiveLocation;
-use qa_runner::{Collection, Framework};
+use qa_runner::CollectOptions;
+use qa_suite::{Framework, RerunCommand};
 
 use crate::run::config;
 use crate::run::flags::seconds::seconds;
@@ -78,20 +79,20 @@ impl CollectFlags {
         };
         // The build's own framework comes with its events.
         let request =
-            RunRequest { framework: Framework::RSpec, flags: self.flags, rspec: RSpecFlags::default() };
-        let config = config::build(&request, project, Vec::new())?;
+            RunRequest { framework: Framework::default(), flags: self.flags, rspec: RSpecFlags::default() };
+        let config = config::build(&request, project, RerunCommand::default())?;
         let mut outputs = Outputs::open(&request, &config, location, RunRole::Collector(&address))?;
-        let collection = Collection {
+        let collection = CollectOptions {
             address,
             build,
             wait: self.wait.map(Duration::from_secs_f64),
-            probes: config.probes,
+            probes: config.output.probes,
             coderef: request.flags.suite_coderef.filter(|coderef| !coderef.trim().is_empty()),
             project: config.project,
         };
         let status = qa_runner::collect(&collection, &mut outputs);
         let saved = outputs.close();
-        let status = Exit(status?);
+        let status = status?;
         saved.map(|()| status)
     }
 }

@@ -2,53 +2,77 @@
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, thread};
 
-use qa_command::{Failure, command_prefix};
-use qa_runner::{Config, Framework};
+use qa_command::Failure;
+use qa_runner::{Config, Execution, Output, Selection};
+use qa_suite::{RerunCommand, Settings};
 
 use super::request::RunRequest;
 use crate::output::RunFormat;
 
-pub(crate) fn build(
-    request: &RunRequest,
-    project: PathBuf,
-    invocation: Vec<String>,
-) -> Result<Config, Failure> {
+/// The configuration of a run, whose report says to rerun failures with `rerun`.
+pub(crate) fn build(request: &RunRequest, project: PathBuf, rerun: RerunCommand) -> Result<Config, Failure> {
     let flags = &request.flags;
     let stdout_is_taken = flags.format == RunFormat::Tapj;
-    Ok(Config {
+    let mut settings = settings(request);
+    // Time at a debugger's prompt is not the test's.
+    settings.timeout.take_if(|limit| limit.is_zero() || flags.debug);
+    let selection = Selection {
         targets: flags.targets.clone(),
-        exclude: flags.exclude.clone(),
         filter: flags.filter.clone(),
+        filter_arguments: request.rspec.arguments().collect(),
         shard: flags.shard.resolve()?,
-        load_path: flags.include.clone(),
-        requires: flags.require.clone(),
-        framework_arguments: request.rspec.arguments().chain(flags.framework_flags.iter().cloned()).collect(),
+        ..Selection::default()
+    };
+    let execution = Execution {
         jobs: flags.jobs.and_then(NonZeroU32::new).map_or_else(default_jobs, Ok)?,
-        squash: flags.squash.map(Into::into),
-        preload: flags.preload.map(Into::into),
-        seed: flags.seed,
         runs: flags.runs,
         retries: flags.retries,
         fail_on_flaky: flags.fail_on_flaky,
         fail_fast: flags.fail_fast,
         warmup: flags.warmup,
-        databases: flags.databases,
-        probes: flags.probes.settings(flags.coverage.is_wanted()),
         serial: flags.serial.clone(),
-        capture: flags.capture_standard_fds,
+        ..Execution::default()
+    };
+    let output = Output {
+        is_uncaptured: !flags.capture_standard_fds,
         debug: flags.debug,
         terminal: !stdout_is_taken && is_in_foreground(),
         stdout_is_taken,
-        // Time at a debugger's prompt is not the test's.
-        timeout: flags.timeout.filter(|seconds| *seconds > 0.0 && !flags.debug).map(Duration::from_secs_f64),
-        invocation,
-        arguments_to_repeat: flags.framework_flags.clone(),
-        ..Config::new(request.framework, project)
-    })
+        probes: flags.probes.settings(flags.coverage.is_wanted()),
+        rerun,
+    };
+    Ok(Config { project, settings, selection, execution, output })
+}
+
+/// The command that reruns failures. It repeats the flags that were `typed`, since variables and qa.toml will
+/// hold for it anyway.
+pub(crate) fn rerun_command(request: &RunRequest, typed: &RunRequest, chdir: Option<&Path>) -> RerunCommand {
+    let Settings { framework, conditions, arguments, .. } = settings(request);
+    let folder = chdir.map(|folder| folder.display().to_string());
+    RerunCommand {
+        folder,
+        ..RerunCommand::new(Settings { framework, conditions, arguments, ..settings(typed) })
+    }
+}
+
+fn settings(RunRequest { framework, flags, .. }: &RunRequest) -> Settings {
+    Settings {
+        framework: *framework,
+        load_path: flags.include.clone(),
+        requires: flags.require.clone(),
+        exclude: flags.exclude.clone(),
+        arguments: flags.framework_flags.clone(),
+        squash: flags.squash,
+        preload: flags.preload,
+        shares_databases: !flags.databases,
+        timeout: flags.timeout.map(Duration::from_secs_f64),
+        conditions: flags.flakiness.conditions(),
+        seed: flags.seed,
+    }
 }
 
 fn default_jobs() -> Result<NonZeroU32, Failure> {
@@ -63,34 +87,9 @@ fn default_jobs() -> Result<NonZeroU32, Failure> {
     }
 }
 
-/// Returns whether a person is at the terminal. CI systems often give jobs a terminal that nobody watches.
+/// CI systems often give jobs a terminal, but there is nobody at it.
 fn is_in_foreground() -> bool {
     io::stdout().is_terminal()
         && env::var_os("CI").is_none()
         && nix::unistd::tcgetpgrp(io::stdin()) == Ok(nix::unistd::getpgrp())
-}
-
-/// Returns the start of a command that reruns failures. It has those `typed` flags that can change a test's
-/// outcome.
-pub(crate) fn invocation(
-    framework: Framework,
-    chdir: Option<PathBuf>,
-    typed: Option<&RunRequest>,
-) -> Vec<String> {
-    let mut words = command_prefix(framework);
-    let mut add = |flag: &str, values: Vec<String>| {
-        words.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value]));
-    };
-    add("-C", chdir.iter().map(|folder| folder.display().to_string()).collect());
-    if let Some(RunRequest { flags, .. }) = typed {
-        add("-I", flags.include.clone());
-        add("-r", flags.require.clone());
-        add("--exclude", flags.exclude.clone());
-        add(
-            "--squash",
-            flags.squash.iter().map(|&squash| qa_runner::Squash::from(squash).name().to_owned()).collect(),
-        );
-        add("--timeout", flags.timeout.iter().map(f64::to_string).collect());
-    }
-    words
 }

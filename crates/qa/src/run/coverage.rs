@@ -56,19 +56,24 @@ impl CoverageFlags {
         }
         let lcov =
             self.save_lcov.as_ref().map(|path| OutputFile::check(path).map(|file| (path.clone(), file)));
-        let lists = [&config.targets, &config.exclude, &config.framework_arguments];
+        let lists = [
+            &config.selection.targets,
+            &config.settings.exclude,
+            &config.selection.filter_arguments,
+            &config.settings.arguments,
+        ];
         Ok(Some(Coverage {
-            recording: Recording::new(&config.project, config.framework.name()),
+            recording: Recording::new(&config.project, config.settings.framework.name()),
             lcov: lcov.transpose()?,
             // A node that dies takes counts with it, and a map with gaps would let --changed skip tests.
             archive: archive.filter(|_| matches!(role, RunRole::Whole)).map(Path::to_owned),
             is_collected: matches!(role, RunRole::Collector(_)),
             is_printed: self.coverage,
-            stdout_is_taken: config.stdout_is_taken,
+            stdout_is_taken: config.output.stdout_is_taken,
             is_whole: lists.iter().all(|list| list.is_empty())
-                && config.filter.is_none()
-                && config.shard.is_none()
-                && config.affected.is_none(),
+                && config.selection.filter.is_none()
+                && config.selection.shard.is_none()
+                && config.selection.affected.is_none(),
             is_complete: None,
         }))
     }

@@ -11,7 +11,7 @@ use qa_command::{Failure, HOME, unwritable};
 use qa_history::{ArchiveLocation, Audit, archive_recorder, parse_s3_address};
 use qa_redis::{Address, BuildId};
 use qa_report::{Annotations, Profile, Terminal, TerminalOptions};
-use qa_runner::{Config, Membership};
+use qa_runner::{Config, NodeOptions};
 use qa_store::{Access, Secrets};
 use qa_tapj::probe::Probe;
 use qa_tapj::{Event, Note, NoteKind, Sink, Suite, Writer};
@@ -63,7 +63,7 @@ impl Outputs {
             quiet: flags.quiet,
             show_output: flags.show_output,
             live: flags.capture_standard_fds && !flags.debug,
-            results_to_stderr: config.stdout_is_taken,
+            results_to_stderr: config.output.stdout_is_taken,
         };
         let audit = audit(flags, config, role)?;
         let artifacts = artifacts(flags, audit.as_ref().map(Audit::folder));
@@ -115,9 +115,9 @@ impl Outputs {
 
     /// Returns a node's options for joining a build, with the label, coderef and settings that these outputs
     /// would add to a local run.
-    pub(crate) fn membership(&self, address: Address, build: BuildId, flags: &RunFlags) -> Membership {
+    pub(crate) fn node_options(&self, address: Address, build: BuildId, flags: &RunFlags) -> NodeOptions {
         let secrets = self.secrets.clone();
-        Membership {
+        NodeOptions {
             address,
             build,
             lease: flags.queue.lease,
@@ -244,7 +244,8 @@ impl Sink for Outputs {
 /// have one command line and must not overwrite each other's files.
 fn audit(flags: &RunFlags, config: &Config, role: RunRole<'_>) -> Result<Option<Audit>, Failure> {
     let Some(place) = &flags.probes.audit_dir else { return Ok(None) };
-    let shard = config.shard.as_ref().map(|shard| format!("shard-{}-of-{}", shard.index, shard.total));
+    let shard =
+        config.selection.shard.as_ref().map(|shard| format!("shard-{}-of-{}", shard.index, shard.total));
     let node = matches!(role, RunRole::Node(_)).then(|| format!("node-{:08x}", fastrand::u32(..)));
     parse_s3_address("--audit-dir", place)?
         .map(|address| Audit::begin(address.join(&shard.or(node).unwrap_or_default())))

@@ -1,6 +1,6 @@
 //! A run as the command line asks for it.
 
-use qa_runner::Framework;
+use qa_suite::Framework;
 
 use super::flags::{RSpecFlags, RunFlags};
 

@@ -104,8 +104,8 @@ fn page(analysis: &FlakyAnalysis, report: &FlakyList, remarks: &[String]) -> Pag
         page.next("Rank what has failed lately:", analysis.location.suggest("score"));
     } else {
         let framework = analysis.archive.runs(None, 1).ok().and_then(|mut runs| runs.pop()?.suite.framework);
-        let framework = framework.filter(|name| ["minitest", "test-unit"].contains(&name.as_str()));
-        let command = format!("{} --runs 5", framework.as_deref().unwrap_or("rspec"));
+        let framework = framework.as_deref().and_then(qa_suite::Framework::named).unwrap_or_default();
+        let command = format!("{} --runs 5", framework.name());
         page.next(
             "Gather evidence by running the same code several times:",
             analysis.location.suggest(&command),

@@ -31,7 +31,7 @@ pub(crate) struct Verify {
 impl Verify {
     pub(crate) fn execute(self, analysis: &FlakyAnalysis, format: Format, serial: Vec<String>) -> Outcome {
         let mut investigation = self.choice.investigate(analysis, format)?;
-        investigation.config.serial = serial;
+        investigation.config.execution.serial = serial;
         let report = verify(&investigation, self.runs)?;
         if format == Format::Json {
             print_json(&report)?;

@@ -7,10 +7,10 @@ use qa_tapj::{Event, Sink};
 
 use crate::output::{RunFormat, write_stdout};
 
-pub(super) fn execute(config: &Config, format: RunFormat) -> Outcome {
-    let config = Config { stdout_is_taken: true, ..config.clone() };
+pub(super) fn execute(mut config: Config, format: RunFormat) -> Outcome {
+    config.output.stdout_is_taken = true;
     let mut events = Vec::new();
-    let listed = qa_runner::list(&config, &mut events);
+    let listed = qa_runner::list(config, &mut events);
     let mut terminal =
         Terminal::new(TerminalOptions { results_to_stderr: true, ..TerminalOptions::default() });
     for event in &events {
@@ -24,12 +24,12 @@ pub(super) fn execute(config: &Config, format: RunFormat) -> Outcome {
         }
     }
     let (tests, status) = listed?;
-    if tests.is_empty() && status != 0 && format == RunFormat::Text {
+    if tests.is_empty() && status != Exit::GREEN && format == RunFormat::Text {
         tell("no tests were found");
     }
     write_stdout(|out| match format {
         RunFormat::Text => tests.iter().try_for_each(|test| writeln!(out, "{}", printable(test.id.as_str()))),
         RunFormat::Tapj => writeln!(out, "{}", serde_json::to_string_pretty(&tests)?),
     })?;
-    Ok(Exit(status))
+    Ok(status)
 }

@@ -4,10 +4,11 @@ mod list;
 
 use std::path::PathBuf;
 
-use qa_command::{Exit, Failure, Outcome};
+use qa_command::{Failure, Outcome};
 use qa_history::{ArchiveLocation, recent_durations};
-use qa_runner::Config;
-use qa_select::{select_failures, urgency};
+use qa_runner::{BootCache, Config, RunStatus};
+use qa_select::{priority, select_failures};
+use qa_suite::RerunCommand;
 use qa_tapj::Sink;
 use qa_watch::watch;
 
@@ -21,52 +22,54 @@ pub(crate) fn run_suite(
     request: RunRequest,
     project: PathBuf,
     location: Option<&ArchiveLocation>,
-    invocation: Vec<String>,
+    rerun: RerunCommand,
 ) -> Outcome {
     let archive = location.map(|location| location.folder.as_path());
-    let mut config = config::build(&request, project, invocation)?;
+    let mut config = config::build(&request, project, rerun)?;
     request.flags.flakiness.apply(&mut config, archive)?;
     request.flags.affected.apply(&mut config, archive, request.flags.flakiness.since())?;
     if request.flags.edit_loop.failed {
         select_failures(&mut config, archive)?;
     }
     if request.flags.list {
-        return list::execute(&config, request.flags.format);
+        return list::execute(config, request.flags.format);
     }
     if request.flags.edit_loop.watch {
         if request.flags.queue.resolve()?.is_some() {
             return Err(Failure::usage("--watch runs on this machine alone. Leave out --queue and --build."));
         }
-        return watch(config, archive, &|config, sink| perform(&request, config, location, Some(sink)));
+        return watch(config, archive, &|config, cache, sink| {
+            perform(&request, config, location, Some((cache, sink)))
+        });
     }
-    perform(&request, config, location, None)
+    Ok(perform(&request, config, location, None)?.exit)
 }
 
-/// Makes one run. `watch_sink` gets each event before the outputs do, and can stop the run.
+/// Makes one run and reports it. Under `--watch` it starts from a cache, and a further sink can cancel it.
 fn perform(
     request: &RunRequest,
     mut config: Config,
     location: Option<&ArchiveLocation>,
-    watch_sink: Option<&mut dyn Sink>,
-) -> Outcome {
+    watch: Option<(&mut BootCache, &mut dyn Sink)>,
+) -> Result<RunStatus, Failure> {
     let archive = location.map(|location| location.folder.as_path());
     let queue = request.flags.queue.resolve()?;
     match queue {
         Some(_) => queue::refuse_conflicts(&config)?,
-        None => config.urgency = urgency(&config, archive),
+        None => config.execution.priority = priority(&config, archive),
     }
     let role = queue.as_ref().map_or(RunRole::Whole, |(address, _)| RunRole::Node(address));
     let mut outputs = Outputs::open(request, &config, location, role)?;
-    config.durations = archive.map(recent_durations).unwrap_or_default();
-    let status = match (queue, watch_sink) {
+    config.execution.durations = archive.map(recent_durations).unwrap_or_default();
+    let status = match (queue, watch) {
         (Some((address, build)), _) => {
-            let membership = outputs.membership(address, build, &request.flags);
-            qa_runner::run_node(&config, membership, &mut outputs)
+            let node_options = outputs.node_options(address, build, &request.flags);
+            qa_runner::run_node(config, node_options, &mut outputs)
         }
-        (None, Some(watch_sink)) => qa_runner::run(&config, &mut (watch_sink, &mut outputs as &mut dyn Sink)),
-        (None, None) => qa_runner::run(&config, &mut outputs),
+        (None, Some((cache, sink))) => cache.run(config, &mut (sink, &mut outputs as &mut dyn Sink)),
+        (None, None) => qa_runner::run(config, &mut outputs),
     };
     let saved = outputs.close();
-    let status = Exit(status?);
+    let status = status?;
     saved.map(|()| status)
 }

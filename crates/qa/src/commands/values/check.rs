@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use qa_command::{Exit, Failure, Outcome, tell};
 use qa_report::{CYAN, DIM, GREEN, PLAIN, Page, RED, count};
-use qa_runner::{Watch, WatchedParameter};
+use qa_runner::ObservedParameter;
 use qa_values::{Detail, Input, Method, Untried, UntriedKind};
 
 use super::format::{self, NOTHING_TO_TRY, ValuesFormat};
@@ -31,14 +31,12 @@ pub(super) fn execute(
     if parameters.is_empty() {
         return Err(Failure::usage(NOTHING_TO_TRY));
     }
-    let watch = Watch::new(parameters);
-    let suite = observe(request, project, watch.clone())?;
+    let suite = observe(request, project, parameters)?;
     if !suite.is_whole {
         tell(format!("{}, so nothing was checked", suite.outcome));
         return Ok(suite.exit);
     }
-    let all_seen = watch.seen();
-    let mut rest = &all_seen[..];
+    let mut rest = &suite.slots[..];
     let seen: Vec<&Seen> =
         methods.iter().filter_map(|method| rest.split_off(..method.inputs.len())).collect();
     let untried = |(method, seen): (&Method, &&Seen)| {
@@ -56,12 +54,12 @@ pub(super) fn execute(
     Ok(if suite.exit == Exit::GREEN && untried.iter().all(Vec::is_empty) { Exit::GREEN } else { Exit::RED })
 }
 
-fn watched(method: &Method, input: &Input) -> Result<WatchedParameter, Failure> {
+fn watched(method: &Method, input: &Input) -> Result<ObservedParameter, Failure> {
     let file = fs::canonicalize(&method.file)
         .map_err(|error| Failure::usage(format!("cannot watch {}: {error}", method.file)))?;
     let slots = input.slots();
-    Ok(WatchedParameter {
-        file,
+    Ok(ObservedParameter {
+        file: file.display().to_string(),
         line: method.line,
         method: method.bare_name.clone(),
         name: input.name.clone(),

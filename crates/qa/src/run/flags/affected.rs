@@ -35,7 +35,7 @@ impl AffectedFlags {
         } else {
             return Ok(());
         };
-        config.affected = Some(Arc::new(selection));
+        config.selection.affected = Some(Arc::new(selection));
         Ok(())
     }
 }

@@ -6,8 +6,9 @@ use std::path::Path;
 use clap::ValueEnum;
 use qa_command::Failure;
 use qa_quarantine::quarantined_tests;
-use qa_runner::{Conditions, Config};
+use qa_runner::Config;
 use qa_select::{vet_by_archive, vet_since};
+use qa_suite::Conditions;
 use serde::Serialize;
 
 const MAX_VET: i64 = 10_000;
@@ -56,28 +57,33 @@ impl FlakinessFlags {
         self.vet.is_some()
     }
 
-    pub(crate) fn apply(&self, config: &mut Config, archive: Option<&Path>) -> Result<(), Failure> {
-        config.conditions = Conditions {
+    pub(crate) fn conditions(&self) -> Conditions {
+        Conditions {
             stress: self.stress,
             clock: self.clock.clone(),
             timezone: self.timezone.clone(),
-            isolate_network: self.sandbox == Some(Sandbox::Network),
-        };
-        config.invocation.extend(config.conditions.flags());
+            offline: self.sandbox == Some(Sandbox::Network),
+        }
+    }
+
+    /// Adds the quarantine and vetting to the run.
+    pub(crate) fn apply(&self, config: &mut Config, archive: Option<&Path>) -> Result<(), Failure> {
         if self.quarantine {
-            config.quarantine = quarantined_tests(archive)?;
+            config.execution.quarantine = quarantined_tests(archive)?;
         } else {
-            config.invocation.push("--quarantine=false".to_owned());
+            config.output.rerun.flags.push("--quarantine=false".to_owned());
         }
         if let Some(times) = self.vet.and_then(NonZeroU32::new) {
             let since = self.since();
-            config.vet = Some(match since {
+            config.execution.vet = Some(match since {
                 Some(reference) => vet_since(times, &config.project, reference)?,
                 None => vet_by_archive(times, &config.project, archive),
             });
-            config.invocation.extend(["--vet".to_owned(), times.to_string()]);
+            config.output.rerun.flags.extend(["--vet".to_owned(), times.to_string()]);
             config
-                .invocation
+                .output
+                .rerun
+                .flags
                 .extend(since.into_iter().flat_map(|reference| ["--since", reference]).map(str::to_owned));
         }
         Ok(())

@@ -11,7 +11,8 @@ mod shard;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use qa_suite::{Preload, Squash};
 use serde::Serialize;
 
 use self::affected::AffectedFlags;
@@ -79,7 +80,7 @@ pub(crate) struct RunFlags {
     #[arg(short, long, value_name = "FILE", help_heading = "Loading")]
     pub(super) require: Vec<String>,
     /// Fork workers from one boot, or boot each by itself [default: once, unless a fork would break the suite]
-    #[arg(long, value_name = "WHEN", ignore_case = true, help_heading = "Loading")]
+    #[arg(long, value_name = "WHEN", value_parser = one_of(&Preload::ALL, Preload::name), ignore_case = true, help_heading = "Loading")]
     pub(super) preload: Option<Preload>,
     /// Load once what tests would otherwise load in every fork
     #[arg(long, default_value = "true", help_heading = "Loading")]
@@ -92,7 +93,7 @@ pub(crate) struct RunFlags {
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_JOBS), help_heading = "Running")]
     pub(crate) jobs: Option<u32>,
     /// Which tests share a process: each file's, none, or all of a worker's [default: file]
-    #[arg(long, value_name = "MODE", ignore_case = true, help_heading = "Running")]
+    #[arg(long, value_name = "MODE", value_parser = one_of(&Squash::ALL, Squash::name), ignore_case = true, help_heading = "Running")]
     pub(super) squash: Option<Squash>,
     /// Keep the files that match from running beside each other; repeatable
     #[arg(long, value_name = "GLOB", help_heading = "Running")]
@@ -202,36 +203,13 @@ impl RSpecFlags {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Squash {
-    File,
-    None,
-    All,
-}
-
-impl From<Squash> for qa_runner::Squash {
-    fn from(squash: Squash) -> Self {
-        match squash {
-            Squash::File => Self::File,
-            Squash::None => Self::None,
-            Squash::All => Self::All,
-        }
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Preload {
-    Once,
-    PerWorker,
-}
-
-impl From<Preload> for qa_runner::Preload {
-    fn from(preload: Preload) -> Self {
-        match preload {
-            Preload::Once => Self::Once,
-            Preload::PerWorker => Self::PerWorker,
-        }
-    }
+/// A parser that takes any of these values by its name, in either letter case.
+fn one_of<T: Copy + Send + Sync + 'static>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser {
+    let find =
+        move |typed: String| all.iter().copied().find(|value| name(*value).eq_ignore_ascii_case(&typed));
+    PossibleValuesParser::new(all.iter().copied().map(name))
+        .try_map(move |typed| find(typed).ok_or("unknown value"))
 }

@@ -43,10 +43,10 @@ impl QueueFlags {
 }
 
 pub(crate) fn refuse_conflicts(config: &Config) -> Result<(), Failure> {
-    if config.shard.is_some() {
+    if config.selection.shard.is_some() {
         return Err(Failure::usage("--shard and --queue are two ways to divide a suite. Give only one."));
     }
-    if config.debug {
+    if config.output.debug {
         return Err(Failure::usage(
             "--debug needs every test on this machine. Leave out --queue and --build.",
         ));

@@ -1,0 +1,104 @@
+//! What differs between a git commit and the work tree, down to the line.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::error::Error;
+use crate::git;
+
+/// The flags of `git diff`, which override whatever the user has configured.
+const DIFF: [&str; 7] =
+    ["diff", "--relative", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--text"];
+
+/// The files that differ from a commit. Paths are relative to the project, and nothing outside it counts.
+#[derive(Clone, Debug)]
+pub struct Changes {
+    project: PathBuf,
+    base: String,
+    /// Each file that differs, and its path in the base if it was there.
+    files: HashMap<String, Option<String>>,
+}
+
+/// How one file differs.
+#[derive(Debug, PartialEq)]
+pub enum Change {
+    New,
+    /// The lines that were written, counted from 1. An empty range stands where lines were only removed.
+    Lines(Vec<Range<u32>>),
+}
+
+impl Changes {
+    /// Compares with the commit at which the branch left `reference`, as a pull request does.
+    /// Uncommitted edits and untracked files count.
+    pub fn since(project: &Path, reference: &str) -> Result<Self, Error> {
+        let git = |arguments: &[&str]| git(project, arguments);
+        let refuse = |problem: String| Error::Incomparable { reference: reference.to_owned(), problem };
+        git(&["rev-parse", "--git-dir"]).map_err(refuse)?;
+        let commit = git(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")]);
+        let commit = commit.map_err(|_| {
+            refuse("git knows no such commit. A CI job may have to fetch it first.".to_owned())
+        })?;
+        // A shallow clone may lack the common ancestor. Then more differs, which errs on the safe side.
+        let base = git(&["merge-base", commit.trim(), "HEAD"]).unwrap_or(commit).trim().to_owned();
+
+        let differing = git(&[&DIFF[..], &["--name-status", "-z", &base, "--"]].concat()).map_err(refuse)?;
+        let untracked = git(&["ls-files", "-z", "--others", "--exclude-standard"]).map_err(refuse)?;
+        let mut files = name_statuses(&differing);
+        files.extend(untracked.split_terminator('\0').map(|file| (file.to_owned(), None)));
+        Ok(Self { project: project.to_owned(), base, files })
+    }
+
+    /// Every path that differs, sorted, and whether the base has it. A rename is a removal and an addition.
+    pub fn files(&self) -> BTreeMap<&str, bool> {
+        let now = self.files.keys().map(|file| (file.as_str(), false));
+        now.chain(self.files.values().flatten().map(|file| (file.as_str(), true))).collect()
+    }
+
+    /// What the file held in the base.
+    pub fn earlier(&self, file: &str) -> Option<Vec<u8>> {
+        git::run(&self.project, &["cat-file", "blob", &format!("{}:./{file}", self.base)]).ok()
+    }
+
+    /// How `file` differs, or `None` if it is the same. A file whose lines git cannot compare counts as new.
+    pub fn of(&self, file: &str) -> Option<Change> {
+        let Some(before) = self.files.get(file)? else { return Some(Change::New) };
+        let hunks_only = ["--unified=0", "--inter-hunk-context=0", &self.base, "--", before, file];
+        let diff = git(&self.project, &[&DIFF[..], &hunks_only].concat());
+        Some(diff.map_or(Change::New, |diff| Change::Lines(diff.lines().filter_map(hunk).collect())))
+    }
+}
+
+/// Reads a status letter and a path for each file. A rename or a copy has its source in between.
+fn name_statuses(listing: &str) -> HashMap<String, Option<String>> {
+    let mut fields = listing.split_terminator('\0');
+    let files = std::iter::from_fn(|| {
+        let (status, path) = (fields.next()?, fields.next()?);
+        let now = if status.starts_with(['R', 'C']) { fields.next()? } else { path };
+        Some((now.to_owned(), (!status.starts_with(['A', 'C'])).then(|| path.to_owned())))
+    });
+    files.collect()
+}
+
+/// The new side of `@@ -3,2 +4,5 @@`. With a count of 0, git names the line before the gap.
+fn hunk(line: &str) -> Option<Range<u32>> {
+    let side = line.strip_prefix("@@ ")?.split(' ').nth(1)?.strip_prefix('+')?;
+    let (start, count) = side.split_once(',').unwrap_or((side, "1"));
+    let (start, count): (u32, u32) = (start.parse().ok()?, count.parse().ok()?);
+    Some(if count == 0 { start + 1..start + 1 } else { start..start + count })
+}
+
+fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
+    git::run(folder, arguments).map(|output| String::from_utf8_lossy(&output).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hunks_give_the_lines_written_and_the_gaps_left() {
+        let diff = "+++ b/a.rb\n@@ -1 +1 @@\n+@@ -9 +9 @@\n@@ -3,2 +4,5 @@ def a +1\n@@ -20,2 +22,0 @@\n";
+        assert_eq!(diff.lines().filter_map(hunk).collect::<Vec<_>>(), [1..2, 4..9, 23..23]);
+    }
+}

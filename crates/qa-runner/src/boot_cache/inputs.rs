@@ -1,0 +1,35 @@
+//! The files that a boot has depended on, and whether they are still as they were.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use qa_coderef::FileStamp;
+
+use crate::protocol::InputStamp;
+
+#[derive(Clone)]
+pub(super) struct Input {
+    stamp: Rc<InputStamp>,
+    /// The file before which the boot had last stopped. A checkpoint there does not depend on this one.
+    pub(super) stop: Option<String>,
+}
+
+impl Input {
+    pub(super) fn new(stamp: InputStamp, stop: Option<String>) -> Self {
+        Self { stamp: Rc::new(stamp), stop }
+    }
+}
+
+/// Looks at each file once, however many checkpoints have it.
+#[derive(Default)]
+pub(super) struct Stamps(HashMap<String, String>);
+
+impl Stamps {
+    pub(super) fn has_changed(&mut self, input: &Input) -> bool {
+        let (path, then) = &*input.stamp;
+        let now = self.0.entry(path.clone()).or_insert_with(|| {
+            FileStamp::read(path.as_ref()).map(|stamp| stamp.to_string()).unwrap_or_default()
+        });
+        then.as_ref().map_or(now.is_empty(), |then| then != now)
+    }
+}

@@ -1,0 +1,15 @@
+//! Keeps boots from one run to the next, for `--watch`.
+//!
+//! A loader stops before each file of the project, and leaves a checkpoint, which is a copy of itself, at a
+//! few of those stops. A run goes on from the furthest checkpoint that has loaded and read nothing that has
+//! changed since. Nothing is ever reloaded, or loaded out of its order, so a run means what it would after a
+//! cold start.
+
+mod cache;
+mod checkpoint;
+mod driver;
+mod header;
+mod inputs;
+mod position;
+
+pub use cache::{AccessLog, BootCache, FileAccesses};

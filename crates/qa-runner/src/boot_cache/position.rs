@@ -1,0 +1,110 @@
+//! How far a boot has come, what it has depended on so far, and where it is worth keeping.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::header;
+use super::inputs::Input;
+use crate::protocol::InputStamp;
+
+/// Files in these set a suite up. The others are the code under test, which is what people edit.
+const SET_UP_FOLDERS: [&str; 3] = ["spec/", "test/", "config/"];
+
+/// Why a checkpoint stands where it does. Those that come later in a boot save more, and go stale sooner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum CheckpointKind {
+    /// Before any of the project's files.
+    Start,
+    /// Before the first file of the code under test.
+    Sources,
+    /// Before the first of the files whose edit cost the last boot.
+    Edited,
+    /// After the helper that a test file requires.
+    Helper,
+    /// After all that it requires.
+    Header,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct BootPosition {
+    pub(super) inputs: Vec<Input>,
+    /// What the framework found, once it is up.
+    pub(super) found: Option<Option<Vec<String>>>,
+    /// Those of the first test file's leading requires that have begun.
+    pub(super) required: Vec<String>,
+    /// The file before which the boot last stopped.
+    pub(super) file: Option<String>,
+    /// Those of that file's leading requires that were done ahead of it.
+    pub(super) libraries: Vec<String>,
+    passed: HashSet<CheckpointKind>,
+    /// Keeping the boot at this stop has been dealt with.
+    settled: bool,
+}
+
+impl BootPosition {
+    pub(super) fn add(&mut self, stamps: Vec<InputStamp>) {
+        self.inputs.extend(stamps.into_iter().map(|stamp| Input::new(stamp, self.file.clone())));
+    }
+
+    /// The boot has stopped before `file`, or else between the requires of `header`. Returns whether to keep it.
+    pub(super) fn stop(
+        &mut self,
+        file: Option<String>,
+        header: &[String],
+        edited: &HashSet<String>,
+        load_path: &[PathBuf],
+    ) -> Option<CheckpointKind> {
+        let done = self.required.len();
+        let kinds = [
+            (CheckpointKind::Start, true),
+            (CheckpointKind::Sources, file.as_ref().is_some_and(|file| is_source(file))),
+            (CheckpointKind::Edited, file.as_ref().is_some_and(|file| edited.contains(file))),
+            (CheckpointKind::Helper, file.is_none() && done == shared_part(header, load_path)),
+            (CheckpointKind::Header, file.is_none() && done == header.len()),
+        ];
+        let reached: Vec<CheckpointKind> = kinds
+            .into_iter()
+            .filter(|(kind, is)| *is && self.passed.insert(*kind))
+            .map(|(kind, _)| kind)
+            .collect();
+        self.file = file.or(self.file.take());
+        reached.first().copied().filter(|_| !std::mem::replace(&mut self.settled, true))
+    }
+
+    /// Notes and returns the libraries that `file` begins by requiring.
+    pub(super) fn take_libraries(&mut self, file: &Path, load_path: &[PathBuf]) -> &[String] {
+        self.libraries = header::requires(file);
+        self.libraries.truncate(leading_libraries(&self.libraries, load_path));
+        &self.libraries
+    }
+
+    pub(super) fn move_on(&mut self) {
+        self.settled = false;
+        self.libraries.clear();
+    }
+
+    /// A later run goes on from here, with its own edits and its own first test file.
+    pub(super) fn resumed(&self) -> Self {
+        let mut position = self.clone();
+        position.passed.retain(|kind| matches!(kind, CheckpointKind::Start | CheckpointKind::Sources));
+        position
+    }
+}
+
+fn is_source(file: &str) -> bool {
+    !SET_UP_FOLDERS.iter().any(|folder| file.starts_with(folder))
+}
+
+/// How many of a test file's leading requires the other test files are likely to have too.
+fn shared_part(header: &[String], load_path: &[PathBuf]) -> usize {
+    let is_helper = |feature: &String| feature.trim_end_matches(".rb").ends_with("helper");
+    header.iter().rposition(is_helper).map_or_else(|| leading_libraries(header, load_path), |last| last + 1)
+}
+
+fn leading_libraries(features: &[String], load_path: &[PathBuf]) -> usize {
+    let is_own = |feature: &str| {
+        let file = format!("{}.rb", feature.trim_end_matches(".rb"));
+        feature.starts_with(['/', '.']) || load_path.iter().any(|folder| folder.join(&file).exists())
+    };
+    features.iter().take_while(|feature| !is_own(feature)).count()
+}

@@ -1,0 +1,211 @@
+//! What a caller asks of a run, as plain data.
+
+mod quarantine;
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use qa_coderef::Changes;
+use qa_suite::{RerunCommand, Settings};
+use qa_tapj::{Kind, TestId, TestKey, WorkerId};
+
+pub use self::quarantine::QuarantinedTest;
+use crate::protocol::ObservedParameter;
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    /// The project's folder, as an absolute path with no symbolic links.
+    pub project: PathBuf,
+    pub settings: Settings,
+    pub selection: Selection,
+    pub execution: Execution,
+    pub output: Output,
+}
+
+impl Config {
+    /// A plain run of the whole suite with one job.
+    pub fn new(project: PathBuf, settings: Settings) -> Self {
+        let output = Output { rerun: RerunCommand::new(settings.clone()), ..Output::default() };
+        Self { project, settings, output, ..Self::default() }
+    }
+}
+
+/// Which tests run. Each part narrows what the others leave.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Folders, files, globs, `file:line`s and test ids. An empty list means the framework's default.
+    pub targets: Vec<String>,
+    pub filter: Option<String>,
+    /// The framework's own flags that choose tests, such as `--tag`. A command that names its tests drops them.
+    pub filter_arguments: Vec<String>,
+    /// The tests that a change affects.
+    pub affected: Option<Arc<qa_coverage::Selection>>,
+    /// Files that hold no affected test are not even loaded, for a caller that wants a quick answer.
+    pub loads_only_affected: bool,
+    /// The tests that failed earlier.
+    pub failures: Option<Vec<EarlierFailure>>,
+    pub shard: Option<Shard>,
+}
+
+/// How the selected tests are run.
+#[derive(Clone, Debug)]
+pub struct Execution {
+    pub jobs: NonZeroU32,
+    pub runs: NonZeroU32,
+    pub retries: u32,
+    pub fail_on_flaky: bool,
+    pub fail_fast: bool,
+    /// Work may be done ahead of the tests: preloading, GC settings, the compile cache and database copies.
+    pub warmup: bool,
+    /// Globs of the test files that may not run beside each other.
+    pub serial: Vec<String>,
+    pub quarantine: Vec<QuarantinedTest>,
+    pub vet: Option<Vet>,
+    /// A fixed schedule, which replaces planning. Quarantine and vetting do not apply to it, since it must
+    /// show what really happens.
+    pub trials: Option<Vec<Trial>>,
+    /// The seconds that tests took in earlier runs. They only order the work.
+    pub durations: HashMap<TestKey, f64>,
+    pub priority: Option<Priority>,
+    /// With no timeout, a step that takes longer than this is named in a warning.
+    pub slow_timeout: Duration,
+    /// When the run is cancelled, if it is not over by then.
+    pub deadline: Option<Instant>,
+}
+
+impl Default for Execution {
+    fn default() -> Self {
+        Self {
+            jobs: NonZeroU32::MIN,
+            runs: NonZeroU32::MIN,
+            retries: 0,
+            fail_on_flaky: false,
+            fail_fast: false,
+            warmup: true,
+            serial: Vec::new(),
+            quarantine: Vec::new(),
+            vet: None,
+            trials: None,
+            durations: HashMap::new(),
+            priority: None,
+            slow_timeout: Duration::from_secs(60),
+            deadline: None,
+        }
+    }
+}
+
+impl Execution {
+    /// How many rounds the vetted tests have to themselves, after the rounds of all tests.
+    pub(crate) fn vetting_rounds(&self) -> u32 {
+        self.vet.as_ref().map_or(0, |vet| vet.times.get().saturating_sub(self.runs.get()))
+    }
+
+    /// Whether `round` is a vetting round under stress, which every other one is, from the first.
+    pub(crate) fn is_stressed_round(&self, round: u32) -> bool {
+        round.checked_sub(self.runs.get()).is_some_and(|extra| extra % 2 == 0)
+    }
+}
+
+/// Where the tests' output goes, and what else is recorded of them.
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    /// Tests write straight to qa's own streams, so no output is kept with a result.
+    pub is_uncaptured: bool,
+    /// Tests get qa's standard input and output.
+    pub debug: bool,
+    /// qa is in a terminal, which a lone test may have.
+    pub terminal: bool,
+    /// Standard output carries data, so uncaptured output must go to standard error.
+    pub stdout_is_taken: bool,
+    pub probes: ProbeSettings,
+    /// The command with which the report says to rerun failures.
+    pub rerun: RerunCommand,
+}
+
+/// The probes that look inside the test processes.
+#[derive(Clone, Debug, Default)]
+pub struct ProbeSettings {
+    /// Whether to capture local variables. `None` does so wherever that is cheap.
+    pub locals: Option<bool>,
+    pub samples: bool,
+    pub trace: bool,
+    pub coverage: bool,
+    /// The parameters whose arguments are reported as `Probe::Argument`.
+    pub parameters: Option<Vec<ObservedParameter>>,
+}
+
+/// A failure of an earlier run.
+#[derive(Clone, Debug)]
+pub struct EarlierFailure {
+    pub key: TestKey,
+    pub id: TestId,
+    pub kind: Kind,
+    pub file: Option<String>,
+}
+
+impl EarlierFailure {
+    /// The test file that meets the failure again, as far as its result tells. An RSpec id begins with it.
+    pub fn test_file(&self) -> Option<&str> {
+        let id = self.id.as_str().trim_start_matches("./");
+        let in_id = id.rsplit_once('[').map(|(file, _)| file).filter(|file| file.ends_with(".rb"));
+        if self.kind == Kind::Load { Some(id) } else { in_id.or(self.file.as_deref()) }
+    }
+}
+
+/// One node's share of a suite.
+#[derive(Clone, Debug)]
+pub struct Shard {
+    /// The shard's number, from 1 to `total`.
+    pub index: u32,
+    pub total: u32,
+    /// How long each test file takes, by its path within the project.
+    pub timings: Option<HashMap<String, Duration>>,
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.total)
+    }
+}
+
+/// What starts first, whatever its duration.
+#[derive(Clone, Debug, Default)]
+pub struct Priority {
+    pub failed_last: Vec<EarlierFailure>,
+    pub failed_lately: Vec<EarlierFailure>,
+    /// A file that was modified after this time has just changed.
+    pub changed_since: Option<SystemTime>,
+}
+
+/// The settings of `--vet`.
+#[derive(Clone, Debug)]
+pub struct Vet {
+    /// How many times each vetted test runs in all.
+    pub times: NonZeroU32,
+    /// The phrase that completes "new or changed", such as `since main`.
+    pub basis: String,
+    pub changes: Option<Changes>,
+    /// The tests that are not new, if that is known.
+    pub known: Option<HashSet<TestKey>>,
+    /// The tests that failed when last vetted, which would otherwise get through on a second try.
+    pub unproven: HashSet<TestKey>,
+}
+
+/// What one process does in a fixed schedule, to repeat a run or to try an experiment.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trial {
+    /// The tests, each at most once. Outermost groups run in this order; within one, the framework and the
+    /// seed decide. So any part of an order that was recorded with this seed is kept.
+    pub tests: Vec<TestKey>,
+    pub seed: u64,
+    /// What the process loads first, as a recorded warm-up.
+    pub warmup: Vec<String>,
+    /// The worker that runs it, after that worker's earlier trials. `None` is whichever is free.
+    pub worker: Option<WorkerId>,
+    /// The round of its results. A lab sets it to the trial's position.
+    pub round: u32,
+}

@@ -1,0 +1,123 @@
+//! What all nodes of a build must agree on, and how to say where one does not.
+
+use std::collections::{BTreeMap, HashSet};
+
+use qa_suite::Settings;
+use qa_tapj::{Suite, Test, TestKey};
+
+use super::batch;
+use super::common::{count, list_some};
+use super::manifest::{BuildManifest, ManifestTest, SourceDigests};
+use crate::run::Run;
+
+const CODE: &str = "code";
+const TESTS: &str = "tests";
+
+/// A value or a digest for each name.
+pub(super) struct Agreement(BTreeMap<String, String>);
+
+impl Agreement {
+    /// Whatever decides which tests run, and what their outcomes count as. Not how many jobs a node has.
+    pub(super) fn of(manifest: &BuildManifest, suite: &Suite, run: &Run<'_>) -> Self {
+        let (config, boot, work) = (&run.suite.session.config, &run.suite.boot, &run.plan.work);
+        // What is loaded, and how, shows in the list of tests and in the mode. The rest is each machine's own.
+        let Settings {
+            framework,
+            conditions,
+            seed,
+            load_path: _,
+            requires: _,
+            exclude: _,
+            arguments: _,
+            squash: _,
+            preload: _,
+            shares_databases: _,
+            timeout: _,
+        } = &config.settings;
+        let tests = manifest.tests.iter().map(|test| format!("{} {}", test.key, test.rounds));
+        let unloaded = boot.failures.iter().map(|failure| failure.file.as_deref().unwrap_or("the set-up"));
+        let quarantine =
+            config.execution.quarantine.iter().map(|entry| format!("{} {:?}", entry.key, entry.fingerprints));
+        let terms = [
+            ("version of qa", env!("CARGO_PKG_VERSION").to_owned()),
+            ("framework", framework.name().to_owned()),
+            ("Ruby", suite.environment.ruby.clone().unwrap_or_default()),
+            ("database", suite.environment.database.clone().unwrap_or_default()),
+            (CODE, digest(manifest.sources.iter().map(|(name, content)| format!("{name} {content}")))),
+            (TESTS, digest(tests)),
+            ("list of files that do not load", list_some(unloaded.map(str::to_owned))),
+            ("quarantine", digest(quarantine)),
+            ("conditions", conditions.flags().join(" ")),
+            ("--suite-label", suite.label.clone().unwrap_or_default()),
+            ("--seed", seed.map(|seed| seed.to_string()).unwrap_or_default()),
+            ("--squash", work.mode.squash.name().to_owned()),
+            ("--serial", list_some(config.execution.serial.iter().cloned())),
+            ("--runs", config.execution.runs.to_string()),
+            ("--retries", config.execution.retries.to_string()),
+            ("--fail-on-flaky", config.execution.fail_on_flaky.to_string()),
+            ("--fail-fast", work.fail_fast.map(|failures| failures.to_string()).unwrap_or_default()),
+        ];
+        Self(terms.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+    }
+
+    pub(super) fn read(text: &str) -> Self {
+        Self(serde_json::from_str(text).unwrap_or_default())
+    }
+
+    pub(super) fn text(&self) -> String {
+        batch::to_json(&self.0)
+    }
+
+    fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(|(name, value)| other.0.get(*name) != Some(value)).map(|(name, _)| name.as_str())
+    }
+
+    /// A line for each way in which this node, with `ours`, is unlike the build.
+    pub(super) fn differences(
+        &self,
+        ours: &BuildManifest,
+        build: &Self,
+        theirs: Option<&BuildManifest>,
+    ) -> Vec<String> {
+        let shown = |terms: &Self, name| {
+            terms.0.get(name).filter(|value| !value.is_empty()).map_or("none".to_owned(), String::clone)
+        };
+        let explain = |name| match (name, theirs) {
+            (CODE, Some(theirs)) => {
+                let names =
+                    unlike(&ours.sources, &theirs.sources).chain(unlike(&theirs.sources, &ours.sources));
+                format!("its code differs in: {}", list_some(names.cloned()))
+            }
+            (TESTS, Some(theirs)) => {
+                let sides = [("only here", ours, theirs), ("only in the build", theirs, ours)];
+                let sides = sides.map(|(side, one, other)| match only_in(&one.tests, &other.tests) {
+                    names if names.is_empty() => String::new(),
+                    names => format!("\n    {side}: {names}"),
+                });
+                let (here, there) = (count(ours.tests.len() as u64, "test"), theirs.tests.len());
+                format!("its test list differs: it has {here}, and the build has {there}{}", sides.concat())
+            }
+            _ => {
+                format!("its {name} differs: {} here, {} in the build", shown(self, name), shown(build, name))
+            }
+        };
+        self.differing(build).map(explain).collect()
+    }
+}
+
+fn unlike<'a>(one: &'a SourceDigests, other: &'a SourceDigests) -> impl Iterator<Item = &'a String> {
+    one.iter().filter(|(name, content)| other.get(*name) != Some(content)).map(|(name, _)| name)
+}
+
+fn only_in(one: &[ManifestTest], other: &[ManifestTest]) -> String {
+    let known: HashSet<_> = other.iter().map(|test| (&test.key, test.rounds)).collect();
+    let others = one.iter().filter(|test| !known.contains(&(&test.key, test.rounds)));
+    list_some(others.map(|test| Test::join_name(&test.groups, &test.label)))
+}
+
+/// The same for the same lines in any order.
+fn digest(lines: impl Iterator<Item = String>) -> String {
+    let mut lines: Vec<String> = lines.collect();
+    lines.sort_unstable();
+    if lines.is_empty() { String::new() } else { TestKey::derive("", &lines, "", 0).to_string() }
+}

@@ -1,0 +1,197 @@
+//! Follows a build from its start to its verdict, as one stream of events.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use qa_coderef::Snapshot;
+use qa_redis::{Address, BuildId, Log, Page, Server, Standing};
+use qa_tapj::{CancelReason, Event, Exit, Sink, Suite};
+
+use super::merge::{BuildEnd, Merger};
+use crate::config::ProbeSettings;
+use crate::distributed::common::{POLL_INTERVAL, list_some, requestable_probes};
+use crate::distributed::manifest::BuildManifest;
+use crate::error::Error;
+use crate::process::{self, Signals};
+
+const WAIT_FOR_FIRST_NODE: Duration = Duration::from_secs(60);
+
+pub struct CollectOptions {
+    pub address: Address,
+    pub build: BuildId,
+    /// How long to go on while no node is at work, if the user has said.
+    pub wait: Option<Duration>,
+    /// What the outputs need. Nodes that start later turn it on.
+    pub probes: ProbeSettings,
+    /// The code that the build must have tested.
+    pub coderef: Option<String>,
+    pub project: PathBuf,
+}
+
+/// Returns the exit status, which is 0 only if every test has exactly one final result and none failed.
+pub fn collect(options: &CollectOptions, sink: &mut dyn Sink) -> Result<Exit, Error> {
+    let mut collector = Collector {
+        options,
+        server: Server::new(options.address.clone(), options.build.clone()),
+        log: Log::default(),
+        signals: Signals::listen()?,
+        cancelled: None,
+        sink,
+    };
+    let Some((page, manifest)) = collector.await_build()? else {
+        return Ok(collector.cancelled.map_or(Exit::UNABLE, CancelReason::exit));
+    };
+    let unreadable = |error| Error::Queue(format!("cannot read build {}: {error}", options.build));
+    let manifest = BuildManifest::read(&manifest).map_err(unreadable)?;
+    let suite = Suite { run: page.standing.uid.as_str().into(), ..manifest.suite().map_err(unreadable)? };
+    refuse_stale(options, &suite, &manifest, &page.standing)?;
+    let mut merger = Merger::new(&manifest, suite, options.probes.clone());
+    let outcome = collector.follow(page, &mut merger);
+    let exit = merger.finish(outcome);
+    collector.emit(&mut merger);
+    Ok(exit)
+}
+
+struct Collector<'a> {
+    options: &'a CollectOptions,
+    server: Server,
+    log: Log,
+    signals: Signals,
+    cancelled: Option<CancelReason>,
+    sink: &'a mut dyn Sink,
+}
+
+impl Collector<'_> {
+    /// Its first page and its manifest, unless a signal comes first.
+    fn await_build(&mut self) -> Result<Option<(Page, Vec<u8>)>, Error> {
+        let CollectOptions { build, address, wait, probes, .. } = self.options;
+        let mut probes = probes.clone();
+        let wished: Vec<&str> =
+            requestable_probes(&mut probes).iter().filter(|(_, on)| **on).map(|(name, _)| *name).collect();
+        let reach = |server: &mut Server| match wished.is_empty() {
+            true => server.wishes().map(|wishes| wishes.map(drop)),
+            false => server.add_wishes(&wished),
+        };
+        if self.retry(|collector| Ok(reach(&mut collector.server)?))?.is_none() {
+            return Ok(None);
+        }
+        let (began, wait) = (Instant::now(), wait.unwrap_or(WAIT_FOR_FIRST_NODE));
+        self.server.adopt(wait.min(WAIT_FOR_FIRST_NODE) / 2);
+        let first_page = self.retry(|collector| match collector.log.read(&mut collector.server)? {
+            None if began.elapsed() >= wait => Err(Error::Queue(format!(
+                "Redis at {address} has no build {build}, after {} s. No node has started it, or its queue \
+                 is lost or has expired. Check --build, or give a longer --wait.",
+                wait.as_secs_f64()
+            ))),
+            page => Ok(page),
+        })?;
+        let Some(page) = first_page else { return Ok(None) };
+        self.server.adopt(Duration::from_millis(page.standing.lease_milliseconds));
+        Ok(self.retry(|collector| Ok(collector.server.charter()?))?.map(|manifest| (page, manifest)))
+    }
+
+    fn retry<T>(
+        &mut self,
+        mut attempt: impl FnMut(&mut Self) -> Result<Option<T>, Error>,
+    ) -> Result<Option<T>, Error> {
+        while self.cancelled.is_none() {
+            if let Some(answer) = attempt(self)? {
+                return Ok(Some(answer));
+            }
+            self.pause(POLL_INTERVAL);
+        }
+        Ok(None)
+    }
+
+    fn follow(&mut self, mut page: Page, merger: &mut Merger<'_>) -> BuildEnd {
+        loop {
+            let Page { entries, is_last, standing } = page;
+            if let Err(error) = entries.into_iter().try_for_each(|entry| merger.add(entry)) {
+                return BuildEnd::Lost(format!("cannot read what a node reported: {error}"));
+            }
+            self.emit(merger);
+            // With no node left, a failing hook would only fail the next one too.
+            let wait = self.options.wait.unwrap_or(Duration::from_millis(standing.lease_milliseconds));
+            let is_hopeless =
+                Duration::from_millis(standing.deserted_milliseconds) >= wait || merger.is_broken();
+            if is_last && (standing.is_over || (standing.nodes == 0 && is_hopeless)) {
+                return BuildEnd::Ended(standing);
+            }
+            self.pause(if is_last { POLL_INTERVAL } else { Duration::ZERO });
+            let mut failures = 0;
+            let next = self.retry(|collector| {
+                // A single failure may be no more than a connection that was closed.
+                if let Some(trouble) = collector.server.trouble().filter(|_| failures == 2) {
+                    merger.warn(trouble);
+                    collector.emit(merger);
+                }
+                failures += 1;
+                Ok(collector.log.read(&mut collector.server)?)
+            });
+            page = match next {
+                Ok(Some(page)) => page,
+                Ok(None) => return BuildEnd::Cancelled(self.cancelled),
+                Err(error) => return BuildEnd::Lost(error.to_string()),
+            };
+        }
+    }
+
+    fn emit(&mut self, merger: &mut Merger<'_>) {
+        let events: Vec<Event> = merger.take_events();
+        let failures = events.iter().filter(|event| self.sink.record(event).is_err()).count();
+        self.cancel_if(failures > 0);
+    }
+
+    fn pause(&mut self, longest: Duration) {
+        let sink_failed = self.sink.tick().is_err();
+        self.cancel_if(sink_failed);
+        if process::wait(&mut [], self.signals.alarm(), longest) {
+            let signal = self.signals.requests_to_stop().first().copied();
+            self.cancelled = self.cancelled.or(signal.map(CancelReason::Signal));
+        }
+    }
+
+    fn cancel_if(&mut self, sink_failed: bool) {
+        self.cancelled = self.cancelled.or(sink_failed.then_some(CancelReason::OutputClosed));
+    }
+}
+
+/// An id that is used again finds the old build, whose verdict says nothing of new code.
+fn refuse_stale(
+    options: &CollectOptions,
+    suite: &Suite,
+    manifest: &BuildManifest,
+    standing: &Standing,
+) -> Result<(), Error> {
+    let tested = suite.coderef.as_deref().unwrap_or_default();
+    let is_checkout =
+        manifest.tests.first().is_some_and(|test| options.project.join(&test.test_file).exists());
+    let problem = match &options.coderef {
+        Some(coderef) if coderef == tested => return Ok(()),
+        Some(coderef) => format!("tests {tested}, not {coderef}"),
+        None if standing.is_reused => {
+            "was over when a node with other code, tests or flags came to it".to_owned()
+        }
+        None if is_checkout => {
+            // A file that only one side has may be generated, so only one that both have counts.
+            let here =
+                Snapshot::take(&options.project, &[], None).map(|code| code.sources()).unwrap_or_default();
+            let is_unlike = |name: &String, content: &String| {
+                manifest.sources.get(name).is_some_and(|theirs| theirs != content)
+            };
+            match list_some(
+                here.iter().filter(|(name, content)| is_unlike(name, content)).map(|(name, _)| name.clone()),
+            ) {
+                names if names.is_empty() => return Ok(()),
+                names => format!("tests other code than this checkout's, in: {names}"),
+            }
+        }
+        None => return Ok(()),
+    };
+    Err(Error::Usage(format!(
+        "build {} {problem}. Give --build an id that is new for each build. To see this one all the same, \
+         add --suite-coderef {}.",
+        options.build,
+        qa_suite::quote(tested)
+    )))
+}

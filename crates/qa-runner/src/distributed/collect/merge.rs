@@ -1,0 +1,252 @@
+//! Makes one run of a build's log. It trusts nobody's count: it ticks each result off the list of tests.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io;
+
+use qa_redis::{Entry, Standing, Ticket};
+use qa_suite::FailedTests;
+use qa_tapj::probe::{Covered, Probe};
+use qa_tapj::{CancelReason, Event, Exit, Final, Kind, Note, NoteKind, Suite, Test, TestKey, Verdict};
+
+use super::nodes::Nodes;
+use super::synthetic;
+use crate::config::ProbeSettings;
+use crate::distributed::batch::{self, EventBatch};
+use crate::distributed::common::count;
+use crate::distributed::manifest::{BuildManifest, SharedUnit};
+use crate::results::Tally;
+
+const MOST_LISTED: usize = 1000;
+
+pub(super) enum BuildEnd {
+    /// It is over, or no node is left.
+    Ended(Standing),
+    Lost(String),
+    Cancelled(Option<CancelReason>),
+}
+
+pub(super) struct Merger<'a> {
+    manifest: &'a BuildManifest,
+    positions: HashMap<&'a TestKey, usize>,
+    /// By round and position.
+    finished: HashSet<(u32, usize)>,
+    failed: BTreeSet<usize>,
+    tally: Tally,
+    /// Every node may have the same thing to say.
+    notes_seen: HashSet<(NoteKind, String)>,
+    unloaded: Vec<String>,
+    nodes: Nodes,
+    seed: Option<u64>,
+    wanted: ProbeSettings,
+    /// When the latest result ended.
+    seconds: f64,
+    code_changed: bool,
+    has_surplus: bool,
+    has_departure: bool,
+    is_broken: bool,
+    events: Vec<Event>,
+}
+
+impl<'a> Merger<'a> {
+    pub(super) fn new(manifest: &'a BuildManifest, suite: Suite, wanted: ProbeSettings) -> Self {
+        Self {
+            manifest,
+            positions: manifest
+                .tests
+                .iter()
+                .enumerate()
+                .map(|(position, test)| (&test.key, position))
+                .collect(),
+            finished: HashSet::new(),
+            failed: BTreeSet::new(),
+            tally: Tally::default(),
+            notes_seen: HashSet::new(),
+            unloaded: Vec::new(),
+            nodes: Nodes::default(),
+            seed: suite.seed,
+            wanted,
+            seconds: 0.0,
+            code_changed: false,
+            has_surplus: false,
+            has_departure: false,
+            is_broken: false,
+            events: vec![Event::SuiteStarted(Box::new(suite))],
+        }
+    }
+
+    pub(super) fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
+    /// The last node to leave did so because its suite failed to go on.
+    pub(super) fn is_broken(&self) -> bool {
+        self.is_broken && self.tally.counts.failures() > 0
+    }
+
+    pub(super) fn add(&mut self, entry: Entry) -> io::Result<()> {
+        match entry {
+            Entry::Reported { node, report } => self.report(node, batch::unpack(&report)?),
+            Entry::Condemned { round, ticket } => self.mark_lost(round, &ticket)?,
+            entry => {
+                if let Entry::Left { departure, .. } = &entry {
+                    (self.has_departure, self.is_broken) = (true, departure.is_broken);
+                    self.code_changed |= departure.code_changed;
+                }
+                let note = self.nodes.note_for(entry);
+                self.events.extend(note.map(Event::Noted));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn warn(&mut self, text: String) {
+        self.events.push(Event::Noted(Note { kind: NoteKind::Warning, text }));
+    }
+
+    fn report(&mut self, node: u32, EventBatch { events, probes }: EventBatch) {
+        for mut event in events {
+            self.nodes.translate(node, &mut event);
+            match event {
+                Event::TestFinished(test) if test.kind == Kind::Test => {
+                    self.add_missing_probes(&test, &probes);
+                    self.add_test(*test);
+                }
+                Event::TestFinished(error) => self.add_error(*error),
+                Event::Noted(note) => self.note(note),
+                event => self.push(event),
+            }
+        }
+    }
+
+    fn note(&mut self, note: Note) {
+        // Advice differs from node to node in its figures alone.
+        let is_figure = |character: char| note.kind == NoteKind::Info && character.is_ascii_digit();
+        if self.notes_seen.insert((note.kind, note.text.replace(is_figure, ""))) {
+            self.events.push(Event::Noted(note));
+        }
+    }
+
+    fn add_missing_probes(&mut self, test: &Test, taken: &ProbeSettings) {
+        if self.wanted.coverage && !taken.coverage {
+            self.events.push(Event::Probed(Probe::Covered(Covered::Abandoned)));
+        }
+        let sample = (self.wanted.samples && !taken.samples).then(|| synthetic::sample(test));
+        let slices = synthetic::slices(test).filter(|_| self.wanted.trace && !taken.trace);
+        let before = self.events.len();
+        self.events.extend(sample.into_iter().chain(slices).map(Event::Probed));
+        if self.events.len() > before {
+            let text = "nodes that began before `qa collect` did not look inside their tests, so graphs and \
+                        traces have only each test's time. Start it first, or give the nodes the same --save flags.";
+            self.note(Note { kind: NoteKind::Info, text: text.to_owned() });
+        }
+    }
+
+    fn mark_lost(&mut self, round: u32, ticket: &Ticket) -> io::Result<()> {
+        let manifest = self.manifest;
+        for key in SharedUnit::read(ticket)?.0.tests {
+            let position = self.positions.get(&key).ok_or(io::Error::other("an unknown test"))?;
+            self.add_test(synthetic::lost_test(&manifest.tests[*position], round, self.seconds));
+        }
+        Ok(())
+    }
+
+    fn add_test(&mut self, test: Test) {
+        let position = self.positions.get(&test.key).copied();
+        let expected = position.filter(|position| test.round < self.manifest.tests[*position].rounds);
+        let Some(position) = expected.filter(|position| self.finished.insert((test.round, *position))) else {
+            self.has_surplus = true;
+            return self.warn(format!("{} has one result too many, so the build cannot be trusted", test.id));
+        };
+        if test.last.status.is_failure() {
+            self.failed.insert(position);
+        }
+        self.settle(test);
+    }
+
+    fn add_error(&mut self, error: Test) {
+        if self.tally.is_new_error(&error) {
+            let is_its = |file: &&String| error.kind == Kind::Load && *file == error.id.as_str();
+            self.unloaded.extend(self.manifest.unloaded.iter().find(is_its).cloned());
+            self.settle(error);
+        }
+    }
+
+    fn settle(&mut self, result: Test) {
+        self.seconds = self.seconds.max(result.last.start + result.last.duration);
+        self.push(Event::TestFinished(Box::new(result)));
+    }
+
+    fn push(&mut self, event: Event) {
+        self.tally.add(&event);
+        self.events.push(event);
+    }
+
+    /// Adds the last event, and returns the exit status.
+    pub(super) fn finish(&mut self, end: BuildEnd) -> Exit {
+        let planned: u64 = self.manifest.tests.iter().map(|test| u64::from(test.rounds)).sum();
+        let not_run = self.tally.not_run(planned);
+        let verdict = match end {
+            BuildEnd::Cancelled(cancelled) => {
+                Verdict { cancelled, is_incomplete: true, ..Verdict::default() }
+            }
+            BuildEnd::Lost(why) => {
+                self.warn(why);
+                self.list_missing(not_run, "");
+                Verdict { is_lost: true, ..Verdict::default() }
+            }
+            BuildEnd::Ended(standing) => {
+                if !standing.is_halted {
+                    self.list_missing(not_run, if standing.is_done { "" } else { "no node is left, and " });
+                }
+                Verdict {
+                    has_failures: standing.is_red || self.tally.has_failures(false),
+                    is_incomplete: not_run > 0 || self.has_surplus,
+                    failed_fast: not_run > 0 && standing.is_halted,
+                    found_no_tests: planned == 0 && !self.has_departure,
+                    chosen_exit: (standing.status != 0).then(|| Exit::from_code(standing.status)),
+                    ..Verdict::default()
+                }
+            }
+        };
+        let failed = self.failed.iter().map(|position| &self.manifest.tests[*position]);
+        let failed = FailedTests {
+            tests: failed.map(|test| (test.test_file.as_str(), test.id.to_string())).collect(),
+            unloaded: &self.unloaded,
+            outside_tests: self.tally.outside_tests,
+            seed: self.tally.failing_seed.or(self.seed),
+        };
+        let rerun = self.manifest.rerun.for_failures(failed, &self.manifest.targets);
+        let (time, code_changed) = (self.seconds, self.code_changed);
+        self.push(Event::SuiteFinished(Box::new(Final {
+            time,
+            not_run,
+            code_changed,
+            rerun,
+            ..self.tally.to_final(&verdict)
+        })));
+        verdict.exit()
+    }
+
+    fn list_missing(&mut self, missing: u64, reason: &str) {
+        if missing == 0 {
+            return;
+        }
+        let lacks =
+            |position: usize, rounds| (0..rounds).any(|round| !self.finished.contains(&(round, position)));
+        let tests: Vec<_> = self
+            .manifest
+            .tests
+            .iter()
+            .enumerate()
+            .filter(|(position, test)| lacks(*position, test.rounds))
+            .collect();
+        let mut text = format!("{reason}the result of {} is missing:", count(tests.len() as u64, "test"));
+        for (_, test) in tests.iter().take(MOST_LISTED) {
+            text += &format!("\n  {}  {}", test.id, Test::join_name(&test.groups, &test.label));
+        }
+        text.extend(
+            (tests.len() > MOST_LISTED).then(|| format!("\n  and {} more", tests.len() - MOST_LISTED)),
+        );
+        self.warn(text);
+    }
+}

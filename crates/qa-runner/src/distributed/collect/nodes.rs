@@ -1,0 +1,116 @@
+//! Fits what each node numbers and times by itself into the one run of the build.
+
+use std::collections::HashMap;
+
+use qa_redis::Entry;
+use qa_tapj::probe::{Covered, Lane, Probe};
+use qa_tapj::{Event, Note, NoteKind, ProcessId, WorkerId};
+
+use crate::distributed::common::count;
+
+#[derive(Default)]
+pub(super) struct Nodes {
+    known: HashMap<u32, Known>,
+    workers: u32,
+    processes: HashMap<(u32, ProcessId), ProcessId>,
+    loaders: HashMap<(u32, u32), u32>,
+    pids: HashMap<(u32, u32), u32>,
+}
+
+struct Known {
+    name: String,
+    /// How many workers the nodes before it have.
+    workers_before: u32,
+    /// The seconds from the start of the build to its own.
+    offset: f64,
+}
+
+impl Nodes {
+    /// What to tell the user of a node's coming or going.
+    pub(super) fn note_for(&mut self, entry: Entry) -> Option<Note> {
+        let (kind, text) = match entry {
+            Entry::Joined { node, name, workers, offset } => {
+                let text = match (self.workers + 1, workers) {
+                    (only, 1) => format!("{name} has joined, with worker {only}"),
+                    (first, _) => {
+                        format!("{name} has joined, with workers {first} to {}", self.workers + workers)
+                    }
+                };
+                self.known
+                    .insert(node, Known { name, workers_before: self.workers, offset: offset as f64 / 1e3 });
+                self.workers += workers;
+                (NoteKind::Info, text)
+            }
+            Entry::Evicted { node, units } => {
+                let (name, units) = (self.name(node), count(units, "unit"));
+                (
+                    NoteKind::Warning,
+                    format!("{name} is dead or frozen: its lease ran out while it had {units}"),
+                )
+            }
+            Entry::Returned { node } => {
+                (NoteKind::Info, format!("{} is back; its late results are ignored", self.name(node)))
+            }
+            Entry::Left { node, units: units @ 1.., .. } => (
+                NoteKind::Info,
+                format!("{} has left, and handed back {}", self.name(node), count(units, "unit")),
+            ),
+            Entry::Refused { host, differences } => (
+                NoteKind::Warning,
+                format!("a node on {host} was refused, since it differs in: {differences}"),
+            ),
+            Entry::Left { .. } | Entry::Reported { .. } | Entry::Condemned { .. } => return None,
+        };
+        Some(Note { kind, text })
+    }
+
+    fn name(&self, node: u32) -> &str {
+        self.known.get(&node).map_or("a node", |known| &known.name)
+    }
+
+    pub(super) fn translate(&mut self, node: u32, event: &mut Event) {
+        let (before, offset) =
+            self.known.get(&node).map_or((0, 0.0), |known| (known.workers_before, known.offset));
+        let renumber = |worker: &mut WorkerId| worker.0 += before;
+        match event {
+            Event::ProcessStarted(process) => {
+                renumber(&mut process.worker);
+                process.id = self.process(node, process.id);
+                process.warmed_like = process.warmed_like.map(|other| self.process(node, other));
+            }
+            Event::TestStarted(running) => renumber(&mut running.worker),
+            Event::TestFinished(test) => {
+                for attempt in test.earlier.iter_mut().chain([&mut test.last]) {
+                    attempt.start = (attempt.start + offset).max(0.0);
+                    if let Some(place) = &mut attempt.place {
+                        renumber(&mut place.worker);
+                        place.process = self.process(node, place.process);
+                    }
+                }
+            }
+            Event::Probed(Probe::Traced(slice)) => {
+                // A node may have begun to boot before the first one did.
+                let end = (slice.start + slice.duration).saturating_add_signed((offset * 1e6) as i64);
+                slice.start = slice.start.saturating_add_signed((offset * 1e6) as i64);
+                slice.duration = end - slice.start;
+                match &mut slice.lane {
+                    Lane::Worker(worker) => renumber(worker),
+                    Lane::Loader(number) => {
+                        let next = self.loaders.len() as u32 + 1;
+                        *number = *self.loaders.entry((node, *number)).or_insert(next);
+                    }
+                }
+            }
+            Event::Probed(Probe::Covered(Covered::Ran { process, .. })) => {
+                let next = self.pids.len() as u32 + 1;
+                *process = *self.pids.entry((node, *process)).or_insert(next);
+            }
+            _ => {}
+        }
+    }
+
+    fn process(&mut self, node: u32, process: ProcessId) -> ProcessId {
+        let next = ProcessId(self.processes.len() as u32 + 1);
+        *self.processes.entry((node, process)).or_insert(next)
+    }
+}

@@ -1,0 +1,277 @@
+//! What a node tells its build and hears back. One update is under way at a time, and a node shows a result
+//! only once the build has taken it.
+
+use std::mem;
+use std::time::{Duration, Instant};
+
+use qa_coderef::Snapshot;
+use qa_redis::{Answer, Departure, Link, Standing, Ticket, Update};
+use qa_tapj::{Event, Kind, NoteKind, Test};
+
+use super::leases::LeasedUnits;
+use super::relay::{Relay, Scrub};
+use crate::config::ProbeSettings;
+use crate::distributed::batch;
+use crate::distributed::common::POLL_INTERVAL;
+use crate::plan::Unit;
+use crate::results::{Ledger, Tally};
+use crate::run::LoadedSuite;
+
+/// How long everything else waits for an answer that a worker needs.
+const PROMPT: Duration = Duration::from_millis(250);
+/// The time between a node's routine updates grows with the build, so that their sum does not.
+const INTERVAL_FOR_EACH_NODE: Duration = Duration::from_millis(1);
+
+pub(super) struct NodeClient {
+    pub(super) leases: LeasedUnits,
+    pub(super) standing: Standing,
+    /// Why the build can no longer be reached.
+    pub(super) loss: Option<String>,
+    pub(super) is_late: bool,
+    /// The totals of the results that were shown.
+    pub(super) shown: Tally,
+    pub(super) snapshot: Option<Snapshot>,
+    link: Option<Link>,
+    epoch: u32,
+    /// Workers are still busy with units that this node has lost.
+    is_stale: bool,
+    unsent: Vec<Event>,
+    sent: Option<Sent>,
+    answered: Instant,
+    /// In which round it last asked, and how many units it did not get.
+    denied: (u32, usize),
+    has_passed_over: bool,
+    is_delayed: bool,
+    scrub: Scrub,
+    relay: Relay,
+    probes: ProbeSettings,
+    fail_on_flaky: bool,
+}
+
+struct Sent {
+    events: Vec<Event>,
+    wanted: usize,
+    is_last: bool,
+    at: Instant,
+}
+
+impl NodeClient {
+    pub(super) fn new(
+        link: Option<Link>,
+        standing: Standing,
+        snapshot: Option<Snapshot>,
+        scrub: Scrub,
+        relay: Relay,
+        suite: &LoadedSuite<'_>,
+    ) -> Self {
+        let config = &suite.session.config;
+        Self {
+            leases: LeasedUnits::new(suite),
+            standing,
+            loss: None,
+            is_late: link.is_none(),
+            shown: Tally::default(),
+            snapshot,
+            link,
+            epoch: 0,
+            is_stale: false,
+            unsent: relay.take_withheld(),
+            sent: None,
+            answered: Instant::now(),
+            denied: (0, 0),
+            has_passed_over: false,
+            is_delayed: false,
+            scrub,
+            relay,
+            probes: config.output.probes.clone(),
+            fail_on_flaky: config.execution.fail_on_flaky,
+        }
+    }
+
+    /// Sends results, and gets units for as many workers as are `free`. Returns false if the units that are
+    /// `running` are no longer this node's.
+    pub(super) fn sync(&mut self, free: usize, running: &[&Unit], ledger: &mut Ledger<'_>) -> bool {
+        self.gather();
+        self.has_passed_over |= self.leases.drop_passed_over(running);
+        let is_urgent = self.is_urgent(free, running, ledger.round);
+        self.receive(if is_urgent { PROMPT } else { Duration::ZERO }, ledger);
+        if self.is_stale && running.is_empty() {
+            self.is_stale = false;
+            ledger.forget_retries();
+        }
+        let wanted = self.wanted(free, running, ledger.round);
+        let is_due =
+            self.answered.elapsed() >= POLL_INTERVAL.max(INTERVAL_FOR_EACH_NODE * self.standing.nodes);
+        if self.is_ready() && (self.is_urgent(free, running, ledger.round) || is_due) {
+            self.send(wanted, None, running, ledger);
+            self.receive(if wanted > 0 { PROMPT } else { Duration::ZERO }, ledger);
+        }
+        !self.is_stale
+    }
+
+    pub(super) fn must_stop(&self) -> bool {
+        self.standing.is_halted || self.loss.is_some()
+    }
+
+    pub(super) fn is_pending(&self) -> bool {
+        self.loss.is_none() && (self.is_stale || self.sent.is_some())
+    }
+
+    /// Sends all that is left, and then `departure`. Returns false if Redis is slow, to be called again.
+    pub(super) fn flush(&mut self, departure: &mut Option<Departure>, ledger: &mut Ledger<'_>) -> bool {
+        self.gather();
+        loop {
+            self.receive(PROMPT, ledger);
+            if !self.is_ready() {
+                return self.link.is_none();
+            }
+            self.send(0, None, &[], ledger);
+            if self.sent.is_none() {
+                let Some(departure) = departure.take() else { return true };
+                self.send(0, Some(departure), &[], ledger);
+            }
+        }
+    }
+
+    fn is_ready(&self) -> bool {
+        self.link.is_some() && self.sent.is_none()
+    }
+
+    fn wanted(&self, free: usize, running: &[&Unit], round: u32) -> usize {
+        let may_ask = !self.is_stale && !self.standing.is_halted && self.standing.round <= round;
+        if may_ask { self.leases.shortfall(free, running) } else { 0 }
+    }
+
+    /// A worker has become free, or the build may be waiting for a unit of this node.
+    fn is_urgent(&self, free: usize, running: &[&Unit], round: u32) -> bool {
+        let denied = if self.denied.0 == round { self.denied.1 } else { 0 };
+        self.wanted(free, running, round) > denied || !self.leases.finished(running).is_empty()
+    }
+
+    fn gather(&mut self) {
+        for mut event in self.relay.take_withheld() {
+            if result(&event).is_none_or(|test| self.leases.accept_result(test)) {
+                (self.scrub)(&mut event);
+                self.unsent.push(event);
+            }
+        }
+        if self.link.is_none() {
+            let events = mem::take(&mut self.unsent);
+            self.show(events);
+        }
+    }
+
+    fn send(&mut self, wanted: usize, departure: Option<Departure>, running: &[&Unit], ledger: &Ledger<'_>) {
+        let events = mem::take(&mut self.unsent);
+        let results = || events.iter().filter_map(any_result);
+        let mut update = Update {
+            epoch: self.epoch,
+            report: if events.is_empty() { Vec::new() } else { batch::pack(&events, &self.probes) },
+            failures: results().filter(|test| test.last.status.is_failure()).count() as u64,
+            is_red: mem::take(&mut self.has_passed_over)
+                || (self.fail_on_flaky && results().any(Test::is_flaky)),
+            // At once, since this node may not live to the end of the build.
+            status: ledger.worker_exit.filter(|_| self.standing.status == 0).map_or(0, |exit| exit.0.into()),
+            wanted,
+            round: ledger.round,
+            departure,
+            ..Update::default()
+        };
+        self.leases.add_progress(&mut update, running, ledger, &self.scrub);
+        self.answered = Instant::now();
+        if let Some(link) = self.link.as_ref().filter(|_| !update.is_empty()) {
+            link.send(update);
+            self.sent = Some(Sent { events, wanted, is_last: departure.is_some(), at: Instant::now() });
+        }
+    }
+
+    /// Takes what has come, and waits for the answer to an update until that is `longest` old.
+    fn receive(&mut self, longest: Duration, ledger: &mut Ledger<'_>) {
+        loop {
+            let time =
+                self.sent.as_ref().map_or(Duration::ZERO, |sent| longest.saturating_sub(sent.at.elapsed()));
+            let Some(answer) = self.link.as_ref().and_then(|link| link.receive(time)) else { return };
+            match answer {
+                Answer::Updated { standing, .. } if self.sent.as_ref().is_some_and(|sent| sent.is_last) => {
+                    (self.standing, self.sent, self.link) = (standing, None, None);
+                }
+                Answer::Updated { is_accepted, tickets, epoch, standing } => {
+                    self.conclude_update(is_accepted, &tickets, ledger);
+                    self.update_status(epoch, standing);
+                }
+                Answer::Heard { epoch, standing } => self.update_status(epoch, standing),
+                Answer::Delayed(trouble) => {
+                    self.is_delayed = true;
+                    self.relay.note(NoteKind::Warning, trouble);
+                }
+                Answer::Failed(error) => self.lose(error.to_string()),
+            }
+        }
+    }
+
+    fn conclude_update(&mut self, is_accepted: bool, tickets: &[Ticket], ledger: &mut Ledger<'_>) {
+        let Some(Sent { mut events, wanted, .. }) = self.sent.take() else { return };
+        (self.answered, self.denied) = (Instant::now(), (ledger.round, wanted.saturating_sub(tickets.len())));
+        if is_accepted {
+            self.show(events);
+        } else {
+            // A hook's error is still worth telling.
+            events.retain(|event| result(event).is_none());
+            events.append(&mut self.unsent);
+            self.unsent = events;
+        }
+        if let Err(error) = tickets.iter().rev().try_for_each(|ticket| self.leases.receive(ticket, ledger)) {
+            self.lose(format!("the build's queue has a unit that this node cannot read: {error}"));
+        }
+    }
+
+    fn update_status(&mut self, epoch: u32, standing: Standing) {
+        if mem::take(&mut self.is_delayed) {
+            self.relay.note(NoteKind::Info, "Redis answers again".to_owned());
+        }
+        if mem::replace(&mut self.epoch, epoch) != epoch {
+            let text = "this node was silent for longer than its lease, so its units went to others, and \
+                        its late results are ignored";
+            self.relay.note(NoteKind::Warning, text.to_owned());
+            self.forfeit();
+        }
+        self.standing = standing;
+        if self.standing.is_over && self.sent.is_none() {
+            self.link = None;
+            self.gather();
+        }
+    }
+
+    fn forfeit(&mut self) {
+        self.leases.forfeit();
+        self.unsent.retain(|event| result(event).is_none());
+        (self.is_stale, self.has_passed_over, self.denied) = (true, false, (0, 0));
+    }
+
+    /// What the node did is still shown, though no build has it.
+    pub(super) fn lose(&mut self, why: String) {
+        let unanswered = self.sent.take().map(|sent| sent.events).unwrap_or_default();
+        self.show(unanswered);
+        self.link = None;
+        self.gather();
+        self.forfeit();
+        self.relay.note(NoteKind::Warning, why.clone());
+        self.loss = Some(why);
+    }
+
+    fn show(&mut self, events: Vec<Event>) {
+        for event in events {
+            self.shown.add(&event);
+            self.relay.release(event);
+        }
+    }
+}
+
+/// Of a test, a file or a hook.
+fn any_result(event: &Event) -> Option<&Test> {
+    if let Event::TestFinished(test) = event { Some(test) } else { None }
+}
+
+fn result(event: &Event) -> Option<&Test> {
+    any_result(event).filter(|test| test.kind == Kind::Test)
+}

@@ -1,0 +1,140 @@
+//! The units that a node holds: which of their tests still lack a result, and what to tell the build of them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::io;
+
+use qa_redis::{Ticket, Update};
+use qa_tapj::{Event, Suite, Test, TestKey, WorkerId};
+
+use super::relay::Scrub;
+use crate::distributed::batch;
+use crate::distributed::manifest::{Progress, SharedUnit};
+use crate::plan::{LocalQueue, Queue, Reseeding, Unit};
+use crate::results::Ledger;
+use crate::run::LoadedSuite;
+
+pub(super) struct LeasedUnits {
+    /// Those that no worker has yet, the rests of units, and retries.
+    pub(super) queue: Reseeding<LocalQueue>,
+    selected: HashMap<TestKey, usize>,
+    held: BTreeMap<u32, Lease>,
+    ticket_of: HashMap<usize, u32>,
+}
+
+struct Lease {
+    rest: BTreeSet<usize>,
+    /// How many tests were left, and how many attempts they had, when the build was last told.
+    told: (usize, usize),
+}
+
+impl LeasedUnits {
+    pub(super) fn new(suite: &LoadedSuite<'_>) -> Self {
+        let catalog = &suite.session.ledger.catalog;
+        Self {
+            queue: Reseeding { queue: LocalQueue::default(), tests: suite.planner().reseeded() },
+            selected: suite.selected.tests.iter().map(|&test| (catalog.key(test).clone(), test)).collect(),
+            held: BTreeMap::new(),
+            ticket_of: HashMap::new(),
+        }
+    }
+
+    pub(super) fn receive(&mut self, ticket: &Ticket, ledger: &mut Ledger<'_>) -> io::Result<()> {
+        let (SharedUnit { tests, file, is_part }, attempts) = SharedUnit::read(ticket)?;
+        let find = |key: &TestKey| self.selected.get(key).copied().ok_or(io::Error::other("an unknown test"));
+        let rest = tests.iter().map(find).collect::<io::Result<BTreeSet<usize>>>()?;
+        let unit = Unit { file, is_part, round: ledger.round, ..Unit::default() };
+        let mut untried = rest.clone();
+        for event in attempts {
+            let Event::TestFinished(so_far) = event else { continue };
+            let test = find(&so_far.key)?;
+            untried.remove(&test);
+            ledger.adopt_attempts(test, from_elsewhere(*so_far));
+            self.queue.put_back(Unit { tests: vec![test], retry: true, ..unit.clone() });
+        }
+        if !untried.is_empty() {
+            self.queue.put_back(Unit { tests: untried.into_iter().collect(), ..unit });
+        }
+        self.ticket_of.extend(rest.iter().map(|&test| (test, ticket.number)));
+        self.held.insert(ticket.number, Lease { told: (rest.len(), 0), rest });
+        Ok(())
+    }
+
+    pub(super) fn put_back(&mut self, unit: Unit) {
+        if self.ticket_for(&unit).is_some() {
+            self.queue.put_back(unit);
+        }
+    }
+
+    /// Returns whether this result is one that the build awaits from this node.
+    pub(super) fn accept_result(&mut self, result: &Test) -> bool {
+        let Some(test) = self.selected.get(&result.key) else { return false };
+        let held = self.ticket_of.get(test).and_then(|ticket| self.held.get_mut(ticket));
+        held.is_some_and(|held| held.rest.remove(test))
+    }
+
+    /// How many of the `free` workers would find nothing here.
+    pub(super) fn shortfall(&self, free: usize, running: &[&Unit]) -> usize {
+        (0..free).filter(|coming| !self.queue.needs(WorkerId(1), *coming, running)).count()
+    }
+
+    /// A unit is not finished while the hooks after its last test run.
+    pub(super) fn finished(&self, running: &[&Unit]) -> Vec<u32> {
+        let busy: HashSet<u32> = running.iter().filter_map(|unit| self.ticket_for(unit)).collect();
+        let is_finished = |(ticket, held): &(&u32, &Lease)| held.rest.is_empty() && !busy.contains(ticket);
+        self.held.iter().filter(is_finished).map(|(ticket, _)| *ticket).collect()
+    }
+
+    /// Gives up the tests that a failed hook kept the framework from running. Returns whether there are any.
+    pub(super) fn drop_passed_over(&mut self, running: &[&Unit]) -> bool {
+        let is_idle = running.is_empty() && self.queue.is_empty();
+        let rests = self.held.values_mut().filter(|_| is_idle).map(|held| std::mem::take(&mut held.rest));
+        rests.filter(|rest| !rest.is_empty()).count() > 0
+    }
+
+    /// Adds to `update` the units that are finished, and how far the others have come.
+    pub(super) fn add_progress(
+        &mut self,
+        update: &mut Update,
+        running: &[&Unit],
+        ledger: &Ledger<'_>,
+        scrub: &Scrub,
+    ) {
+        update.settled = self.finished(running);
+        update.settled.iter().for_each(|ticket| drop(self.held.remove(ticket)));
+        self.ticket_of.retain(|_, ticket| self.held.contains_key(ticket));
+        for (ticket, held) in &mut self.held {
+            let failed: Vec<&Test> =
+                held.rest.iter().filter_map(|test| ledger.awaiting_retry(*test)).collect();
+            let state = (held.rest.len(), failed.iter().map(|test| test.attempts().count()).sum());
+            if std::mem::replace(&mut held.told, state) == state {
+                continue;
+            }
+            let mut failed: Vec<Event> =
+                failed.into_iter().map(|test| Event::TestFinished(Box::new(test.clone()))).collect();
+            failed.iter_mut().for_each(scrub);
+            let progress = Progress {
+                rest: held.rest.iter().map(|test| ledger.catalog.key(*test).clone()).collect(),
+                attempts: (!failed.is_empty()).then(|| batch::to_tapj(&Suite::default(), &failed)),
+            };
+            update.progress.push((*ticket, batch::to_json(&progress)));
+        }
+    }
+
+    pub(super) fn forfeit(&mut self) {
+        self.queue.queue = LocalQueue::default();
+        self.held.clear();
+        self.ticket_of.clear();
+    }
+
+    fn ticket_for(&self, unit: &Unit) -> Option<u32> {
+        self.ticket_of.get(unit.tests.first()?).copied()
+    }
+}
+
+/// Another node's processes and clock mean nothing here.
+fn from_elsewhere(mut so_far: Test) -> Test {
+    for attempt in so_far.earlier.iter_mut().chain([&mut so_far.last]) {
+        (attempt.place, attempt.start) = (None, 0.0);
+    }
+    so_far
+}

@@ -1,0 +1,85 @@
+//! `--clock`. libfaketime shifts the wall clock by the offset in `FAKETIME`, which Ruby sets anew for each test.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, process};
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use nix::unistd::Pid;
+
+use super::moment;
+use crate::error::Error;
+use crate::process::monotonic_microseconds;
+use crate::protocol::ConditionOptions;
+
+const LIBRARY: &str = "libfaketime.so.1";
+const LIBRARY_VARIABLE: &str = "QA_LIBFAKETIME";
+
+const SETTINGS: [(&str, &str); 6] = [
+    // qa's own Ruby notes the real time of its boot first.
+    ("FAKETIME", "+0"),
+    ("FAKETIME_NO_CACHE", "1"),
+    ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+    // That fix takes the monotonic clock to be faked, and would shift every timed wait by the offset.
+    ("FAKETIME_FORCE_MONOTONIC_FIX", "0"),
+    // Files would seem to change whenever the offset does.
+    ("NO_FAKE_STAT", "1"),
+    ("FAKE_UTIME", "0"),
+];
+
+pub(super) struct Clock {
+    start: Timestamp,
+    library: PathBuf,
+    /// The processes for which libfaketime has made shared memory.
+    pub(super) loaders: Vec<Pid>,
+}
+
+impl Clock {
+    pub(super) fn set(time: &str, zone: &TimeZone) -> Result<Self, Error> {
+        let start = moment::parse(time, zone, Timestamp::now())
+            .map_err(|problem| Error::Usage(format!("--clock {time:?}: {problem}.")))?;
+        Ok(Self { start, library: find_library()?, loaders: Vec::new() })
+    }
+
+    pub(super) fn apply(&self, ruby: &mut process::Command) {
+        let mut preload = self.library.clone().into_os_string();
+        preload.extend(env::var_os("LD_PRELOAD").into_iter().flat_map(|others| [":".into(), others]));
+        ruby.env("LD_PRELOAD", preload).envs(SETTINGS);
+    }
+
+    pub(super) fn add_boot_options(&self, options: &mut ConditionOptions) {
+        options.conditions.push("clock");
+        options.clock = Some(self.start.as_microsecond());
+        options.monotonic_epoch =
+            Some(Timestamp::now().as_microsecond() - monotonic_microseconds().cast_signed());
+        options.clock_library = Some(self.library.display().to_string());
+    }
+}
+
+/// libfaketime removes its shared memory only at an orderly exit.
+impl Drop for Clock {
+    fn drop(&mut self) {
+        for pid in &self.loaders {
+            for name in ["faketime_shm", "sem.faketime_sem"] {
+                let _ = fs::remove_file(format!("/dev/shm/{name}_{pid}"));
+            }
+        }
+    }
+}
+
+fn find_library() -> Result<PathBuf, Error> {
+    if let Some(named) = env::var_os(LIBRARY_VARIABLE).filter(|named| !named.is_empty()) {
+        return fs::canonicalize(&named).map_err(|error| {
+            Error::Installation(format!("--clock: {LIBRARY_VARIABLE} names {}: {error}", named.display()))
+        });
+    }
+    let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
+    let folders = [multiarch.as_str(), "/usr/lib64", "/usr/lib", "/usr/local/lib"].map(Path::new);
+    let mut places = folders.into_iter().map(|folder| folder.join("faketime").join(LIBRARY));
+    places.find(|path| path.is_file()).ok_or_else(|| {
+        Error::Installation(format!(
+            "--clock needs libfaketime, and it was not found. Try `apt install libfaketime`, \
+             or set {LIBRARY_VARIABLE} to the path of {LIBRARY}."
+        ))
+    })
+}

@@ -1,0 +1,142 @@
+//! Starts Ruby.
+
+use std::io::{self, ErrorKind};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{self, Stdio};
+use std::rc::Rc;
+
+use nix::unistd::Pid;
+use qa_suite::Squash;
+use qa_tapj::WorkerId;
+
+use super::compiler::Compiler;
+use super::conditions::ActiveConditions;
+use super::probes::{self, Probes};
+use super::slots::WorkerSlots;
+use super::tuning;
+use crate::config::Config;
+use crate::error::Error;
+use crate::process::{Channel, RubyProcess, Scratch, Watchdog};
+use crate::protocol::{BootOptions, Command};
+use crate::select::Targets;
+
+/// Everything with which a run starts its Ruby processes. Dropping it kills those that are left.
+pub(crate) struct Launcher {
+    config: Rc<Config>,
+    pub(crate) targets: Targets,
+    /// Where Ruby is to log the project's files that it reads and writes.
+    pub(crate) access_log: Option<PathBuf>,
+    pub(crate) slots: WorkerSlots,
+    compiler: Compiler,
+    pub(crate) probes: Probes,
+    pub(crate) conditions: ActiveConditions,
+    // Before `scratch`, so that processes are killed before their folder is removed.
+    pub(crate) watchdog: Watchdog,
+    pub(crate) scratch: Scratch,
+}
+
+impl Launcher {
+    pub(crate) fn new(config: Rc<Config>, scratch: Scratch) -> Result<Self, Error> {
+        let folder = scratch.path();
+        Ok(Self {
+            targets: Targets::parse(&config)?,
+            access_log: None,
+            slots: WorkerSlots::new(&config.project, folder).map_err(Error::scratch)?,
+            probes: Probes::start(&config.output.probes, folder).map_err(Error::scratch)?,
+            conditions: ActiveConditions::start(&config, folder)?,
+            compiler: Compiler::new(&config, folder),
+            watchdog: Watchdog::start(folder).map_err(Error::system("start /bin/sh"))?,
+            scratch,
+            config,
+        })
+    }
+
+    /// Starts a loader with the environment of worker `number`, and tells it to boot with `options`.
+    pub(crate) fn launch(&mut self, number: WorkerId, options: BootOptions) -> Result<RubyProcess, Error> {
+        let channel = self.scratch.open_channel()?;
+        let child = self.ruby_command(number, &channel)?.spawn().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Error::Installation(
+                "there is no `ruby` on PATH. Install Ruby, or activate it with your version manager."
+                    .to_owned(),
+            ),
+            _ => Error::system("start `ruby`")(error),
+        })?;
+        let pid = Pid::from_raw(child.id() as i32);
+        tracing::debug!(%pid, worker = number.0, "started a loader");
+        self.watchdog.add(pid);
+        self.conditions.note_loader(pid);
+        let mut loader = RubyProcess::launched(channel, child);
+        loader.channel.send(Command::Boot(Box::new(options)));
+        Ok(loader)
+    }
+
+    /// The options of the run's first loader.
+    pub(crate) fn boot_options(&self, seed: Option<u64>) -> BootOptions {
+        let Config { settings, selection, execution, output, .. } = &*self.config;
+        BootOptions {
+            framework: settings.framework.name(),
+            folder: self.scratch.path().display().to_string(),
+            marker: self.scratch.marker().to_owned(),
+            capture: self.is_captured(),
+            warmup: execution.warmup,
+            databases: execution.warmup && !settings.shares_databases,
+            first: true,
+            unset: tuning::gc_settings(&self.config).iter().map(|(name, _)| *name).collect(),
+            seed,
+            load_path: self.targets.load_path(&self.config),
+            requires: settings.requires.clone(),
+            arguments: [&selection.filter_arguments[..], &settings.arguments].concat(),
+            paths: self.targets.framework_paths(),
+            journal: self.access_log.as_ref().map(|path| path.display().to_string()),
+            keep: false,
+            probes: probes::names(&output.probes),
+            insist_on_locals: output.probes.locals == Some(true),
+            inspect_microseconds: probes::time_to_inspect(settings.timeout).as_micros() as u64,
+            sample_microseconds: probes::SAMPLE_INTERVAL.as_micros() as u64,
+            conditions: self.conditions.boot_options(),
+        }
+    }
+
+    /// Reserves the numbers of this many workers, and returns the command that prepares a loader for them.
+    pub(crate) fn prepare(&mut self, workers: u32, tests: usize) -> Result<Command, Error> {
+        self.slots.reserve(workers).map_err(Error::scratch)?;
+        Ok(Command::Prepare {
+            workers,
+            tests,
+            settle: tuning::settles_heap(&self.config, workers),
+            warms_children: self.config.execution.warmup && self.config.settings.squash != Some(Squash::All),
+        })
+    }
+
+    /// Starts to fill the compile cache, once Ruby has found something missing from it.
+    pub(crate) fn tick(&mut self) {
+        self.compiler.start_if_needed(&self.config.project, &self.scratch, &mut self.watchdog);
+    }
+
+    fn ruby_command(&self, number: WorkerId, channel: &Channel) -> Result<process::Command, Error> {
+        let (config, mut ruby) = (&self.config, process::Command::new("ruby"));
+        ruby.arg(self.scratch.script("main")).arg(channel.path()).args(self.compiler.arguments());
+        ruby.current_dir(&config.project)
+            .envs(self.slots.environment(number, config.execution.jobs.get()))
+            .envs(tuning::gc_settings(config).iter().copied());
+        // A test that prints its environment must not show a password, nor one that runs qa join the build.
+        ruby.env_remove("QA_QUEUE").env_remove("QA_BUILD");
+        if !config.output.debug {
+            // Out of the terminal's group, so that Ctrl-C reaches qa alone.
+            ruby.stdin(Stdio::null()).process_group(0);
+        }
+        if self.is_captured() {
+            let writer = |name| channel.writer(name).map_err(Error::system("make pipes"));
+            ruby.stdout(writer("stdout")?).stderr(writer("stderr")?);
+        } else if config.output.stdout_is_taken {
+            ruby.stdout(io::stderr());
+        }
+        self.conditions.apply(&mut ruby);
+        Ok(ruby)
+    }
+
+    fn is_captured(&self) -> bool {
+        !self.config.output.is_uncaptured && !self.config.output.debug
+    }
+}

@@ -1,0 +1,149 @@
+//! Looks at every busy test process at short intervals. One that is running is asked for its stack. One
+//! that waits is left alone, since a signal would cut its wait short, and the time is noted here.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use qa_tapj::probe::{Activity, Probe, Sample, Spent};
+use qa_tapj::{Event, NoteKind};
+
+use super::log::{Collector, Pid, ProbeLog, Record, Stage, test_index};
+use crate::process::{CpuState, CpuWatch};
+use crate::protocol::files;
+use crate::results::Ledger;
+
+pub(crate) const INTERVAL: Duration = Duration::from_millis(10);
+
+pub(super) struct Sampler {
+    seen: Receiver<RawSample>,
+    /// Dropping the sender ends the thread.
+    thread: Option<(Sender<()>, JoinHandle<()>)>,
+    has_seen_a_test: bool,
+}
+
+struct RawSample {
+    stage: Stage,
+    detail: String,
+    spent: Spent,
+    microseconds: u64,
+}
+
+impl Sampler {
+    pub(super) fn start(folder: &Path) -> io::Result<Self> {
+        let ((sender, seen), (stop, stopped)) = (mpsc::channel(), mpsc::channel());
+        let sampler = SamplerThread {
+            log: ProbeLog::create(&folder.join(files::SAMPLES_LOG))?,
+            processes: HashMap::new(),
+            sender,
+        };
+        let thread =
+            thread::Builder::new().name("sampler".to_owned()).spawn(move || sampler.run(&stopped))?;
+        Ok(Self { seen, thread: Some((stop, thread)), has_seen_a_test: false })
+    }
+}
+
+impl Collector for Sampler {
+    fn collect(&mut self, ledger: &mut Ledger<'_>) {
+        for RawSample { stage, detail, spent, microseconds } in self.seen.try_iter() {
+            let activity = match (stage, test_index(&detail, ledger)) {
+                (Stage::Boot, _) => Activity::Boot,
+                (Stage::Load, _) => Activity::Load { file: detail },
+                (Stage::Test, Some(test)) => {
+                    self.has_seen_a_test = true;
+                    let entry = ledger.catalog.get(test);
+                    Activity::Test { file: entry.group.test_file.clone(), name: entry.name() }
+                }
+                _ => Activity::Hooks,
+            };
+            ledger.emit(Event::Probed(Probe::Sampled(Sample { activity, spent, microseconds })));
+        }
+    }
+
+    fn finish(&mut self, ledger: &mut Ledger<'_>) {
+        if let Some((stop, thread)) = self.thread.take() {
+            drop(stop);
+            thread.join().expect("the sampler panicked");
+        }
+        self.collect(ledger);
+        if !self.has_seen_a_test {
+            let text = format!(
+                "the tests were too short for a sample, which is taken every {} ms, so the profile shows \
+                 none of them. --runs N repeats them.",
+                INTERVAL.as_millis()
+            );
+            ledger.note(NoteKind::Warning, text);
+        }
+    }
+}
+
+struct SamplerThread {
+    log: ProbeLog,
+    processes: HashMap<Pid, Process>,
+    sender: Sender<RawSample>,
+}
+
+struct Process {
+    cpu: CpuWatch,
+    stage: Stage,
+    detail: String,
+}
+
+impl Process {
+    fn seen(&self, spent: Spent, microseconds: u64) -> RawSample {
+        RawSample { stage: self.stage, detail: self.detail.clone(), spent, microseconds }
+    }
+}
+
+impl SamplerThread {
+    fn run(mut self, stopped: &Receiver<()>) {
+        let mut last = Instant::now();
+        // The intervals vary, so that they cannot fall in step with a loop in a test.
+        while stopped.recv_timeout(INTERVAL.mul_f64(0.5 + fastrand::f64())) == Err(RecvTimeoutError::Timeout)
+        {
+            self.catch_up();
+            let now = Instant::now();
+            self.look((now - last).as_micros() as u64);
+            last = now;
+        }
+        self.catch_up();
+    }
+
+    fn catch_up(&mut self) {
+        while let Some(record) = self.log.read() {
+            match record {
+                Record::Stage(pid, _, _, stage, detail) => {
+                    let cpu =
+                        self.processes.remove(&pid).map_or_else(|| CpuWatch::new(pid), |known| known.cpu);
+                    self.processes.insert(pid, Process { cpu, stage, detail });
+                }
+                Record::Gone(_, _, pid) => drop(self.processes.remove(&pid)),
+                Record::Sample(pid, microseconds, stack) => {
+                    if let Some(process) = self.processes.get(&pid) {
+                        let _ = self.sender.send(process.seen(Spent::Running(stack), microseconds));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn look(&self, microseconds: u64) {
+        for (&pid, process) in self.processes.iter().filter(|(_, process)| process.stage != Stage::Idle) {
+            let spent = match process.cpu.state() {
+                CpuState::Running => {
+                    let _ = kill(nix::unistd::Pid::from_raw(pid), Signal::SIGURG);
+                    continue;
+                }
+                CpuState::Gone => continue,
+                CpuState::InOtherThreads => Spent::InOtherThreads,
+                CpuState::Waiting => Spent::Waiting,
+            };
+            let _ = self.sender.send(process.seen(spent, microseconds));
+        }
+    }
+}

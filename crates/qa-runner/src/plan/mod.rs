@@ -1,0 +1,14 @@
+//! How the selected tests run: the mode, the units and their order. Nothing here starts a process.
+
+mod fixed;
+mod mode;
+mod priority;
+mod queue;
+mod units;
+mod work;
+
+pub(crate) use fixed::{FixedQueue, Pace, trial_units};
+pub(crate) use mode::{Isolation, Mode, one_job_for};
+pub(crate) use queue::{LocalQueue, Queue, Reseeding};
+pub(crate) use units::{Unit, plan_units};
+pub(crate) use work::{Plan, Planner, Work};

@@ -1,0 +1,158 @@
+//! The live queue from which free workers take their next unit.
+
+use std::collections::{HashSet, VecDeque};
+use std::rc::Rc;
+
+use qa_tapj::WorkerId;
+
+use super::units::Unit;
+use crate::config::Trial;
+use crate::results::Ledger;
+
+pub(crate) trait Queue {
+    /// The next unit that may run beside those that are `running`.
+    fn take(&mut self, worker: WorkerId, running: &[&Unit]) -> Option<Unit>;
+
+    /// The unfinished rest of a unit, or a retry.
+    fn put_back(&mut self, unit: Unit);
+
+    /// Whether a new `worker` would get a unit, after as many as are `coming` have had theirs.
+    fn needs(&self, worker: WorkerId, coming: usize, running: &[&Unit]) -> bool;
+
+    fn is_empty(&self) -> bool;
+
+    /// Whether others take units from the queue too, so that any of them may still give some back.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    /// Lets a shared queue report progress, and get units for as many workers as are `free`. Returns false if
+    /// the units that are `running` have gone to others.
+    fn sync(&mut self, _free: usize, _running: &[&Unit], _ledger: &mut Ledger<'_>) -> bool {
+        true
+    }
+
+    /// Whether units may be on their way, so that an idle worker should stay.
+    fn is_pending(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct LocalQueue {
+    /// They run one after another, so they start first, lest their chain hold up the end.
+    serial: VecDeque<Unit>,
+    parallel: VecDeque<Unit>,
+    /// Last, since each may cost a new worker.
+    retries: VecDeque<Unit>,
+}
+
+impl LocalQueue {
+    pub(crate) fn new(units: impl IntoIterator<Item = Unit>) -> Self {
+        let (serial, parallel) = units.into_iter().partition(|unit| unit.serial);
+        Self { serial, parallel, retries: VecDeque::new() }
+    }
+
+    fn next_retry(&self, running: &[&Unit]) -> Option<usize> {
+        let clash = |unit: &Unit, other: &Unit| unit.file == other.file || (unit.serial && other.serial);
+        self.retries.iter().position(|unit| !running.iter().any(|other| clash(unit, other)))
+    }
+
+    fn serial_may_start(&self, running: &[&Unit]) -> bool {
+        !self.serial.is_empty() && !running.iter().any(|unit| unit.serial)
+    }
+}
+
+impl Queue for LocalQueue {
+    fn take(&mut self, _worker: WorkerId, running: &[&Unit]) -> Option<Unit> {
+        if self.serial_may_start(running) {
+            return self.serial.pop_front();
+        }
+        self.parallel.pop_front().or_else(|| self.retries.remove(self.next_retry(running)?))
+    }
+
+    fn put_back(&mut self, unit: Unit) {
+        match (unit.retry, unit.serial) {
+            (true, _) => self.retries.push_back(unit),
+            (false, true) => self.serial.push_front(unit),
+            (false, false) => self.parallel.push_front(unit),
+        }
+    }
+
+    fn needs(&self, _worker: WorkerId, coming: usize, running: &[&Unit]) -> bool {
+        coming
+            < self.parallel.len()
+                + usize::from(self.serial_may_start(running) || self.next_retry(running).is_some())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.serial.is_empty() && self.parallel.is_empty() && self.retries.is_empty()
+    }
+}
+
+/// Gives each retry of a quarantined test a new seed. One that fails with some seeds would otherwise fail
+/// every retry, and be taken for broken.
+pub(crate) struct Reseeding<Q> {
+    pub(crate) queue: Q,
+    pub(crate) tests: Rc<HashSet<usize>>,
+}
+
+impl<Q: Queue> Queue for Reseeding<Q> {
+    fn take(&mut self, worker: WorkerId, running: &[&Unit]) -> Option<Unit> {
+        self.queue.take(worker, running)
+    }
+
+    fn put_back(&mut self, mut unit: Unit) {
+        if unit.retry && unit.tests.iter().all(|test| self.tests.contains(test)) {
+            unit.trial = Some(Rc::new(Trial { seed: fastrand::u16(..).into(), ..Trial::default() }));
+        }
+        self.queue.put_back(unit);
+    }
+
+    fn needs(&self, worker: WorkerId, coming: usize, running: &[&Unit]) -> bool {
+        self.queue.needs(worker, coming, running)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn hands_out_every_unit_and_never_two_serial_ones(
+            kinds in prop::collection::vec((any::<bool>(), any::<bool>(), 0..4_usize), 0..30),
+            jobs in 1..5_usize,
+            finishing_order in prop::collection::vec(0..4_usize, 30),
+        ) {
+            let mut queue = LocalQueue::default();
+            for (test, &(serial, retry, file)) in kinds.iter().enumerate() {
+                queue.put_back(Unit { tests: vec![test], file, serial, retry, ..Unit::default() });
+            }
+            let (mut running, mut finished): (Vec<Unit>, usize) = (Vec::new(), 0);
+            while !queue.is_empty() || !running.is_empty() {
+                while running.len() < jobs {
+                    let beside: Vec<&Unit> = running.iter().collect();
+                    let promised = queue.needs(WorkerId(1), 0, &beside);
+                    let unit = queue.take(WorkerId(1), &beside);
+                    prop_assert_eq!(unit.is_some(), promised);
+                    let Some(unit) = unit else { break };
+                    running.push(unit);
+                }
+                prop_assert!(!running.is_empty() && running.iter().filter(|unit| unit.serial).count() <= 1);
+                running.remove(finishing_order[finished] % running.len());
+                finished += 1;
+            }
+            prop_assert_eq!(finished, kinds.len());
+        }
+    }
+}

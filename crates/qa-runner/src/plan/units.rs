@@ -1,0 +1,239 @@
+//! Divides the selected tests into units of work, and puts the biggest first.
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use qa_suite::Squash;
+
+use crate::config::Trial;
+
+/// A file is divided only if that shortens the run by these seconds, and by this share of it.
+const MIN_SAVING: f64 = 0.2;
+const MIN_SAVING_SHARE: f64 = 0.05;
+/// Parts are small enough to even out the end of the run, but each is worth its fork.
+const PARTS_OF_A_SHARE: f64 = 8.0;
+const MIN_PART: f64 = 0.1;
+/// A batch has at most one part in this many of what is left for each worker.
+const BATCHES_OF_A_SHARE: f64 = 32.0;
+/// The seconds that a test is taken to last when there is no history.
+const UNKNOWN_TEST: f64 = 0.002;
+
+/// Tests that one process runs in one go.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Unit {
+    pub(crate) tests: Vec<usize>,
+    /// Numbers the file that the tests belong to.
+    pub(crate) file: usize,
+    /// It may not run beside another such unit.
+    pub(crate) serial: bool,
+    /// It needs a process in which no test has run, and none of its file's tests running beside it.
+    pub(crate) retry: bool,
+    /// Its file was divided, so as not to hold up the end of the run.
+    pub(crate) is_part: bool,
+    pub(crate) round: u32,
+    /// Its own seed, warm-up and worker, if it is not left to the run.
+    pub(crate) trial: Option<Rc<Trial>>,
+}
+
+/// What planning needs to know of a test.
+pub(crate) struct Item<'a> {
+    pub(crate) test: usize,
+    pub(crate) file: &'a str,
+    pub(crate) serial: bool,
+    /// Tests of one file that have an equal value run in one process.
+    pub(crate) affinity: Option<u64>,
+    /// From history.
+    pub(crate) seconds: Option<f64>,
+}
+
+/// `items` come in the framework's order, which a single job keeps, having nothing to balance.
+pub(crate) fn plan_units(items: &[Item<'_>], squash: Squash, jobs: u32) -> Vec<Unit> {
+    let unit = |items: &[&Item<'_>], file: usize, serial: bool| Unit {
+        tests: items.iter().map(|item| item.test).collect(),
+        file,
+        serial: serial && jobs > 1,
+        ..Unit::default()
+    };
+    if jobs == 1 && squash == Squash::All && !items.is_empty() {
+        return vec![unit(&items.iter().collect::<Vec<_>>(), 0, false)];
+    }
+    let mut files: IndexMap<&str, Vec<&Item<'_>>> = IndexMap::new();
+    items.iter().for_each(|item| files.entry(item.file).or_default().push(item));
+
+    let guess = typical_seconds(items);
+    let weigh = |items: &[&Item<'_>]| items.iter().map(|item| item.seconds.unwrap_or(guess)).sum::<f64>();
+    let mut weighed = Vec::new();
+    for (file, items) in files.values().enumerate() {
+        let serial = items.iter().any(|item| item.serial);
+        let parts = items.chunks(if squash == Squash::None { 1 } else { items.len() });
+        weighed.extend(parts.map(|part| (weigh(part), unit(part, file, serial))));
+    }
+    if jobs == 1 {
+        return weighed.into_iter().map(|(_, unit)| unit).collect();
+    }
+    let longest_first =
+        |units: &mut Vec<(f64, Unit)>| units.sort_by(|(left, _), (right, _)| right.total_cmp(left));
+    longest_first(&mut weighed);
+
+    // Only the longest few files can be what holds up the end.
+    let share = weigh(&items.iter().collect::<Vec<_>>()) / f64::from(jobs);
+    let worthwhile = MIN_SAVING.max(share * MIN_SAVING_SHARE);
+    let candidates =
+        weighed.iter().take(jobs as usize + 1).filter(|(_, unit)| squash != Squash::None && !unit.serial);
+    for file in candidates.map(|(_, unit)| unit.file).collect::<Vec<_>>() {
+        let length = run_length(&weighed, jobs);
+        if length - share < worthwhile {
+            break;
+        }
+        let parts = divide(&files[file], (share / PARTS_OF_A_SHARE).max(MIN_PART), &weigh);
+        let mut divided: Vec<_> = weighed.iter().filter(|(_, unit)| unit.file != file).cloned().collect();
+        divided.extend(
+            parts.iter().map(|part| (weigh(part), Unit { is_part: true, ..unit(part, file, false) })),
+        );
+        longest_first(&mut divided);
+        if length - run_length(&divided, jobs) >= worthwhile {
+            weighed = divided;
+        }
+    }
+    if squash == Squash::All {
+        return batch(weighed, jobs);
+    }
+    weighed.into_iter().map(|(_, unit)| unit).collect()
+}
+
+/// Joins small files, so that a worker seldom waits for its next unit. Batches shrink toward the end.
+fn batch(units: Vec<(f64, Unit)>, jobs: u32) -> Vec<Unit> {
+    let mut left: f64 = units.iter().map(|(seconds, _)| seconds).sum();
+    let (mut batches, mut filled) = (Vec::<Unit>::new(), 0.0);
+    for (seconds, unit) in units {
+        let fits = filled + seconds <= left / f64::from(jobs) / BATCHES_OF_A_SHARE;
+        let is_plain = |unit: &Unit| !unit.serial && !unit.is_part;
+        match batches.last_mut().filter(|last| fits && is_plain(last) && is_plain(&unit)) {
+            Some(last) => {
+                filled += seconds;
+                last.tests.extend(unit.tests);
+            }
+            None => {
+                filled = seconds;
+                batches.push(unit);
+            }
+        }
+        left -= seconds;
+    }
+    batches
+}
+
+/// The seconds until the last worker is done, if each takes the next unit when it is free.
+fn run_length(units: &[(f64, Unit)], jobs: u32) -> f64 {
+    let mut workers = vec![0.0; jobs as usize];
+    for (seconds, _) in units {
+        workers
+            .iter_mut()
+            .min_by(|left, right| f64::total_cmp(left, right))
+            .into_iter()
+            .for_each(|busy| *busy += seconds);
+    }
+    workers.into_iter().fold(0.0, f64::max)
+}
+
+/// Cuts a file into parts of about `seconds`, but never between tests of equal affinity.
+fn divide<'i, 'a>(
+    items: &[&'i Item<'a>],
+    seconds: f64,
+    weigh: &impl Fn(&[&Item<'_>]) -> f64,
+) -> Vec<Vec<&'i Item<'a>>> {
+    let mut groups: IndexMap<Result<u64, usize>, Vec<&Item<'_>>> = IndexMap::new();
+    items.iter().for_each(|item| groups.entry(item.affinity.ok_or(item.test)).or_default().push(item));
+    let (mut parts, mut filled) = (Vec::<Vec<&Item<'_>>>::new(), f64::INFINITY);
+    for group in groups.into_values() {
+        let weight = weigh(&group);
+        match parts.last_mut().filter(|_| filled + weight <= seconds) {
+            Some(part) => {
+                filled += weight;
+                part.extend(group);
+            }
+            None => {
+                filled = weight;
+                parts.push(group);
+            }
+        }
+    }
+    parts.iter_mut().for_each(|part| part.sort_by_key(|item| item.test));
+    parts
+}
+
+/// The mean, since it is sums that are compared. With no history at all, files rank by their number of tests.
+fn typical_seconds(items: &[Item<'_>]) -> f64 {
+    let known: Vec<f64> = items.iter().filter_map(|item| item.seconds).collect();
+    if known.is_empty() { UNKNOWN_TEST } else { known.iter().sum::<f64>() / known.len() as f64 }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const FILES: [&str; 5] = ["a", "b", "c", "d", "e"];
+
+    fn items(tests: &[(usize, Option<f64>)]) -> Vec<Item<'static>> {
+        let item = |(test, &(file, seconds)): (usize, &(usize, Option<f64>))| Item {
+            test,
+            file: FILES[file],
+            serial: file == 0,
+            affinity: (test % 3 > 0).then_some(test as u64 / 9),
+            seconds,
+        };
+        tests.iter().enumerate().map(item).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_test_is_planned_once(
+            tests in prop::collection::vec((0..FILES.len(), prop::option::of(0.0..9.0)), 0..60),
+            squash in prop::sample::select(&[Squash::None, Squash::File, Squash::All][..]),
+            jobs in 1..5_u32,
+        ) {
+            let items = items(&tests);
+            let units = plan_units(&items, squash, jobs);
+            let mut planned: Vec<usize> = units.iter().flat_map(|unit| unit.tests.clone()).collect();
+            planned.sort_unstable();
+            prop_assert_eq!(planned, (0..tests.len()).collect::<Vec<_>>());
+            for unit in &units {
+                prop_assert!((squash == Squash::All || unit.tests.is_sorted()) && !unit.tests.is_empty());
+                let is_tied_to = |test: usize, other: &Item<'_>| {
+                    let item = &items[test];
+                    item.file == other.file && (item.serial || (item.affinity.is_some() && item.affinity == other.affinity))
+                };
+                let is_whole = |test: &usize| items.iter().all(|other| !is_tied_to(*test, other) || unit.tests.contains(&other.test));
+                prop_assert!(squash == Squash::None || unit.tests.iter().all(is_whole));
+                prop_assert!(squash != Squash::None || unit.tests.len() == 1);
+                prop_assert!(jobs == 1 || unit.tests.iter().all(|test| unit.serial == (tests[*test].0 == 0)));
+            }
+        }
+    }
+
+    #[test]
+    fn divides_a_file_only_when_it_would_hold_up_the_end() {
+        let parts = |giant: usize, others: usize| {
+            let tests = [vec![(1, Some(0.1)); giant], vec![(2, Some(0.1)); others]].concat();
+            plan_units(&items(&tests), Squash::File, 2).iter().filter(|unit| unit.is_part).count()
+        };
+        assert!(parts(90, 10) > 2);
+        assert_eq!((parts(50, 50), parts(2, 0)), (0, 0));
+    }
+
+    #[test]
+    fn history_outranks_the_number_of_tests() {
+        let first = |seconds: [Option<f64>; 3]| {
+            plan_units(&items(&[(1, seconds[0]), (2, seconds[1]), (2, seconds[2])]), Squash::File, 2)
+                .remove(0)
+                .tests
+        };
+        assert_eq!(first([None; 3]), [1, 2]);
+        assert_eq!(first([Some(5.0), Some(0.1), Some(0.1)]), [0]);
+    }
+}

@@ -1,0 +1,138 @@
+//! Turns the selected tests into the work of a run: its mode, and its units and rounds.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use qa_suite::{Settings, Squash};
+use qa_tapj::NoteKind;
+
+use super::fixed::{FixedQueue, Pace, trial_units};
+use super::mode::Mode;
+use super::priority;
+use super::queue::{LocalQueue, Queue, Reseeding};
+use super::units::{Item, Unit, plan_units};
+use crate::config::{Config, Trial};
+use crate::protocol::SuiteInfo;
+use crate::results::Ledger;
+use crate::select::Globs;
+
+/// What the dispatcher is to do.
+pub(crate) struct Work {
+    /// A queue for each round. A round begins when the one before it is over.
+    pub(crate) rounds: Box<dyn ExactSizeIterator<Item = Box<dyn Queue>>>,
+    pub(crate) mode: Mode,
+    /// After how many failures to stop.
+    pub(crate) fail_fast: Option<u64>,
+    /// The caller may stop the work at any time, so workers check for that after each test.
+    pub(crate) may_halt: bool,
+    /// Tests have the terminal.
+    pub(crate) is_interactive: bool,
+}
+
+impl Work {
+    /// One round that runs to its end.
+    pub(crate) fn single(queue: impl Queue + 'static, mode: Mode) -> Self {
+        let rounds = Box::new([Box::new(queue) as Box<dyn Queue>].into_iter());
+        Self { rounds, mode, fail_fast: None, may_halt: false, is_interactive: false }
+    }
+}
+
+pub(crate) struct Plan {
+    pub(crate) work: Work,
+    /// How many results to expect.
+    pub(crate) results: u64,
+    /// What to tell the user of the plan.
+    pub(crate) notes: Vec<(NoteKind, String)>,
+}
+
+/// All that a plan depends on.
+pub(crate) struct Planner<'a, 's> {
+    pub(crate) config: &'a Config,
+    pub(crate) info: &'a SuiteInfo,
+    pub(crate) serial: &'a Globs,
+    pub(crate) ledger: &'a Ledger<'s>,
+}
+
+impl<'a> Planner<'a, '_> {
+    pub(crate) fn plan(&self, selected: &[usize]) -> Plan {
+        let Config { settings, execution, output, .. } = self.config;
+        if let Some(trials) = &execution.trials {
+            return self.follow_trials(trials, selected);
+        }
+        let (items, vetted) = (self.items(selected), self.items(&self.vetted(selected)));
+        let (runs, extra) =
+            (execution.runs.get(), if vetted.is_empty() { 0 } else { execution.vetting_rounds() });
+        let results = items.len() as u64 * u64::from(runs) + vetted.len() as u64 * u64::from(extra);
+        let is_interactive = output.debug || (output.terminal && results == 1 && !output.is_uncaptured);
+        let jobs = if is_interactive { 1 } else { execution.jobs.get() };
+        let squash = settings.squash.unwrap_or(Squash::File);
+        let mut units = plan_units(&items, squash, jobs);
+        let at_once = units.iter().filter(|unit| !unit.serial).count()
+            + usize::from(units.iter().any(|unit| unit.serial));
+        let (mode, reasons) = Mode::decide(settings, self.info, jobs.min(at_once.max(1) as u32));
+        if (mode.jobs, mode.squash) != (jobs, squash) {
+            units = plan_units(&items, mode.squash, mode.jobs);
+        }
+        priority::put_first(&mut units, &mode, &self.ledger.catalog, self.config);
+
+        let mut notes: Vec<_> =
+            reasons.into_iter().filter(|_| results > 0).map(|text| (NoteKind::Info, text)).collect();
+        let serial_is_idle = !execution.serial.is_empty() && !items.iter().any(|item| item.serial);
+        if serial_is_idle && self.config.selection.targets.is_empty() && results > 0 {
+            let text = format!("--serial {} matches no selected test file", execution.serial.join(", "));
+            notes.push((NoteKind::Warning, text));
+        }
+        let (vetted, reseeded) = (plan_units(&vetted, mode.squash, mode.jobs), self.reseeded());
+        let rounds = (0..runs + extra).map(move |round| -> Box<dyn Queue> {
+            let units = if round < runs { &units } else { &vetted };
+            let queue = LocalQueue::new(units.iter().map(|unit| Unit { round, ..unit.clone() }));
+            Box::new(Reseeding { queue, tests: Rc::clone(&reseeded) })
+        });
+        let fail_fast = execution.fail_fast.then_some(1).or(self.info.fail_fast);
+        let work = Work { rounds: Box::new(rounds), mode, fail_fast, may_halt: false, is_interactive };
+        Plan { work, results, notes }
+    }
+
+    /// What `plan_units` needs to know of each of these tests.
+    pub(crate) fn items(&self, tests: &[usize]) -> Vec<Item<'a>> {
+        let catalog = &self.ledger.catalog;
+        let item = |&test: &usize| {
+            let group = catalog.get(test).group;
+            Item {
+                test,
+                file: &group.test_file,
+                serial: self.serial.matches(&group.test_file) || self.serial.matches(&group.file),
+                affinity: group.affinity,
+                seconds: self.config.execution.durations.get(catalog.key(test)).copied(),
+            }
+        };
+        tests.iter().map(item).collect()
+    }
+
+    pub(crate) fn vetted(&self, selected: &[usize]) -> Vec<usize> {
+        selected.iter().copied().filter(|test| self.ledger.vetting.covers(*test)).collect()
+    }
+
+    /// The tests whose retries get new seeds. A seed that the user chose holds for every attempt.
+    pub(crate) fn reseeded(&self) -> Rc<HashSet<usize>> {
+        Rc::new(self.config.settings.seed.map_or_else(|| self.ledger.quarantine.tests(), |_| HashSet::new()))
+    }
+
+    fn follow_trials(&self, trials: &[Trial], selected: &[usize]) -> Plan {
+        let Config { settings, execution, output, .. } = self.config;
+        // Every trial is a process of its own, however many files it has.
+        let settings = Settings { squash: Some(Squash::File), ..settings.clone() };
+        let (units, missing) = trial_units(trials, selected, &self.ledger.catalog);
+        let results = units.iter().map(|unit| unit.tests.len() as u64).sum();
+        let (mode, _) =
+            Mode::decide(&settings, self.info, if output.debug { 1 } else { execution.jobs.get() });
+        let gone = format!("{} of the tests to run are no longer in the suite", missing.len());
+        let notes = Vec::from_iter((!missing.is_empty()).then_some((NoteKind::Warning, gone)));
+        let work = Work {
+            fail_fast: execution.fail_fast.then_some(1),
+            is_interactive: output.debug,
+            ..Work::single(FixedQueue::new(units, mode.jobs, Pace::InRounds), mode)
+        };
+        Plan { work, results, notes }
+    }
+}

@@ -1,0 +1,210 @@
+//! The commands that qa sends to its Ruby processes.
+
+use std::fmt::Write;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Command {
+    /// A loader's first command: bring up the framework.
+    Boot(Box<BootOptions>),
+    /// Load these test files, and list their tests.
+    Load { files: Vec<String> },
+    /// Do what must come once before the workers start.
+    Prepare {
+        workers: u32,
+        tests: usize,
+        /// Pack the heap, so that forks share more of it.
+        settle: bool,
+        /// Tests are likely to run in children, for which loading ahead pays.
+        warms_children: bool,
+    },
+    /// Fork a worker that uses the pipes at `channel`.
+    Spawn {
+        channel: String,
+        capture: bool,
+        /// The worker stays in the loader's process group.
+        attached: bool,
+    },
+    /// Become the worker with this number, and run the hooks that come before the suite.
+    Work {
+        number: u32,
+        seed: u64,
+        /// Variables to set, as `NAME=value`.
+        env: Vec<String>,
+        /// The process group to join, so as to read from the terminal.
+        terminal_group: Option<i32>,
+        /// The `ioctl` request with which to give up the terminal.
+        leave_terminal: Option<u64>,
+        warmup: bool,
+        suite_hooks_in_children: bool,
+    },
+    /// Run a unit of tests.
+    Run {
+        tests: Numbers,
+        fork: bool,
+        /// The seed and the warm-up of a unit that has its own.
+        seed: Option<u64>,
+        preload: Vec<String>,
+        /// What the worker loads before it forks.
+        warmup: Vec<String>,
+        /// The file whose existence ends the unit between two tests.
+        halt_file: Option<String>,
+        halts_at_failure: bool,
+    },
+    /// The answer to `Message::Claim`.
+    Granted {},
+    /// There are no more units: run the hooks that come after the suite.
+    Finish {},
+    /// Run the exit hooks as the last process of the run. Each list has a test and its microseconds by turns.
+    Conclude { status: u8, outside_tests: bool, passed: Numbers, failed: Numbers, pending: Numbers },
+    /// Run the exit hooks, and leave the conclusion of the run to another process, if any.
+    Depart { status: u8 },
+
+    /// To a loader that has stopped: require these libraries, then leave a checkpoint on `channel`.
+    Keep { channel: String, libraries: Vec<String> },
+    /// To a loader that has stopped: require this, ahead of the test file that begins with it.
+    Require { feature: String },
+    /// To a loader that has stopped: go on to the next stop.
+    Continue {},
+    /// To a checkpoint: fork a loader into `group`, write its exit status to `ending`, and then signal `qa`.
+    Resume { channel: String, ending: String, qa: i32, group: i32 },
+
+    /// A line of the file of observed parameters.
+    Observe(ObservedParameter),
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub(crate) struct BootOptions {
+    pub(crate) framework: &'static str,
+    /// The run's scratch folder.
+    pub(crate) folder: String,
+    /// The text that ends each stretch of captured output.
+    pub(crate) marker: String,
+    pub(crate) capture: bool,
+    pub(crate) warmup: bool,
+    /// Each worker gets copies of the databases.
+    pub(crate) databases: bool,
+    /// This is the run's first loader.
+    pub(crate) first: bool,
+    /// Variables that tuned this Ruby, and are not meant for the processes that tests start.
+    pub(crate) unset: Vec<&'static str>,
+    pub(crate) seed: Option<u64>,
+    pub(crate) load_path: Vec<String>,
+    pub(crate) requires: Vec<String>,
+    pub(crate) arguments: Vec<String>,
+    /// The targets, for a framework that resolves them itself.
+    pub(crate) paths: Vec<String>,
+    /// Where to log the project's files that Ruby reads and writes.
+    pub(crate) journal: Option<String>,
+    /// Stop wherever a checkpoint could be left.
+    pub(crate) keep: bool,
+    pub(crate) probes: Vec<&'static str>,
+    pub(crate) insist_on_locals: bool,
+    pub(crate) inspect_microseconds: u64,
+    pub(crate) sample_microseconds: u64,
+    #[serde(flatten)]
+    pub(crate) conditions: ConditionOptions,
+}
+
+/// What Ruby needs to apply the run's conditions, and to check that each took hold.
+#[derive(Debug, Default, PartialEq, Serialize)]
+pub(crate) struct ConditionOptions {
+    /// The names of those that are on.
+    pub(crate) conditions: Vec<&'static str>,
+    pub(crate) zone: Option<String>,
+    /// A time in seconds and the zone's offset at that time, by turns.
+    pub(crate) zone_offsets: Numbers<i64>,
+    /// The wall-clock time at which each test starts.
+    pub(crate) clock: Option<i64>,
+    /// The real wall-clock time at which the monotonic clock was zero, since Ruby cannot read the real time.
+    pub(crate) monotonic_epoch: Option<i64>,
+    pub(crate) clock_library: Option<String>,
+    /// The network namespace that Ruby must not be in.
+    pub(crate) outside_network: Option<String>,
+    pub(crate) stress_roll: Option<String>,
+    /// The pid namespace that Ruby must be in.
+    pub(crate) pids: Option<String>,
+}
+
+/// A parameter whose arguments a probe sorts into numbered slots by these values, as `values/parameter.rb` tells.
+#[derive(Clone, Debug, Serialize)]
+pub struct ObservedParameter {
+    /// An absolute path with no symbolic links.
+    pub file: String,
+    pub line: usize,
+    pub method: String,
+    pub name: String,
+    pub strings: Vec<String>,
+    pub symbols: Vec<String>,
+    /// Numbers, in ascending order.
+    pub marks: Vec<String>,
+}
+
+/// A list that is sent as one value, parted by spaces, which Ruby reads quicker than a field for each.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Numbers<N = u64>(pub(crate) Vec<N>);
+
+impl<N: std::fmt::Display> Serialize for Numbers<N> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut text = String::new();
+        for number in &self.0 {
+            let _ = write!(text, "{number} ");
+        }
+        serializer.serialize_str(&text)
+    }
+}
+
+impl Command {
+    /// The command's name and its `key=value` fields, parted by tabs, which Ruby reads with no parser. A list
+    /// repeats its key. A field that is false, empty or absent is its bare key, so that Ruby can tell it from
+    /// a misspelt one.
+    pub(crate) fn to_line(&self) -> String {
+        let value = serde_json::to_value(self).unwrap_or_default();
+        let (name, fields) = value.as_object().and_then(|command| command.iter().next()).expect("a command");
+        let mut line = name.clone();
+        for (key, value) in fields.as_object().into_iter().flatten() {
+            let values = match value {
+                Value::Array(values) => values.as_slice(),
+                Value::Null | Value::Bool(false) => &[],
+                value => std::slice::from_ref(value),
+            };
+            if values.is_empty() {
+                line.extend(["\t", key]);
+            }
+            for value in values {
+                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                line.extend([
+                    "\t",
+                    key,
+                    "=",
+                    &text.replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n"),
+                ]);
+            }
+        }
+        line + "\n"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_has_every_key_and_no_raw_tab_or_newline_in_a_value() {
+        let run = Command::Run {
+            tests: Numbers(vec![3, 14]),
+            fork: true,
+            seed: None,
+            preload: vec![],
+            warmup: vec!["a\tb".to_owned(), "c\\n\n".to_owned()],
+            halt_file: None,
+            halts_at_failure: false,
+        };
+        let fields = ["run", "tests=3 14 ", "fork=true", "seed", "preload", r"warmup=a\tb", r"warmup=c\\n\n"];
+        assert_eq!(run.to_line(), fields.join("\t") + "\thalt_file\thalts_at_failure\n");
+        assert_eq!(Command::Finish {}.to_line(), "finish\n");
+    }
+}

@@ -1,0 +1,176 @@
+//! The messages that Ruby processes send to qa, as JSON lines.
+
+use indexmap::IndexMap;
+use qa_tapj::{Environment, NoteKind, Relation, Status};
+use serde::Deserialize;
+
+/// A message marked † comes after a marker on both output streams, and owns the output before that marker.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(crate) enum Message {
+    /// The framework is up, and has found `files` if that is its job.
+    Booted { files: Option<Vec<String>> },
+    /// This file is about to load. With no file, loading is over and listing begins.
+    Loading { file: Option<String> },
+    /// † A file raised while it loaded.
+    LoadFailed { file: String, failure: Vec<WireException> },
+    /// The next tests of the catalog.
+    Tests(Box<TestGroup>),
+    /// † Every test has been listed.
+    Loaded(Box<SuiteInfo>),
+    /// † The answer to `Command::Prepare`.
+    Prepared {},
+    /// † The run cannot begin. `usage` blames the command line rather than the installation.
+    Refused { message: String, usage: bool },
+
+    /// A loader that may leave checkpoints waits before this file of the project, or else before the test
+    /// files. It has read `inputs` since its last stop.
+    StoppedAt { file: Option<String>, inputs: Vec<InputStamp> },
+    /// The loader has left the checkpoint that it was asked for.
+    Kept { inputs: Vec<InputStamp> },
+    /// The loader holds something that a checkpoint would lose.
+    Unkeepable { reason: String },
+
+    /// The sender has forked the process that it was asked for longest ago.
+    Spawned { pid: i32 },
+    /// The first message of a new worker, child or checkpoint.
+    Forked { pid: i32 },
+    /// A fork of the sender has ended.
+    Reaped { pid: i32, code: Option<i32>, signal: Option<i32> },
+    /// † The hooks that come before the suite have run.
+    Ready { fork_hazard: Option<String> },
+    /// The hooks of the group with this first and last test are about to run.
+    Entered(usize, usize),
+    /// This test began at this time.
+    Started(usize, u64),
+    /// † The running test passed at this time. It is the short form of `Finished`.
+    Passed(u64),
+    /// † The running test is over. `label` describes a test that had no description until it ran.
+    Finished { time: u64, status: Status, failure: Vec<WireException>, label: Option<String> },
+    /// † An attempt failed, and the suite itself is about to make another.
+    Retried { time: u64, status: Status, failure: Vec<WireException> },
+    /// † An exception outside any test ended the unit.
+    Escaped { failure: Vec<WireException> },
+    /// † A hook raised outside any test.
+    HookFailed { label: String, failure: Vec<WireException> },
+    /// The framework does not run these tests, because a hook failed.
+    PassedOver { tests: Vec<usize> },
+    /// The framework will run no more tests in this worker, nor in one like it.
+    GaveUp {},
+    /// † The unit is over.
+    Done {},
+    /// A child's last message before its exit hooks: what it had to load, and its time in the kernel, most
+    /// of which went into copying the pages that it shared with its worker.
+    Learned { warmup: Vec<String>, kernel_seconds: f64 },
+    /// The warm-up raised, and may have left the worker half changed.
+    Spoiled { reason: String },
+    /// The sender waits for permission to use something that workers must not share.
+    Claim { resource: String },
+    /// † The worker has run the hooks that come after the suite.
+    Stopped {},
+    /// The loader is about to run its exit hooks, and to exit with `status` unless they choose another.
+    Concluded { status: i32 },
+
+    /// † Output that belongs to no test, and whether the user is to see it.
+    Output { shown: bool },
+    /// Something to tell the user.
+    Note { kind: NoteKind, text: String },
+    /// The answer to the signal that comes before the kill at a timeout.
+    Stacks { threads: Vec<WireException> },
+    /// A line that is no message, with what is wrong with it. No process sends this.
+    #[serde(skip)]
+    Malformed(String),
+}
+
+impl Message {
+    /// The error for a message that is malformed, or that came when it could not.
+    pub(crate) fn describe_as_unexpected(&self) -> String {
+        let text = match self {
+            Self::Malformed(problem) => format!("a line that qa cannot read: {problem}"),
+            message => format!("a message that was not due: {message:?}"),
+        };
+        format!(
+            "a Ruby process sent {text:.400}\nA test may have written to a descriptor that it does not own."
+        )
+    }
+}
+
+/// How a process ended: with an exit code, or by a signal.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub(crate) struct ExitStatus(pub(crate) Option<i32>, pub(crate) Option<i32>);
+
+/// A path that a boot depends on, and its `FileStamp` as text, unless the file need only exist.
+pub(crate) type InputStamp = (String, Option<String>);
+
+/// What is known of a suite once it has loaded. Its phrases are shown to the user.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SuiteInfo {
+    pub(crate) seed: u64,
+    pub(crate) environment: Environment,
+    /// A hook that expects to see what the tests did.
+    pub(crate) after_suite_hook: Option<String>,
+    /// Something that a fork would lose.
+    pub(crate) fork_hazard: Option<String>,
+    /// Something slow that each child would do again.
+    pub(crate) costly_start: Option<String>,
+    /// Where the boot read the worker's number.
+    pub(crate) reads_number: Option<String>,
+    /// A database that all forks would use, since it cannot be copied.
+    pub(crate) shared_database: Option<String>,
+    /// Where the framework's own settings ask for a JUnit file.
+    pub(crate) junit: Option<String>,
+    /// After how many failures the framework's own settings ask to stop.
+    pub(crate) fail_fast: Option<u64>,
+    /// The framework keeps its own record of results, and so needs them at the end.
+    pub(crate) wants_results: bool,
+}
+
+/// The tests of one class or group that one file defines.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TestGroup {
+    /// The names of the classes or groups around the tests, outermost first.
+    pub(crate) groups: Vec<String>,
+    /// The file that defines the tests.
+    pub(crate) file: String,
+    /// The test file that they run with, which differs from `file` for shared or inherited tests.
+    #[serde(rename = "home")]
+    pub(crate) test_file: String,
+    /// The file in their keys.
+    #[serde(rename = "origin")]
+    pub(crate) key_file: String,
+    /// A number that sorts the outermost groups of a file as they stand in it.
+    pub(crate) defined: u32,
+    /// Tests of one file that have an equal value run in one process.
+    #[serde(rename = "knot")]
+    pub(crate) affinity: Option<u64>,
+    /// The start of each test's id, which ends with the test's name.
+    pub(crate) prefix: String,
+    pub(crate) names: Vec<String>,
+    /// The tests' descriptions, if they differ from their names.
+    pub(crate) labels: Option<Vec<String>>,
+    /// The line of each test, or 0 where it is unknown.
+    pub(crate) lines: Vec<u32>,
+    /// The positions of the tests that the framework's filters rejected.
+    pub(crate) left_out: Vec<usize>,
+}
+
+/// An exception as Ruby reports it. In a list, those after the first are related to the first.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct WireException {
+    pub(crate) class: String,
+    pub(crate) message: String,
+    pub(crate) frames: Vec<WireFrame>,
+    pub(crate) relation: Option<Relation>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct WireFrame {
+    pub(crate) file: String,
+    pub(crate) line: i64,
+    pub(crate) method: String,
+    pub(crate) library: bool,
+    #[serde(default)]
+    pub(crate) locals: IndexMap<String, String>,
+}

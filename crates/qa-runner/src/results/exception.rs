@@ -1,0 +1,99 @@
+//! Makes a report of what a test process said of an exception, or of how it died.
+
+use nix::sys::signal::Signal;
+use qa_tapj::{Exception, Frame, Related, Relation};
+
+use crate::catalog::Sources;
+use crate::process::Death;
+use crate::protocol::{WireException, WireFrame};
+
+/// Bytes kept at each end of a message.
+const MESSAGE_KEPT: usize = 32 * 1024;
+
+/// A file and line.
+pub(crate) type Location<'a> = (&'a str, u32);
+
+/// `fallback` is where to point if the project is nowhere on the stack.
+pub(crate) fn report(
+    failure: Vec<WireException>,
+    fallback: Option<Location<'_>>,
+    sources: &mut Sources,
+) -> Exception {
+    let mut failure = failure.into_iter();
+    let mut exception = failure.next().map(|first| single(first, fallback, sources)).unwrap_or_default();
+    for raised in failure {
+        let relation = raised.relation.unwrap_or(Relation::Also);
+        exception.related.push(Related { relation, exception: single(raised, None, sources) });
+    }
+    exception
+}
+
+fn single(raised: WireException, fallback: Option<Location<'_>>, sources: &mut Sources) -> Exception {
+    let frames: Vec<Frame> = raised.frames.into_iter().map(|frame| with_snippet(frame, sources)).collect();
+    let place = frames
+        .iter()
+        .find(|frame| !frame.library)
+        .map(|frame| (frame.file.as_str(), frame.line))
+        .or(fallback);
+    Exception {
+        class: raised.class,
+        message: shorten(raised.message),
+        file: place.map(|(file, _)| file.to_owned()),
+        line: place.map(|(_, line)| line).filter(|line| *line > 0),
+        source: place.and_then(|(file, line)| sources.line(file, line).map(str::to_owned)),
+        snippet: place.and_then(|(file, line)| sources.snippet(file, line)),
+        backtrace: frames.iter().map(backtrace_line).collect(),
+        frames,
+        related: Vec::new(),
+    }
+}
+
+fn with_snippet(frame: WireFrame, sources: &mut Sources) -> Frame {
+    let WireFrame { file, line, method, library, locals } = frame;
+    let line = u32::try_from(line).unwrap_or(0);
+    let snippet = if library { None } else { sources.snippet(&file, line) };
+    Frame { file, line, method, library, snippet, locals }
+}
+
+fn backtrace_line(Frame { file, line, method, .. }: &Frame) -> String {
+    if method.is_empty() { format!("{file}:{line}") } else { format!("{file}:{line}:in '{method}'") }
+}
+
+fn shorten(message: String) -> String {
+    if message.len() <= 2 * MESSAGE_KEPT {
+        return message;
+    }
+    let boundary = |from: usize| (from..).find(|at| message.is_char_boundary(*at)).unwrap_or(from);
+    let (head, tail) = (boundary(MESSAGE_KEPT), boundary(message.len() - MESSAGE_KEPT));
+    format!("{}\n[… {} bytes cut …]\n{}", &message[..head], tail.saturating_sub(head), &message[tail..])
+}
+
+pub(crate) fn plain(class: &str, message: String) -> Vec<WireException> {
+    vec![WireException { class: class.to_owned(), message, frames: Vec::new(), relation: None }]
+}
+
+/// A death as if it had been an exception. A timeout has the main thread's stack, and the others' as related.
+pub(crate) fn of_death(death: Death) -> Vec<WireException> {
+    match death {
+        Death::Exit(code) => plain("QA::Exit", format!("the process exited with status {code}")),
+        Death::Signal(number) => {
+            let name =
+                Signal::try_from(number).map_or_else(|_| format!("SIG{number}"), |signal| signal.to_string());
+            let hint = match name.as_str() {
+                "SIGKILL" => ", which may have come from the system as memory ran out",
+                _ => "",
+            };
+            plain(&format!("QA::Signal::{}", &name[3..]), format!("the process was killed by {name}{hint}"))
+        }
+        Death::Timeout { limit, threads } => {
+            let mut threads = threads.into_iter();
+            let main = threads.next();
+            let silence = if main.is_some() { "" } else { ", and did not answer when asked where it stood" };
+            let mut failure =
+                plain("QA::Timeout", format!("timed out after {} s{silence}", limit.as_secs_f64()));
+            failure[0].frames = main.map(|thread| thread.frames).unwrap_or_default();
+            failure.extend(threads);
+            failure
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Keeps one node's share of a suite.
+//!
+//! Nodes do not talk to each other, so each must come to the same division by itself. It hangs only on the
+//! test files and the timings that all are given, and never on which tests this node found in them: a
+//! test that exists on one node alone would move other files between shards, and some would run nowhere.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use qa_tapj::NoteKind;
+use sha2::{Digest, Sha256};
+
+use super::partition::{Item, partition};
+use crate::catalog::Catalog;
+use crate::config::Shard;
+
+/// Drops the tests of other shards, given all the suite's test `files`. Returns what to tell the user.
+pub(super) fn narrow(
+    selected: &mut Vec<usize>,
+    shard: &Shard,
+    files: &BTreeSet<&str>,
+    catalog: &Catalog,
+    project: &Path,
+) -> Vec<(NoteKind, String)> {
+    let division = Division::of(files, shard, |file| size(&project.join(file)));
+
+    let test_file = |test: &usize| catalog.get(*test).group.test_file.as_str();
+    let in_suite = selected.len();
+    selected.retain(|test| division.owner(test_file(test)) == shard.index);
+    let own_files = selected.iter().map(test_file).collect::<HashSet<_>>().len();
+
+    let share = match (selected.len(), own_files) {
+        (0, _) => format!("is empty: other shards have all of the suite's tests ({in_suite})"),
+        (tests, 1) => format!("has {tests} of the suite's {in_suite} tests, in 1 file"),
+        (tests, files) => format!("has {tests} of the suite's {in_suite} tests, in {files} files"),
+    };
+    let basis = match division.timed {
+        0 => "file size".to_owned(),
+        timed if timed == files.len() => "timings".to_owned(),
+        timed => format!("the timings of {timed} of {} files", files.len()),
+    };
+    let digest = division.digest();
+    let mut notes =
+        vec![(NoteKind::Info, format!("shard {shard} {share}. Division {digest}, balanced by {basis}."))];
+    if shard.timings.as_ref().is_some_and(|timings| !timings.is_empty()) && division.timed == 0 {
+        let text = "--timings names none of the test files; its paths must start from the project's folder";
+        notes.push((NoteKind::Warning, text.to_owned()));
+    }
+    notes
+}
+
+/// Without white space, which a checkout's line ends may change.
+fn size(file: &Path) -> u64 {
+    fs::read(file).unwrap_or_default().iter().filter(|byte| !byte.is_ascii_whitespace()).count() as u64
+}
+
+struct Division<'a> {
+    owners: BTreeMap<&'a str, u32>,
+    total: u32,
+    /// How many of the files have a timing.
+    timed: usize,
+}
+
+impl<'a> Division<'a> {
+    fn of(files: &BTreeSet<&'a str>, shard: &Shard, size: impl Fn(&str) -> u64) -> Self {
+        // A path outside the project is absolute, so a timing for it would be found on some nodes only.
+        let timing = |file: &str| shard.timings.as_ref()?.get(file).filter(|_| !file.starts_with('/'));
+        let measured: Vec<_> = files
+            .iter()
+            .map(|&file| (file, u128::from(size(file)), timing(file).map(Duration::as_micros)))
+            .collect();
+        let known = || measured.iter().filter_map(|&(_, bytes, time)| Some((bytes, time?)));
+        let (known_bytes, known_time) = known().fold((1, 1), |sum, file| (sum.0 + file.0, sum.1 + file.1));
+        let items = measured.iter().map(|&(file, bytes, time)| Item {
+            weight: time.unwrap_or(bytes * known_time / known_bytes) + 1,
+            group: time.is_none().then(|| folder(file)),
+        });
+        let bins = partition(&items.collect::<Vec<_>>(), shard.total as usize);
+        let owners = files.iter().copied().zip(bins.into_iter().map(|bin| bin as u32 + 1)).collect();
+        Self { owners, total: shard.total, timed: known().count() }
+    }
+
+    /// Tests can also live in a file that is no test file, such as a helper.
+    fn owner(&self, file: &str) -> u32 {
+        self.owners.get(file).copied().unwrap_or_else(|| {
+            let digest = Sha256::digest(portable(file));
+            u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]) % self.total + 1
+        })
+    }
+
+    /// The same in the logs of all nodes that agree.
+    fn digest(&self) -> String {
+        let mut digest = Sha256::new().chain_update(self.total.to_be_bytes());
+        for (file, owner) in &self.owners {
+            digest.update(portable(file));
+            digest.update(owner.to_be_bytes());
+        }
+        hex::encode(&digest.finalize()[..4])
+    }
+}
+
+/// Such as `spec/system`. A byte of it takes far longer than one of `spec/models`, so each is spread evenly.
+fn folder(file: &str) -> &str {
+    let slashes = file.match_indices('/').take(2).filter(|_| !file.starts_with('/'));
+    &file[..slashes.last().map_or(0, |(position, _)| position)]
+}
+
+/// As much of a path as is the same in every checkout.
+fn portable(file: &str) -> &str {
+    if file.starts_with('/') { file.rsplit('/').next().unwrap_or(file) } else { file }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn divide<'a>(files: &[&'a str], timings: &[(&str, u64)], total: u32) -> Division<'a> {
+        let timings = timings.iter().map(|&(file, seconds)| (file.to_owned(), Duration::from_secs(seconds)));
+        let shard = Shard { index: 1, total, timings: Some(timings.collect()) };
+        Division::of(&files.iter().copied().collect(), &shard, |_| 100)
+    }
+
+    #[test]
+    fn a_file_with_no_timing_is_guessed_from_its_size() {
+        let division = divide(&["a", "b", "c", "new"], &[("a", 30), ("b", 10), ("c", 2), ("gone", 900)], 2);
+        assert_eq!(["a", "b", "c", "new"].map(|file| division.owner(file)), [1, 2, 2, 2]);
+        assert_eq!(division.timed, 3);
+    }
+
+    #[test]
+    fn files_outside_the_project_fall_alike_in_every_checkout() {
+        let timings = [("/here/gem/a.rb", 50), ("b.rb", 1)];
+        let here = divide(&["/here/gem/a.rb", "b.rb", "c.rb"], &timings, 3);
+        let there = divide(&["/over/there/gem/a.rb", "b.rb", "c.rb"], &timings, 3);
+        assert_eq!(here.digest(), there.digest());
+        assert_eq!(here.owner("/here/gem/helper.rb"), there.owner("/over/there/gem/helper.rb"));
+        assert_ne!(here.digest(), divide(&["/here/gem/a.rb", "b.rb", "c.rb"], &timings, 2).digest());
+    }
+
+    #[test]
+    fn a_folder_is_two_levels_deep() {
+        let files = ["a.rb", "spec/a.rb", "spec/system/a.rb", "spec/system/admin/a.rb", "/srv/a.rb"];
+        assert_eq!(files.map(folder), ["", "spec", "spec/system", "spec/system", ""]);
+    }
+}

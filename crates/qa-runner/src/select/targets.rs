@@ -1,0 +1,218 @@
+//! Reads the command line's paths, globs, `file:line`s and test ids.
+
+use std::path::Path;
+
+use indexmap::IndexSet;
+use qa_suite::layout::{DEFAULT_FOLDER, split_after_file};
+use qa_suite::{Framework, IdSyntax};
+
+use super::files;
+use super::globs::{self, GLOB_CHARACTERS, Globs};
+use crate::config::Config;
+use crate::error::Error;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Target {
+    /// A file or folder.
+    Path(String),
+    Lines {
+        file: String,
+        lines: Vec<u32>,
+    },
+    /// RSpec's `file[1:2]`.
+    Scoped {
+        file: String,
+        scope: String,
+    },
+    /// `ATest#test_b`, perhaps after `file:`.
+    Named {
+        file: Option<String>,
+        id: String,
+    },
+}
+
+pub(crate) struct Targets {
+    pub(super) targets: Vec<Target>,
+    exclude: Globs,
+    framework: Framework,
+}
+
+impl Targets {
+    pub(crate) fn parse(config: &Config) -> Result<Self, Error> {
+        let mut targets = Vec::new();
+        for word in &config.selection.targets {
+            targets.extend(parse_word(word, config.settings.framework, &config.project)?);
+        }
+        Ok(Self {
+            targets,
+            exclude: Globs::generous(&config.settings.exclude, &config.project)?,
+            framework: config.settings.framework,
+        })
+    }
+
+    /// The targets as words for a framework that resolves them itself.
+    pub(crate) fn framework_paths(&self) -> Vec<String> {
+        let dotted = |path: &str| if path.starts_with('-') { format!("./{path}") } else { path.to_owned() };
+        let words =
+            self.targets.iter().filter(|_| self.framework.facts().resolves_targets).filter_map(|target| {
+                match target {
+                    Target::Path(path) => Some(dotted(path)),
+                    Target::Lines { file, lines } => {
+                        Some(lines.iter().fold(dotted(file), |word, line| format!("{word}:{line}")))
+                    }
+                    Target::Scoped { file, scope } => Some(format!("{}[{scope}]", dotted(file))),
+                    Target::Named { .. } => None,
+                }
+            });
+        words.collect()
+    }
+
+    /// The test files to load: those that the framework `found`, or else those that qa finds.
+    pub(crate) fn files(&self, found: Option<Vec<String>>, project: &Path) -> Vec<String> {
+        let mut files = found.unwrap_or_else(|| self.find(project));
+        files.retain(|file| !self.exclude.matches(file));
+        files
+    }
+
+    fn find(&self, project: &Path) -> Vec<String> {
+        if self.targets.is_empty() {
+            return files::default_files(project);
+        }
+        let (mut found, mut searched) = (IndexSet::new(), IndexSet::new());
+        for target in &self.targets {
+            let path = target.path().unwrap_or(DEFAULT_FOLDER);
+            if project.join(path).is_file() {
+                found.insert(path.to_owned());
+            } else if searched.insert(path) {
+                found.extend(match target.path() {
+                    Some(folder) => files::test_files(folder, project),
+                    None => files::files_for_ids(project),
+                });
+            }
+        }
+        found.into_iter().collect()
+    }
+
+    pub(crate) fn load_path(&self, config: &Config) -> Vec<String> {
+        let own = self.framework.facts().folder;
+        // Minitest has specs too.
+        let in_spec =
+            self.targets.iter().filter_map(Target::path).any(|path| Path::new(path).starts_with("spec"));
+        let usual: IndexSet<&str> = ["lib", own].into_iter().chain(in_spec.then_some("spec")).collect();
+        let usual = usual.into_iter().filter(|folder| config.project.join(folder).is_dir());
+        config
+            .settings
+            .load_path
+            .iter()
+            .flat_map(|folders| folders.split(':'))
+            .chain(usual)
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
+impl Target {
+    fn path(&self) -> Option<&str> {
+        match self {
+            Self::Path(file) | Self::Lines { file, .. } | Self::Scoped { file, .. } => Some(file),
+            Self::Named { file, .. } => file.as_deref(),
+        }
+    }
+}
+
+fn parse_word(word: &str, framework: Framework, project: &Path) -> Result<Vec<Target>, Error> {
+    let existing = |path: &str| {
+        (!path.is_empty() && project.join(path).exists()).then(|| files::relative(Path::new(path), project))
+    };
+    if let Some(path) = existing(word) {
+        return Ok(vec![Target::Path(path)]);
+    }
+    let ((file, rest), syntax) = (split_after_file(word), framework.facts().id_syntax);
+    let named = |id: &str| test_id(id).filter(|_| syntax == IdSyntax::Method);
+    let target = match existing(file) {
+        Some(file) if rest.starts_with(':') => match rest[1..].split(':').map(str::parse).collect() {
+            Ok(lines) => Some(Target::Lines { file, lines }),
+            Err(_) => named(&rest[1..]).map(|id| Target::Named { file: Some(file), id }),
+        },
+        Some(file) => {
+            scope(rest).filter(|_| syntax == IdSyntax::Position).map(|scope| Target::Scoped { file, scope })
+        }
+        None => named(word).map(|id| Target::Named { file: None, id }),
+    };
+    let targets = match target {
+        Some(target) => vec![target],
+        None if word.contains(GLOB_CHARACTERS) => {
+            globs::expand(word, project)?.into_iter().map(Target::Path).collect()
+        }
+        None => Vec::new(),
+    };
+    if targets.is_empty() {
+        let example = syntax.example();
+        return Err(Error::Usage(format!(
+            "{word} matches nothing in {}. Give a folder, a file, a glob, FILE:LINE, or a test id such as {example}.",
+            project.display()
+        )));
+    }
+    Ok(targets)
+}
+
+fn scope(text: &str) -> Option<String> {
+    let scope = text.strip_prefix('[')?.strip_suffix(']')?;
+    (!scope.is_empty() && scope.chars().all(|c| c.is_ascii_digit() || ":, ".contains(c)))
+        .then(|| scope.to_owned())
+}
+
+/// `ATest#test_b`, also from `test_b(ATest)` as test-unit prints it.
+fn test_id(text: &str) -> Option<String> {
+    if text.contains("#test") {
+        return Some(text.to_owned());
+    }
+    match text.strip_suffix(')').and_then(|text| text.rsplit_once('(')) {
+        Some((name, class)) if !name.contains('#') || name.starts_with("test") => {
+            Some(format!("{class}#{name}"))
+        }
+        _ => text.contains('#').then(|| text.to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(word: &str, framework: Framework) -> Result<Vec<Target>, Error> {
+        let project = tempfile::tempdir().unwrap();
+        std::fs::create_dir_all(project.path().join("t/deep")).unwrap();
+        for file in ["t/a.rb", "t/deep/b.rb", "t/odd[1].rb"] {
+            std::fs::write(project.path().join(file), "").unwrap();
+        }
+        parse_word(word, framework, project.path())
+    }
+
+    fn one(word: &str, framework: Framework) -> Target {
+        let mut targets = parsed(word, framework).unwrap();
+        assert_eq!(targets.len(), 1, "{word}");
+        targets.remove(0)
+    }
+
+    #[test]
+    fn reads_each_form() {
+        use Framework::{Minitest, RSpec, TestUnit};
+        let file = || "t/a.rb".to_owned();
+        let id = || "A::B#test_c".to_owned();
+        assert_eq!(one("./t/deep/../a.rb", RSpec), Target::Path(file()));
+        assert_eq!(one("t/odd[1].rb", RSpec), Target::Path("t/odd[1].rb".to_owned()));
+        assert_eq!(one("t/a.rb:3:14", RSpec), Target::Lines { file: file(), lines: vec![3, 14] });
+        assert_eq!(one("./t/a.rb[1:2,2]", RSpec), Target::Scoped { file: file(), scope: "1:2,2".to_owned() });
+        assert_eq!(one("A::B#test_c", Minitest), Target::Named { file: None, id: id() });
+        assert_eq!(one("test_c(A::B)", TestUnit), Target::Named { file: None, id: id() });
+        assert_eq!(one("t/a.rb:A::B#test_c", Minitest), Target::Named { file: Some(file()), id: id() });
+        assert_eq!(one("t/**/b.rb", Minitest), Target::Path("t/deep/b.rb".to_owned()));
+    }
+
+    #[test]
+    fn refuses_what_matches_nothing() {
+        for word in ["", "t/c.rb", "t/c.rb:3", "t/a.rb:x", "t/*/a.rb", "A#test_b", "t/a.rb[]"] {
+            assert!(matches!(parsed(word, Framework::RSpec), Err(Error::Usage(_))), "{word}");
+        }
+    }
+}

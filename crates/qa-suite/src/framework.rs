@@ -1,0 +1,110 @@
+//! The table of facts about each test framework.
+
+use qa_tapj::Suite;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Framework {
+    #[default]
+    RSpec,
+    Minitest,
+    TestUnit,
+}
+
+/// All that qa's Rust code knows of one framework. The rest is in the framework's Ruby adapter.
+#[derive(Debug)]
+pub struct FrameworkFacts {
+    /// The name of the subcommand, which is also the name in streams and archives.
+    pub name: &'static str,
+    /// The folder that holds the tests by convention.
+    pub folder: &'static str,
+    /// The framework turns paths, lines and ids into tests itself, since its own settings have a say.
+    pub resolves_targets: bool,
+    /// The files that it runs by default, for a message that says that none was found.
+    pub default_files: &'static str,
+    pub id_syntax: IdSyntax,
+    /// Its own word for a test that was skipped or is pending.
+    pub todo_word: &'static str,
+    /// Text that shows that a source file uses it.
+    pub signs: &'static [&'static str],
+    /// Its flags that choose tests by their last outcome, and so cannot be repeated.
+    pub last_run_flags: &'static [&'static str],
+}
+
+/// The form of a framework's test ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IdSyntax {
+    /// The test file and a position in it.
+    Position,
+    /// A class and one of its methods.
+    Method,
+}
+
+impl IdSyntax {
+    pub fn example(self) -> &'static str {
+        match self {
+            Self::Position => "spec/a_spec.rb[1:2]",
+            Self::Method => "ATest#test_b",
+        }
+    }
+}
+
+const TEST_FILES: &str = "test_*.rb, test-*.rb, *_test.rb and *-test.rb under test/";
+
+impl Framework {
+    pub const ALL: [Self; 3] = [Self::RSpec, Self::Minitest, Self::TestUnit];
+
+    pub const fn facts(self) -> &'static FrameworkFacts {
+        match self {
+            Self::RSpec => &FrameworkFacts {
+                name: "rspec",
+                folder: "spec",
+                resolves_targets: true,
+                default_files: "*_spec.rb under spec/, or what .rspec says",
+                id_syntax: IdSyntax::Position,
+                todo_word: "pending",
+                signs: &["RSpec.", "require \"rspec", "require 'rspec"],
+                last_run_flags: &["--only-failures", "--next-failure", "-n"],
+            },
+            Self::Minitest => &FrameworkFacts {
+                name: "minitest",
+                folder: "test",
+                resolves_targets: false,
+                default_files: TEST_FILES,
+                id_syntax: IdSyntax::Method,
+                todo_word: "skipped",
+                signs: &[
+                    "Minitest::",
+                    "MiniTest::",
+                    "minitest/",
+                    "rails/test_help",
+                    "ActiveSupport::TestCase",
+                ],
+                last_run_flags: &[],
+            },
+            Self::TestUnit => &FrameworkFacts {
+                name: "test-unit",
+                folder: "test",
+                resolves_targets: false,
+                default_files: TEST_FILES,
+                id_syntax: IdSyntax::Method,
+                todo_word: "pending",
+                signs: &["Test::Unit::TestCase", "test/unit\"", "test/unit'", "\"test-unit\"", "'test-unit'"],
+                last_run_flags: &[],
+            },
+        }
+    }
+
+    pub const fn name(self) -> &'static str {
+        self.facts().name
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|framework| framework.name() == name)
+    }
+
+    /// The framework of a run, or `None` for another tool's run.
+    pub fn of(suite: &Suite) -> Option<Self> {
+        Self::named(suite.framework.as_deref()?)
+    }
+}
