@@ -1,5 +1,5 @@
 -- Format 1. A released migration never changes: add the next one instead.
--- docs/archive.md describes every column.
+-- docs/reference/archive.md describes every column.
 
 CREATE TABLE runs (
   id           INTEGER PRIMARY KEY AUTOINCREMENT,

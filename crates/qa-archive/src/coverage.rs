@@ -5,7 +5,7 @@ use std::io::Read;
 use flate2::Compression;
 use flate2::read::{ZlibDecoder, ZlibEncoder};
 use jiff::Timestamp;
-use qa_coverage::{Atlas, Map};
+use qa_coverage::{CoverageIndex, CoverageMap};
 use rusqlite::Connection;
 
 use crate::column::Time;
@@ -14,7 +14,7 @@ use crate::{Archive, Error, Problem};
 impl Archive {
     /// Stores `map`. A map of the whole suite replaces all maps of its framework. Any other map replaces
     /// those that it makes obsolete.
-    pub fn save_coverage(&self, map: Map, is_whole: bool) -> Result<(), Error> {
+    pub fn save_coverage(&self, map: CoverageMap, is_whole: bool) -> Result<(), Error> {
         self.write(|connection| {
             let json = serde_json::to_vec(&map).map_err(std::io::Error::from)?;
             let mut packed = Vec::new();
@@ -24,7 +24,7 @@ impl Archive {
                 connection.execute("DELETE FROM coverage_maps WHERE framework = ?", [&framework])?;
             }
             let (ids, older): (Vec<_>, Vec<_>) = maps(connection, Some(&framework))?.into_iter().unzip();
-            for position in Atlas::new([map].into_iter().chain(older).collect()).obsolete() {
+            for position in CoverageIndex::new([map].into_iter().chain(older).collect()).obsolete() {
                 connection.execute("DELETE FROM coverage_maps WHERE id = ?", [ids[position - 1]])?;
             }
             let insert = "INSERT INTO coverage_maps (made_at, framework, map) VALUES (?, ?, ?)";
@@ -33,15 +33,15 @@ impl Archive {
     }
 
     /// The maps of one framework, or of all.
-    pub fn coverage(&self, framework: Option<&str>) -> Result<Atlas, Error> {
+    pub fn coverage(&self, framework: Option<&str>) -> Result<CoverageIndex, Error> {
         self.read(|connection| {
-            Ok(Atlas::new(maps(connection, framework)?.into_iter().map(|(_, map)| map).collect()))
+            Ok(CoverageIndex::new(maps(connection, framework)?.into_iter().map(|(_, map)| map).collect()))
         })
     }
 }
 
 /// Loads the maps, newest first. A map that another version of qa wrote in another form is skipped.
-fn maps(connection: &Connection, framework: Option<&str>) -> Result<Vec<(i64, Map)>, Problem> {
+fn maps(connection: &Connection, framework: Option<&str>) -> Result<Vec<(i64, CoverageMap)>, Problem> {
     let select =
         "SELECT id, map FROM coverage_maps WHERE framework = coalesce(?, framework) ORDER BY id DESC";
     let mut select = connection.prepare(select)?;

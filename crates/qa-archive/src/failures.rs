@@ -6,7 +6,7 @@ use crate::{Archive, Error};
 
 /// A reference to one failed attempt in the archive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Failed {
+pub struct FailureRef {
     pub run: RunNumber,
     pub seq: u32,
     pub cause: CauseNumber,
@@ -27,7 +27,7 @@ impl Archive {
     }
 
     /// The failed attempts of `test`, newest first.
-    pub fn failures(&self, test: TestNumber) -> Result<Vec<Failed>, Error> {
+    pub fn failures(&self, test: TestNumber) -> Result<Vec<FailureRef>, Error> {
         self.read(|connection| {
             let mut select = connection.prepare_cached(
                 "SELECT run, seq, fingerprint, coalesce(round < evidence_rounds, 1)
@@ -36,7 +36,7 @@ impl Archive {
             )?;
             let rows = select.query_map([test.0], |row| {
                 let (run, seq, cause, is_evidence) = row.try_into()?;
-                Ok(Failed { run: RunNumber(run), seq, cause: CauseNumber(cause), is_evidence })
+                Ok(FailureRef { run: RunNumber(run), seq, cause: CauseNumber(cause), is_evidence })
             })?;
             Ok(rows.collect::<Result<_, _>>()?)
         })

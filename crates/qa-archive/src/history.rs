@@ -16,7 +16,7 @@ use crate::{Archive, Error, Problem, passes};
 
 /// A filter on the archive's runs. The default lets all runs through.
 #[derive(Clone, Debug, Default)]
-pub struct Selection {
+pub struct RunFilter {
     pub since: Option<Timestamp>,
     /// Runs that began at this time or later are left out.
     pub until: Option<Timestamp>,
@@ -28,7 +28,7 @@ pub struct Selection {
 const SELECTED: &str = "(?1 IS NULL OR started_at >= ?1) AND (?2 IS NULL OR started_at < ?2)
     AND (?3 IS NULL OR label = ?3)";
 
-impl Selection {
+impl RunFilter {
     fn parameters(&self) -> (Option<Time>, Option<Time>, Option<&str>) {
         (self.since.map(Time), self.until.map(Time), self.label.as_deref())
     }
@@ -36,7 +36,7 @@ impl Selection {
 
 impl Archive {
     /// Loads the history of the selected runs, without the runs and rounds that are no evidence.
-    pub fn history(&self, selection: &Selection) -> Result<History, Error> {
+    pub fn history(&self, selection: &RunFilter) -> Result<History, Error> {
         self.read(|connection| {
             let mut history = History { runs: runs(connection, selection)?, ..History::default() };
             history.families = families(connection, &history)?;
@@ -46,7 +46,7 @@ impl Archive {
     }
 
     /// How many runs lie within a selection's times and label, and when the first of them began.
-    pub fn count(&self, selection: &Selection) -> Result<(u32, Option<Timestamp>), Error> {
+    pub fn count(&self, selection: &RunFilter) -> Result<(u32, Option<Timestamp>), Error> {
         self.read(|connection| {
             let query = format!("SELECT count(*), min(started_at) FROM runs WHERE {SELECTED}");
             let (count, first): (_, Option<Time>) =
@@ -56,7 +56,7 @@ impl Archive {
     }
 }
 
-fn runs(connection: &Connection, selection: &Selection) -> Result<Vec<Run>, Problem> {
+fn runs(connection: &Connection, selection: &RunFilter) -> Result<Vec<Run>, Problem> {
     let last_test = connection.query_row("SELECT coalesce(max(id), 0) FROM tests", [], |row| row.get(0))?;
     let mut select = connection.prepare(&format!(
         "SELECT id, started_at, label, coderef, environment, ending = 'cut', coalesce(code_changed, 0),

@@ -22,11 +22,11 @@ mod runs;
 mod write;
 
 pub use error::{Error, Problem};
-pub use failures::Failed;
-pub use history::Selection;
-pub use lookup::{Described, Sighting};
+pub use failures::FailureRef;
+pub use history::RunFilter;
+pub use lookup::{FingerprintInfo, TestRecord};
 pub use open::Archive;
 pub use recent::RecentRun;
 pub use recorder::Recorder;
 pub use runs::{Run, RunHeader};
-pub use write::Imported;
+pub use write::ImportOutcome;

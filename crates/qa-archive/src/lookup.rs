@@ -11,7 +11,7 @@ use crate::{Archive, Error};
 
 /// A test as it was last seen.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Described {
+pub struct TestRecord {
     pub key: TestKey,
     pub id: TestId,
     pub kind: Kind,
@@ -24,7 +24,7 @@ pub struct Described {
 
 /// A fingerprint, with the exception that it stood for when it was first seen.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sighting {
+pub struct FingerprintInfo {
     pub digest: Fingerprint,
     pub class: String,
     pub source: Option<String>,
@@ -54,7 +54,7 @@ impl Archive {
         })
     }
 
-    pub fn describe(&self, test: TestNumber) -> Result<Described, Error> {
+    pub fn describe(&self, test: TestNumber) -> Result<TestRecord, Error> {
         self.read(|connection| {
             let mut select = connection.prepare_cached(
                 "SELECT key, rerun_id, kind, name, groups, label, file, line
@@ -71,18 +71,18 @@ impl Archive {
                     _,
                     _,
                 ) = row.try_into()?;
-                Ok(Described { key: key.into(), id: id.into(), kind, name, groups, label, file, line })
+                Ok(TestRecord { key: key.into(), id: id.into(), kind, name, groups, label, file, line })
             })?)
         })
     }
 
-    pub fn sighting(&self, cause: CauseNumber) -> Result<Sighting, Error> {
+    pub fn fingerprint_info(&self, cause: CauseNumber) -> Result<FingerprintInfo, Error> {
         self.read(|connection| {
             let mut select = connection
                 .prepare_cached("SELECT digest, class, source, message FROM fingerprints WHERE id = ?")?;
             Ok(select.query_row([cause.0], |row| {
                 let (digest, class, source, message): (String, _, _, _) = row.try_into()?;
-                Ok(Sighting { digest: digest.into(), class, source, message })
+                Ok(FingerprintInfo { digest: digest.into(), class, source, message })
             })?)
         })
     }

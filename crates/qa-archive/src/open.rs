@@ -46,7 +46,7 @@ impl Archive {
 
     /// Opens the archive in a folder for reading, for a caller that would rather do without it than wait for
     /// a lock.
-    pub fn glance(folder: &Path) -> Result<Self, Error> {
+    pub fn open_without_waiting(folder: &Path) -> Result<Self, Error> {
         Self::open_within(&folder.join(Self::FILE), Duration::from_millis(100))
     }
 

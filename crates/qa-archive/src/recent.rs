@@ -5,7 +5,7 @@ use qa_flaky::{RunNumber, TestNumber};
 use serde_json::{Map, Value};
 
 use crate::column::{Json, Time};
-use crate::{Archive, Described, Error};
+use crate::{Archive, Error, TestRecord};
 
 pub struct RecentRun {
     pub number: RunNumber,
@@ -34,14 +34,14 @@ impl Archive {
     }
 
     /// The tests, files and hooks whose final result in some round was a failure.
-    pub fn failed_in(&self, run: RunNumber) -> Result<Vec<Described>, Error> {
+    pub fn failed_in(&self, run: RunNumber) -> Result<Vec<TestRecord>, Error> {
         let query = "SELECT DISTINCT test FROM attempts INDEXED BY failed_attempts
                      WHERE run = ? AND fingerprint IS NOT NULL AND NOT retried AND status IN (1, 2)";
         self.tests_of(query, run)?.into_iter().map(|test| self.describe(test)).collect()
     }
 
     /// The tests, files and hooks that have a result in `run`.
-    pub fn reached_in(&self, run: RunNumber) -> Result<Vec<Described>, Error> {
+    pub fn tests_with_results(&self, run: RunNumber) -> Result<Vec<TestRecord>, Error> {
         let query = "SELECT DISTINCT test FROM attempts WHERE run = ?";
         self.tests_of(query, run)?.into_iter().map(|test| self.describe(test)).collect()
     }

@@ -50,7 +50,7 @@ impl Archive {
     }
 
     /// Whether the archive has `run` through to its end.
-    pub fn has_whole(&self, run: &RunId) -> Result<bool, Error> {
+    pub fn has_finished_run(&self, run: &RunId) -> Result<bool, Error> {
         let query = "SELECT 1 FROM runs WHERE uid = ? AND ending != 'cut'";
         self.read(|connection| Ok(connection.prepare_cached(query)?.exists([run.as_str()])?))
     }

@@ -11,7 +11,7 @@ use crate::{Archive, Error, Problem, evidence, passes, prune};
 
 /// The outcome of importing a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Imported {
+pub enum ImportOutcome {
     Added(RunNumber),
     /// The archive had the run already.
     Known(RunNumber),
@@ -19,7 +19,7 @@ pub enum Imported {
 
 impl Archive {
     /// Adds a run whole or not at all. The run replaces a stored copy only if that copy was cut sooner.
-    pub fn import(&self, events: &[Event]) -> Result<Imported, Error> {
+    pub fn import(&self, events: &[Event]) -> Result<ImportOutcome, Error> {
         self.write(|connection| {
             let [Event::SuiteStarted(suite), rest @ ..] = events else { return Err(Problem::NoSuite) };
             let known = connection
@@ -29,12 +29,12 @@ impl Archive {
             if let Some((number, cut, total)) = known {
                 let results = rest.iter().filter(|event| matches!(event, Event::TestFinished(_))).count();
                 if !(cut && (is_finished(rest) || results > total as usize)) {
-                    return Ok(Imported::Known(RunNumber(number)));
+                    return Ok(ImportOutcome::Known(RunNumber(number)));
                 }
                 prune::delete(connection, RunNumber(number))?;
             }
             let run_writer = RunWriter::begin(connection, suite)?.append(connection, rest)?;
-            Ok(Imported::Added(run_writer.run))
+            Ok(ImportOutcome::Added(run_writer.run))
         })
     }
 }

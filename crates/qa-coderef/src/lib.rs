@@ -1,4 +1,4 @@
-//! A fingerprint of the code under test. `docs/fingerprints.md` states the rules.
+//! A fingerprint of the code under test. `docs/reference/archive.md` states the rules.
 //!
 //! It keeps two promises: any fix changes it, and nothing that a run leaves behind does. Where the two
 //! conflict it changes, since that only loses evidence, while the opposite calls a fixed test flaky.

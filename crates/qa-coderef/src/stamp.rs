@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileStamp {
     inode: u64,
+    pub is_file: bool,
     pub size: u64,
     pub modified: SystemTime,
     /// Seconds and nanoseconds. Unlike the modification time, no program can set it back.
@@ -25,6 +26,7 @@ impl FileStamp {
     pub fn of(metadata: &Metadata) -> Self {
         Self {
             inode: metadata.ino(),
+            is_file: metadata.is_file(),
             size: metadata.len(),
             modified: metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH),
             status_changed: (metadata.ctime(), metadata.ctime_nsec()),

@@ -46,8 +46,8 @@ impl From<qa_runner::Error> for Failure {
     }
 }
 
-impl From<qa_store::Error> for Failure {
-    fn from(error: qa_store::Error) -> Self {
+impl From<qa_s3::Error> for Failure {
+    fn from(error: qa_s3::Error) -> Self {
         Self::unable(error)
     }
 }

@@ -6,27 +6,27 @@ use std::collections::{BTreeSet, HashSet};
 use qa_tapj::TestKey;
 
 use crate::alignment::Alignment;
-use crate::map::{Map, MappedFile, MappedTest, Segments};
+use crate::map::{CoverageMap, MappedFile, MappedTest, Segments};
 use crate::syntax::{ScopeKind, Syntax};
 
 const MAX_MAPS: usize = 12;
 
 /// A project's coverage maps, newest first.
 #[derive(Default)]
-pub struct Atlas {
+pub struct CoverageIndex {
     pub(crate) maps: Vec<IndexedMap>,
 }
 
 /// A coverage map, with a note of the tests for which it is the newest.
 pub(crate) struct IndexedMap {
-    pub(crate) map: Map,
+    pub(crate) map: CoverageMap,
     /// For each test of `map`, whether no newer map has that test.
     pub(crate) current: Vec<bool>,
 }
 
 /// The tests that run some lines, and what else the maps say about those lines.
 #[derive(Default)]
-pub struct Covering<'a> {
+pub struct CoveringTests<'a> {
     pub tests: Vec<&'a MappedTest>,
     /// The lines run while the suite loads or in a suite hook.
     pub outside_tests: bool,
@@ -35,14 +35,14 @@ pub struct Covering<'a> {
     /// The lines have not all been in the file since the maps were made.
     pub is_edited: bool,
     /// The lines are blank or comments.
-    pub is_remark: bool,
+    pub is_blank_or_comment: bool,
 }
 
-impl Atlas {
+impl CoverageIndex {
     /// Indexes `maps`, in which the newest map comes first.
-    pub fn new(maps: Vec<Map>) -> Self {
+    pub fn new(maps: Vec<CoverageMap>) -> Self {
         let mut seen: HashSet<TestKey> = HashSet::new();
-        let indexed = |map: Map| IndexedMap {
+        let indexed = |map: CoverageMap| IndexedMap {
             current: map.tests.iter().map(|test| seen.insert(test.key.clone())).collect(),
             map,
         };
@@ -65,9 +65,10 @@ impl Atlas {
 
     /// The tests that run `line` of the file, whose current text is `source`. With no `line`, the tests that
     /// run any of the file's code.
-    pub fn covering(&self, path: &str, source: &str, line: Option<u32>) -> Covering<'_> {
+    pub fn covering(&self, path: &str, source: &str, line: Option<u32>) -> CoveringTests<'_> {
         let context = line.map(|line| Syntax::parse(source).context(line));
-        let mut covering = Covering { is_remark: matches!(context, Some(None)), ..Covering::default() };
+        let mut covering =
+            CoveringTests { is_blank_or_comment: matches!(context, Some(None)), ..CoveringTests::default() };
         for indexed in &self.maps {
             let Some(file) = indexed.map.files.get(path) else { continue };
             let alignment = Alignment::of(source, &file.source);

@@ -2,11 +2,12 @@
 //! outside the project. A map notes how they stood, so that it can tell when it has gone stale.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
+use qa_coderef::FileStamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -14,10 +15,11 @@ use sha2::{Digest, Sha256};
 const MOST_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Inputs(BTreeMap<String, Stamp>);
+pub(crate) struct Inputs(BTreeMap<String, InputVersion>);
 
+/// What a map stores of a file. Unlike a `FileStamp`, it still holds in another checkout of the same content.
 #[derive(Debug, Serialize, Deserialize)]
-struct Stamp {
+struct InputVersion {
     size: u64,
     modified: SystemTime,
     digest: String,
@@ -27,10 +29,9 @@ impl Inputs {
     /// What has been written since `start` is the run's output, and is left out.
     pub(crate) fn take(project: &Path, paths: impl IntoIterator<Item = String>, start: SystemTime) -> Self {
         let stamp = |path: &Path| {
-            let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-            let modified =
-                file.modified().ok().filter(|time| (SystemTime::UNIX_EPOCH..start).contains(time))?;
-            Some(Stamp { size: file.len(), modified, digest: digest(path).ok()? })
+            let FileStamp { size, modified, .. } = stamp_of_file(path)?;
+            let is_input = (SystemTime::UNIX_EPOCH..start).contains(&modified);
+            if is_input { Some(InputVersion { size, modified, digest: digest(path).ok()? }) } else { None }
         };
         Self(
             paths
@@ -47,15 +48,17 @@ impl Inputs {
     }
 }
 
-impl Stamp {
+impl InputVersion {
     fn holds(&self, path: &Path) -> bool {
-        fs::metadata(path).is_ok_and(|file| {
-            let is_untouched = file.modified().is_ok_and(|time| time == self.modified);
-            file.is_file()
-                && file.len() == self.size
-                && (is_untouched || digest(path).is_ok_and(|digest| digest == self.digest))
+        stamp_of_file(path).is_some_and(|now| {
+            now.size == self.size
+                && (now.modified == self.modified || digest(path).is_ok_and(|digest| digest == self.digest))
         })
     }
+}
+
+fn stamp_of_file(path: &Path) -> Option<FileStamp> {
+    FileStamp::read(path).filter(|stamp| stamp.is_file)
 }
 
 fn digest(path: &Path) -> io::Result<String> {

@@ -1,6 +1,6 @@
-//! Which tests run which lines, and which tests a change affects. `docs/coverage.md` states the rules.
+//! Which tests run which lines, and which tests a change affects. `docs/reference/runs.md` states the rules.
 //!
-//! A [`Recording`] turns a run's events into a [`Report`] and a [`Map`]. The [`Atlas`] holds all of a
+//! A [`CoverageRecorder`] turns a run's events into a [`CoverageReport`] and a [`CoverageMap`]. The [`CoverageIndex`] holds all of a
 //! project's maps, and [`select`] compares changes with them.
 
 mod alignment;
@@ -15,10 +15,10 @@ mod selection;
 mod span;
 mod syntax;
 
-pub use impact::{Change, Earlier, select};
-pub use index::{Atlas, Covering};
+pub use impact::{Change, PreviousContent, select};
+pub use index::{CoverageIndex, CoveringTests};
 pub use layout::{parallel_tests, read_source, sources};
-pub use map::{Map, MappedTest};
-pub use recording::Recording;
-pub use report::{FileReport, Report};
-pub use selection::{Candidate, Selection};
+pub use map::{CoverageMap, MappedTest};
+pub use recording::CoverageRecorder;
+pub use report::{CoverageReport, FileCoverage};
+pub use selection::{AffectedTests, Candidate};

@@ -11,7 +11,7 @@ use crate::span::Span;
 use crate::syntax::{Scope, ScopeKind};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Map {
+pub struct CoverageMap {
     pub framework: String,
     pub(crate) tests: Vec<MappedTest>,
     /// The segments, in the order in which each process went through them.
@@ -71,10 +71,10 @@ pub(crate) struct LineSet {
     pub(crate) loaded: Option<Vec<u32>>,
 }
 
-/// A set of indexes into `Map::segments`.
+/// A set of indexes into `CoverageMap::segments`.
 pub(crate) type Segments = BTreeSet<u32>;
 
-impl Map {
+impl CoverageMap {
     pub fn is_empty(&self) -> bool {
         self.tests.is_empty()
     }

@@ -10,14 +10,14 @@ use qa_tapj::{Event, Kind, Test, TestKey};
 
 use crate::inputs::Inputs;
 use crate::layout::{self, read_source};
-use crate::map::{LineSet, Map, MappedFile, MappedTest, Segment};
-use crate::report::{FileReport, Report};
+use crate::map::{CoverageMap, LineSet, MappedFile, MappedTest, Segment};
+use crate::report::{CoverageReport, FileCoverage};
 use crate::syntax::{Scope, ScopeKind, Syntax};
 
-pub struct Recording {
+pub struct CoverageRecorder {
     project: PathBuf,
     start: SystemTime,
-    map: Map,
+    map: CoverageMap,
     /// For each segment: its process, what was running, and whether it waited for another process.
     segments: Vec<(u32, During, bool)>,
     results: HashMap<TestKey, MappedTest>,
@@ -34,13 +34,13 @@ struct FileHits {
     loaders: BTreeSet<u32>,
 }
 
-impl Recording {
+impl CoverageRecorder {
     /// Starts a recording. Call this before the run starts, since files written later count as its output.
     pub fn new(project: &Path, framework: &str) -> Self {
         Self {
             project: project.to_owned(),
             start: SystemTime::now(),
-            map: Map { framework: framework.to_owned(), ..Map::default() },
+            map: CoverageMap { framework: framework.to_owned(), ..CoverageMap::default() },
             segments: Vec::new(),
             results: HashMap::new(),
             files: BTreeMap::new(),
@@ -105,13 +105,13 @@ impl Recording {
 
     /// Builds the report and the map. Returns `None` if the suite took Ruby's coverage for itself, in a way
     /// that cannot be shared.
-    pub fn finish(mut self) -> Option<(Report, Map)> {
+    pub fn finish(mut self) -> Option<(CoverageReport, CoverageMap)> {
         if self.is_abandoned {
             return None;
         }
         self.attribute();
         let test_files: BTreeSet<String> = self.map.tests.iter().map(|test| test.test_file.clone()).collect();
-        let mut report = Report::default();
+        let mut report = CoverageReport::default();
         for (path, mut file_hits) in self.files {
             // A file that is gone was a test's temporary file.
             let Some(source) = read_source(&self.project, &path) else { continue };
@@ -125,7 +125,7 @@ impl Recording {
                 }
             };
             if is_reported {
-                report.files.push(FileReport::new(
+                report.files.push(FileCoverage::new(
                     path.clone(),
                     &source,
                     file_hits.hits.into_iter().collect(),
@@ -139,9 +139,9 @@ impl Recording {
             self.map.files.insert(path, MappedFile { source, counted, line_sets, scopes });
         }
         for path in self.reported.into_iter().flatten() {
-            report
-                .files
-                .extend(read_source(&self.project, &path).map(|source| FileReport::unloaded(path, &source)));
+            report.files.extend(
+                read_source(&self.project, &path).map(|source| FileCoverage::unloaded(path, &source)),
+            );
         }
         report.files.sort_by(|left, right| left.path.cmp(&right.path));
         self.map.record_unseen_files(&self.project, self.start);
@@ -179,7 +179,7 @@ impl Recording {
     }
 }
 
-impl Map {
+impl CoverageMap {
     /// Records the project's files that the run reported nothing about.
     fn record_unseen_files(&mut self, project: &Path, start: SystemTime) {
         let mut unseen = layout::files(project, "");

@@ -5,19 +5,19 @@ use std::io::{self, Write};
 use crate::span::Span;
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct CoverageReport {
     /// The files, sorted by path.
-    pub files: Vec<FileReport>,
+    pub files: Vec<FileCoverage>,
 }
 
 #[derive(Debug)]
-pub struct FileReport {
+pub struct FileCoverage {
     pub path: String,
     /// Each line that counts, and how often it ran.
     hits: Vec<(u32, u64)>,
 }
 
-impl Report {
+impl CoverageReport {
     pub fn write_lcov(&self, out: &mut dyn Write) -> io::Result<()> {
         // The format has no way to quote a path.
         for file in self.files.iter().filter(|file| !file.path.contains(['\n', '\r'])) {
@@ -29,7 +29,7 @@ impl Report {
     }
 }
 
-impl FileReport {
+impl FileCoverage {
     /// Builds a file's report, without the lines between `# :nocov:` comments.
     pub(crate) fn new(path: String, source: &str, mut hits: Vec<(u32, u64)>) -> Self {
         let is_switch = |text: &str| {

@@ -13,7 +13,7 @@ const MAX_REASONS: usize = 8;
 pub(crate) type Reason = Arc<str>;
 
 #[derive(Debug, Default)]
-pub struct Selection {
+pub struct AffectedTests {
     /// The words that follow "changed" in the explanation, such as ` since main`.
     pub(crate) basis: String,
     pub(crate) changed_files: usize,
@@ -40,7 +40,7 @@ pub struct Candidate<'a> {
     pub home: &'a str,
 }
 
-impl Selection {
+impl AffectedTests {
     /// Selects `tests`, which lie on the path parallel to `source`.
     pub(crate) fn add_parallel(&mut self, tests: Vec<String>, source: &str) {
         for test in tests {

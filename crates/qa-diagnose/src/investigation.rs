@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
-use qa_archive::{Failed, Selection, Sighting};
+use qa_archive::{FailureRef, FingerprintInfo, RunFilter};
 use qa_command::{Failure, quote};
 use qa_flaky::{Classification, Diagnosis, Rate, Setup, TestNumber};
 use qa_history::{FailedTest, FlakyAnalysis, TestInfo};
@@ -23,7 +23,7 @@ const MOST_NEIGHBOURS: usize = 100;
 pub struct Investigation {
     pub number: TestNumber,
     pub test: TestInfo,
-    pub mode: Sighting,
+    pub mode: FingerprintInfo,
     /// The latest failure of this mode.
     pub failure: Attempt,
     /// The runs that had this failure mode, starting with the run of `failure`.
@@ -60,7 +60,7 @@ impl Investigation {
         let runs: IndexSet<_> = [latest].iter().chain(alike).map(|failed| failed.run).collect();
         let records = runs.iter().take(RUNS_READ).map(|&run| ArchivedRun::load(&analysis.archive, run));
         let records: Vec<ArchivedRun> = records.collect::<Result<_, _>>()?;
-        let mode = analysis.archive.sighting(latest.cause)?;
+        let mode = analysis.archive.fingerprint_info(latest.cause)?;
         let mut config = rerun::config(&records[0].run.suite)?;
         // Each setup brings its own.
         config.settings.conditions = qa_suite::Conditions::default();
@@ -181,7 +181,7 @@ fn choose_mode(
     analysis: &FlakyAnalysis,
     target: &FailedTest,
     wanted: Option<&str>,
-) -> Result<Failed, Failure> {
+) -> Result<FailureRef, Failure> {
     let Some(wanted) = wanted.map(|wanted| wanted.trim().to_lowercase()) else {
         return Ok(target.example(analysis)?.0);
     };
@@ -192,7 +192,7 @@ fn choose_mode(
         .map(|(_, bucket)| bucket.cause);
     let mut known = IndexSet::new();
     for failed in target.modes().iter().chain(&target.failures) {
-        let digest = analysis.archive.sighting(failed.cause)?.digest;
+        let digest = analysis.archive.fingerprint_info(failed.cause)?.digest;
         if lettered == Some(failed.cause) || (wanted.len() > 1 && digest.as_str().starts_with(&wanted)) {
             return Ok(*failed);
         }
@@ -203,13 +203,13 @@ fn choose_mode(
 }
 
 /// Returns the rate of one failure mode, among its failures and the test's passes.
-fn rate(analysis: &FlakyAnalysis, target: &FailedTest, mode: Failed) -> Result<Option<Rate>, Failure> {
+fn rate(analysis: &FlakyAnalysis, target: &FailedTest, mode: FailureRef) -> Result<Option<Rate>, Failure> {
     if let Some((_, finding)) = target.ranked.filter(|(_, finding)| finding.verdict == Classification::Flaky)
         && let Some(bucket) = finding.buckets.iter().find(|bucket| bucket.cause == mode.cause)
     {
         return Ok(Some(Rate { failures: bucket.occurrences.len() as u32, runs: finding.rate.runs }));
     }
-    let history = analysis.archive.history(&Selection::default())?;
+    let history = analysis.archive.history(&RunFilter::default())?;
     let failures = history
         .failures()
         .filter(|failure| (failure.test, failure.cause) == (target.number, mode.cause))

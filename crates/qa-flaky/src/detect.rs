@@ -1,4 +1,4 @@
-//! Tells flaky tests from broken ones. docs/flaky.md states these rules for users.
+//! Tells flaky tests from broken ones. docs/reference/flaky.md states these rules for users.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};

@@ -16,7 +16,7 @@ pub fn archive_recorder(archive: &Path) -> Box<dyn Sink> {
 
 /// Returns how many seconds each test has lately taken, as far as the archive can say.
 pub fn recent_durations(archive: &Path) -> HashMap<TestKey, f64> {
-    Archive::glance(archive).and_then(|archive| archive.durations()).unwrap_or_default()
+    Archive::open_without_waiting(archive).and_then(|archive| archive.durations()).unwrap_or_default()
 }
 
 /// Readies the calling thread to write an archive in that folder.

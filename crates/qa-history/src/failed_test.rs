@@ -1,7 +1,7 @@
 //! The test that a command's TEST argument names, with its archived failures.
 
 use indexmap::IndexSet;
-use qa_archive::Failed;
+use qa_archive::FailureRef;
 use qa_command::Failure;
 use qa_flaky::{Finding, TestNumber};
 use qa_tapj::Attempt;
@@ -17,7 +17,7 @@ pub struct FailedTest<'a> {
     /// The test's rank and finding, if it is flaky or broken within the analysis's window.
     pub ranked: Option<(u32, &'a Finding)>,
     /// The test's failures in the whole archive, newest first. There is at least one.
-    pub failures: Vec<Failed>,
+    pub failures: Vec<FailureRef>,
 }
 
 impl FlakyAnalysis<'_> {
@@ -86,7 +86,7 @@ impl FlakyAnalysis<'_> {
 impl FailedTest<'_> {
     /// Returns the latest failure of each failure mode, the main mode first. For a flaky test these are the
     /// flaky modes, the commonest first. For any other test they are all modes, the latest first.
-    pub fn modes(&self) -> Vec<Failed> {
+    pub fn modes(&self) -> Vec<FailureRef> {
         let mut failures = self.failures.clone();
         failures.sort_by_key(|failed| !failed.is_evidence);
         let causes: IndexSet<_> = match self.ranked {
@@ -102,7 +102,7 @@ impl FailedTest<'_> {
     }
 
     /// Returns the latest failure of the main failure mode.
-    pub fn example(&self, analysis: &FlakyAnalysis) -> Result<(Failed, Attempt), Failure> {
+    pub fn example(&self, analysis: &FlakyAnalysis) -> Result<(FailureRef, Attempt), Failure> {
         let failed = self.modes().first().copied().unwrap_or(self.failures[0]);
         Ok((failed, analysis.archive.attempt(failed.run, failed.seq)?))
     }

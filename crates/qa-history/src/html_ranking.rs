@@ -2,7 +2,7 @@
 
 use qa_command::Failure;
 use qa_flaky::{Classification, Finding};
-use qa_html::{Ranking, Suspect, Way};
+use qa_html::{FailureMode, FlakyTest, Ranking};
 use qa_report::{count, percent};
 
 use crate::analysis::FlakyAnalysis;
@@ -32,7 +32,7 @@ pub fn html_ranking(analysis: &FlakyAnalysis) -> Result<Ranking, Failure> {
     })
 }
 
-fn ranked_row(analysis: &FlakyAnalysis, (rank, finding): (u32, &Finding)) -> Result<Suspect, Failure> {
+fn ranked_row(analysis: &FlakyAnalysis, (rank, finding): (u32, &Finding)) -> Result<FlakyTest, Failure> {
     let entry = RankedTest::new(analysis, (rank, finding), |cause, occurrences| {
         Ok((cause, occurrences.last().copied()))
     })?;
@@ -45,7 +45,7 @@ fn ranked_row(analysis: &FlakyAnalysis, (rank, finding): (u32, &Finding)) -> Res
             framework = analysis.archive.run(run)?.and_then(|run| run.suite.framework);
         }
         let example = analysis.archive.attempt(run, latest.seq)?;
-        ways.push(Way {
+        ways.push(FailureMode {
             letter: cause.letter,
             class: cause.class.clone(),
             count: cause.count,
@@ -60,7 +60,7 @@ fn ranked_row(analysis: &FlakyAnalysis, (rank, finding): (u32, &Finding)) -> Res
         finding: Some(finding),
         diagnosis: diagnosis.as_ref(),
     };
-    Ok(Suspect {
+    Ok(FlakyTest {
         rank,
         is_broken: finding.verdict != Classification::Flaky,
         key: entry.test.key.clone(),

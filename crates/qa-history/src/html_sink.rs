@@ -24,7 +24,7 @@ pub fn html_sink(
 
 struct HtmlSink<W> {
     output: W,
-    report: qa_html::Report,
+    report: qa_html::HtmlReport,
     archive: Option<ArchiveLocation>,
     flamegraph: Option<Flamegraph>,
 }

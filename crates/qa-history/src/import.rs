@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use qa_archive::{Archive, Imported, Problem};
+use qa_archive::{Archive, ImportOutcome, Problem};
 use qa_command::{Failure, JobProgress, tell};
 use qa_import::Options;
 use qa_report::count;
@@ -15,7 +15,7 @@ use crate::archive::create_archive;
 
 /// Where a run is to be read from.
 enum RunSource<'a> {
-    Report(&'a qa_import::Run),
+    Report(&'a qa_import::ImportedRun),
     Archived(&'a Path, Box<qa_archive::Run>),
 }
 
@@ -74,7 +74,7 @@ fn add(
     let mut progress = JobProgress::new("Importing runs");
     for (done, source) in sources.iter().enumerate() {
         progress.report(done, sources.len());
-        if archive.has_whole(&source.suite().run)? {
+        if archive.has_finished_run(&source.suite().run)? {
             summary.known += 1;
             continue;
         }
@@ -92,8 +92,8 @@ fn add(
             ))
         };
         match archive.import(&events).map_err(stopped)? {
-            Imported::Added(_) => summary.count(&events),
-            Imported::Known(_) => summary.known += 1,
+            ImportOutcome::Added(_) => summary.count(&events),
+            ImportOutcome::Known(_) => summary.known += 1,
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use qa_archive::{Archive, Run};
 use qa_command::{Failure, HOME, quote};
 use qa_flaky::RunNumber;
-use qa_store::Address;
+use qa_s3::Address;
 
 /// The fewest digits that can be the start of a run's id. A shorter number is only a run's number, so that a
 /// pruned run is not mistaken for another.

@@ -75,8 +75,8 @@ impl<F> RankedTest<F> {
         elaborate: impl Fn(FailureMode, &[Occurrence]) -> Result<F, Failure>,
     ) -> Result<Self, Failure> {
         let fingerprints = finding.buckets.iter().enumerate().map(|(index, bucket)| {
-            let qa_archive::Sighting { digest, class, source, message } =
-                analysis.archive.sighting(bucket.cause)?;
+            let qa_archive::FingerprintInfo { digest, class, source, message } =
+                analysis.archive.fingerprint_info(bucket.cause)?;
             let count = bucket.occurrences.len() as u32;
             elaborate(
                 FailureMode { letter: letter(index), digest, class, source, count, message },

@@ -1,6 +1,6 @@
 //! A test's names, as reports show them.
 
-use qa_archive::Described;
+use qa_archive::TestRecord;
 use qa_tapj::{Kind, TestId, TestKey};
 use serde::Serialize;
 
@@ -17,8 +17,8 @@ pub struct TestInfo {
     pub line: Option<u32>,
 }
 
-impl From<Described> for TestInfo {
-    fn from(Described { key, id, kind, name, groups, label, file, line }: Described) -> Self {
+impl From<TestRecord> for TestInfo {
+    fn from(TestRecord { key, id, kind, name, groups, label, file, line }: TestRecord) -> Self {
         Self { id, key, kind, name, groups, label, file, line }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use qa_archive::{Archive, Described};
+use qa_archive::{Archive, TestRecord};
 use qa_command::Failure;
 use qa_tapj::Kind;
 
@@ -30,7 +30,7 @@ pub fn timings_by_file(archive: &Archive) -> Result<BTreeMap<String, f64>, Failu
 }
 
 /// Returns the file that runs a test. A shared example is defined elsewhere, but its id names that file.
-fn test_file(test: &Described) -> Option<&str> {
+fn test_file(test: &TestRecord) -> Option<&str> {
     let scoped = test.id.as_str().strip_suffix(']').and_then(|id| id.rsplit_once('['));
     let file = scoped.map(|(file, _)| file).filter(|file| file.ends_with(".rb")).or(test.file.as_deref());
     file.filter(|_| test.kind == Kind::Test).map(|file| file.trim_start_matches("./"))

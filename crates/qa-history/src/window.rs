@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use qa_archive::{Archive, Selection};
+use qa_archive::{Archive, RunFilter};
 use qa_command::{Failure, quote};
 use qa_report::count;
 
@@ -24,11 +24,11 @@ impl Default for Window {
 }
 
 impl Window {
-    pub fn selection(&self) -> Selection {
+    pub fn selection(&self) -> RunFilter {
         let since = self.end().checked_sub(SignedDuration::from_hours(24 * i64::from(self.days_back))).ok();
         // With no date there is no end, since a build server's clock may be ahead of this one.
         let until = self.until_date.map(|_| self.end());
-        Selection { since, until, label: self.suite_label.clone(), rounds: None }
+        RunFilter { since, until, label: self.suite_label.clone(), rounds: None }
     }
 
     fn end(&self) -> Timestamp {
@@ -39,9 +39,9 @@ impl Window {
 
     /// Returns a remark on the runs before the window and how to see them, if there are any.
     pub(crate) fn older_runs(&self, archive: &Archive) -> Result<Option<String>, Failure> {
-        let Selection { since: Some(since), label, .. } = self.selection() else { return Ok(None) };
+        let RunFilter { since: Some(since), label, .. } = self.selection() else { return Ok(None) };
         let (older, first) =
-            archive.count(&Selection { until: Some(since), label, ..Selection::default() })?;
+            archive.count(&RunFilter { until: Some(since), label, ..RunFilter::default() })?;
         Ok(first.map(|first| {
             let days = self.end().duration_since(first).as_hours() / 24 + 1;
             format!("The archive also has {}; --days-back {days} takes in all.", count(older, "older run"))

@@ -14,6 +14,6 @@ mod results;
 mod text;
 mod verdict;
 
-pub use ranking::{Ranking, Suspect, Way};
-pub use report::Report;
+pub use ranking::{FailureMode, FlakyTest, Ranking};
+pub use report::HtmlReport;
 pub use rerun::rerun_words;

@@ -23,13 +23,13 @@ pub struct Ranking {
     pub flaky: usize,
     /// The number of broken tests, listed or not.
     pub broken: usize,
-    pub suspects: Vec<Suspect>,
+    pub suspects: Vec<FlakyTest>,
 }
 
 /// A flaky or broken test.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Suspect {
+pub struct FlakyTest {
     pub rank: u32,
     pub is_broken: bool,
     pub key: TestKey,
@@ -51,13 +51,13 @@ pub struct Suspect {
     /// The suggested commands, each as its purpose and its text.
     #[serde(skip)]
     pub commands: Vec<(&'static str, String)>,
-    pub ways: Vec<Way>,
+    pub ways: Vec<FailureMode>,
     pub more_ways: usize,
 }
 
 /// One way in which a test fails.
 #[derive(Default, Serialize)]
-pub struct Way {
+pub struct FailureMode {
     pub letter: char,
     pub class: String,
     pub count: u32,
@@ -76,7 +76,7 @@ impl Ranking {
             let commands = suspect.commands.iter();
             shown["commands"] =
                 commands.filter_map(|(purpose, line)| Some(json!([purpose, text::command(line)?]))).collect();
-            for (index, Way { example, .. }) in suspect.ways.iter().enumerate() {
+            for (index, FailureMode { example, .. }) in suspect.ways.iter().enumerate() {
                 let whole = full.admit(|| DetailLimits::FULL.attempt(example));
                 shown["ways"][index]["example"] =
                     whole.or_else(|| brief.admit(|| DetailLimits::BRIEF.attempt(example))).into();

@@ -13,7 +13,7 @@ use crate::{Ranking, document, flamegraph, text};
 
 const NOTE_BYTES: usize = 32_000;
 
-pub struct Report {
+pub struct HtmlReport {
     suite: Suite,
     results: Results,
     notes: Vec<Value>,
@@ -32,7 +32,7 @@ struct Data<'a> {
     flamegraph: Vec<flamegraph::Frame>,
 }
 
-impl Default for Report {
+impl Default for HtmlReport {
     fn default() -> Self {
         Self {
             suite: Suite::default(),
@@ -45,7 +45,7 @@ impl Default for Report {
     }
 }
 
-impl Report {
+impl HtmlReport {
     pub fn add(&mut self, event: &Event) {
         match event {
             Event::SuiteStarted(suite) => self.suite = Suite::clone(suite),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::Problem;
+use crate::FileProblem;
 use crate::problem::ParseError;
 
 /// A file that may be a report.
@@ -27,7 +27,7 @@ enum Content {
 pub(crate) fn reports(
     paths: &[PathBuf],
     archives: &mut Vec<PathBuf>,
-    errors: &mut Vec<Problem>,
+    errors: &mut Vec<FileProblem>,
 ) -> Vec<FoundFile> {
     let (mut reports, mut seen) = (Vec::new(), HashSet::new());
     for root in paths {
@@ -64,12 +64,12 @@ pub(crate) fn reports(
                 Ok(_) if entry.file_type().is_file() => {
                     reports.push(FoundFile { path: path.to_owned(), named })
                 }
-                Ok(_) => errors.push(Problem::new(path, "not a regular file; save the report to one")),
+                Ok(_) => errors.push(FileProblem::new(path, "not a regular file; save the report to one")),
                 Err(error) => errors.push(ParseError::from(error).at(path)),
             }
         }
         if !holds_something {
-            errors.push(Problem::new(root, "the folder holds no JUnit XML, TAP-J or qa archive"));
+            errors.push(FileProblem::new(root, "the folder holds no JUnit XML, TAP-J or qa archive"));
         }
     }
     reports

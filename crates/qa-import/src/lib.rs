@@ -1,7 +1,7 @@
 //! Reads the results that other tools wrote, and turns them into qa's events.
 //!
 //! [`Import::scan`] reads every file once, to check it and to learn its time and identity, and keeps only
-//! that. [`Run::replay`] reads a run's files again and feeds its events to a [`qa_tapj::Sink`]. So one file
+//! that. [`ImportedRun::replay`] reads a run's files again and feeds its events to a [`qa_tapj::Sink`]. So one file
 //! is in memory at a time, and a bad file is known before anything is recorded.
 //!
 //! ```no_run
@@ -30,6 +30,6 @@ mod scan;
 mod scanned;
 mod tapj;
 
-pub use problem::Problem;
-pub use run::{Options, ReplayError, Run};
+pub use problem::FileProblem;
+pub use run::{ImportedRun, Options, ReplayError};
 pub use scan::Import;

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 /// A problem with a file. It displays as `path:line: cause`, with control characters escaped.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct Problem {
+pub struct FileProblem {
     pub path: PathBuf,
     pub line: Option<u64>,
     pub cause: String,
 }
 
-impl Problem {
+impl FileProblem {
     pub(crate) fn new(path: &Path, cause: impl ToString) -> Self {
         Self { path: path.to_owned(), line: None, cause: cause.to_string() }
     }
@@ -23,7 +23,7 @@ impl Problem {
     }
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for FileProblem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MAX_CAUSE_CHARS: usize = 400;
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -64,8 +64,8 @@ impl ParseError {
         self.foreign
     }
 
-    pub(crate) fn at(self, path: &Path) -> Problem {
-        Problem { path: path.to_owned(), line: self.line, cause: self.cause }
+    pub(crate) fn at(self, path: &Path) -> FileProblem {
+        FileProblem { path: path.to_owned(), line: self.line, cause: self.cause }
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use qa_tapj::{Counts, Ending, Event, Final, RunId, Sink, Suite, TestKey};
 
 use crate::scanned::{ScannedReport, run_id};
-use crate::{Problem, identity};
+use crate::{FileProblem, identity};
 
 /// The user's choices for an import.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +21,7 @@ pub struct Options {
 }
 
 #[derive(Debug)]
-pub struct Run {
+pub struct ImportedRun {
     suite: Suite,
     /// The run's reports, oldest first. There is at least one.
     parts: Vec<ScannedReport>,
@@ -31,13 +31,13 @@ pub struct Run {
 pub enum ReplayError {
     /// A file changed or went away after the scan. Discard what the sink has of this run.
     #[error(transparent)]
-    File(Problem),
+    File(FileProblem),
     #[error(transparent)]
     Sink(#[from] io::Error),
 }
 
-impl Run {
-    pub(crate) fn of(parts: Vec<ScannedReport>, options: &Options, warnings: &mut Vec<Problem>) -> Self {
+impl ImportedRun {
+    pub(crate) fn of(parts: Vec<ScannedReport>, options: &Options, warnings: &mut Vec<FileProblem>) -> Self {
         let mut suite = parts[0].suite.clone();
         for ScannedReport { path, suite: other, .. } in &parts[1..] {
             let (ours, theirs) = (&suite.environment, &other.environment);
@@ -47,7 +47,7 @@ impl Run {
             // Otherwise a test that was fixed between two files would look flaky.
             if !comparable && suite.coderef.take().is_some() && options.coderef.is_none() {
                 let cause = "its coderef, label or environment is not that of the run's first file";
-                warnings.push(Problem::new(path, cause).adding("the joined run has no coderef"));
+                warnings.push(FileProblem::new(path, cause).adding("the joined run has no coderef"));
             }
             suite.environment.gems.extend(other.environment.gems.clone());
             suite.environment.database = suite.environment.database.or(other.environment.database.clone());

@@ -4,22 +4,22 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use crate::find;
-use crate::problem::Problem;
-use crate::run::{Options, Run};
+use crate::problem::FileProblem;
+use crate::run::{ImportedRun, Options};
 use crate::scanned::ScannedReport;
 
 /// The runs, archives and problems that a scan found in some files and folders.
 #[derive(Debug, Default)]
 pub struct Import {
     /// The runs, oldest first, with each id once.
-    pub runs: Vec<Run>,
+    pub runs: Vec<ImportedRun>,
     /// SQLite files, of which only the first bytes were read. They may be other programs' databases.
     pub archives: Vec<PathBuf>,
     /// The bad files. None of their results is in `runs`.
-    pub errors: Vec<Problem>,
+    pub errors: Vec<FileProblem>,
     /// What the user should know, though the import succeeds, such as a skipped file or a value that was not
     /// understood.
-    pub warnings: Vec<Problem>,
+    pub warnings: Vec<FileProblem>,
     /// How many reports were left out as copies of others in this import.
     pub copies: usize,
 }
@@ -49,10 +49,12 @@ impl Import {
         import.copies = found - parts.len();
         parts.sort_by_key(|part| part.suite.start);
         if !options.one_run {
-            import.runs =
-                parts.into_iter().map(|part| Run::of(vec![part], options, &mut import.warnings)).collect();
+            import.runs = parts
+                .into_iter()
+                .map(|part| ImportedRun::of(vec![part], options, &mut import.warnings))
+                .collect();
         } else if !parts.is_empty() {
-            import.runs.push(Run::of(parts, options, &mut import.warnings));
+            import.runs.push(ImportedRun::of(parts, options, &mut import.warnings));
         }
         import
     }

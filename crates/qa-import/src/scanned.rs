@@ -12,7 +12,7 @@ use jiff::tz::TimeZone;
 use qa_tapj::{RunId, Suite};
 use sha2::{Digest, Sha256};
 
-use crate::Problem;
+use crate::FileProblem;
 use crate::problem::ParseError;
 use crate::read::{self, read_text};
 use crate::report::ParsedReport;
@@ -30,7 +30,7 @@ pub(crate) struct ScannedReport {
 }
 
 impl ScannedReport {
-    pub(crate) fn scan(path: &Path, warnings: &mut Vec<Problem>) -> Result<Vec<Self>, ParseError> {
+    pub(crate) fn scan(path: &Path, warnings: &mut Vec<FileProblem>) -> Result<Vec<Self>, ParseError> {
         let text = read_text(path)?;
         let modified = Timestamp::try_from(fs::metadata(path)?.modified()?).unwrap_or_default();
         let parts = read::parse(&text)?.into_iter().map(|mut report| {
@@ -49,8 +49,10 @@ impl ScannedReport {
             }
             let cut = report.end.is_none();
             if cut {
-                warnings
-                    .push(Problem::new(path, "the stream has no \"final\" line, so its run was cut short"));
+                warnings.push(FileProblem::new(
+                    path,
+                    "the stream has no \"final\" line, so its run was cut short",
+                ));
             }
             Self { path: path.to_owned(), suite: report.suite, own, cut, span: report.span, content }
         });

@@ -4,7 +4,7 @@ mod support;
 
 use std::fs::{self, File};
 
-use qa_import::{Options, ReplayError, Run};
+use qa_import::{ImportedRun, Options, ReplayError};
 use qa_tapj::{Attempt, Counts, Event, Final, Place, ProcessId, RunId, Sink, Suite, Test, WorkerId, Writer};
 use support::{Folder, events, tests};
 
@@ -83,7 +83,7 @@ fn ids_are_fixed() {
 fn a_label_and_coderef_apply() {
     let folder = Folder::new().with("a.xml", DATED, 1).with("b.tapj", own_run("own", "old").1, 1);
     let options = Options { label: Some("unit".into()), coderef: Some("new".into()), one_run: false };
-    for suite in folder.scan(&options).runs.iter().map(Run::suite) {
+    for suite in folder.scan(&options).runs.iter().map(ImportedRun::suite) {
         assert_eq!((&suite.label, &suite.coderef), (&options.label, &options.coderef));
     }
     assert_ne!(ids(&folder, &options)[0], ids(&folder, &Options::default())[0]);

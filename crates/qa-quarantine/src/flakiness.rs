@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use qa_archive::{Archive, Sighting};
+use qa_archive::{Archive, FingerprintInfo};
 use qa_command::Failure;
 use qa_flaky::{Classification, FailureKind, History, Mark, Rate, TestNumber};
 use qa_history::{FailedTest, FlakyAnalysis};
@@ -12,7 +12,7 @@ use crate::entry::QuarantineEntry;
 
 pub(crate) struct Flakiness {
     pub(crate) rate: Rate,
-    pub(crate) fingerprints: Vec<Sighting>,
+    pub(crate) fingerprints: Vec<FingerprintInfo>,
     /// Whether the test both passed and failed on the same code.
     pub(crate) is_proven: bool,
 }
@@ -53,8 +53,10 @@ impl Flakiness {
                 }
             }
         };
-        let fingerprints =
-            modes.iter().map(|mode| analysis.archive.sighting(mode.cause)).collect::<Result<_, _>>()?;
+        let fingerprints = modes
+            .iter()
+            .map(|mode| analysis.archive.fingerprint_info(mode.cause))
+            .collect::<Result<_, _>>()?;
         Ok(Self {
             rate,
             fingerprints,
@@ -70,7 +72,7 @@ pub fn count_clean_runs(
     archive: &Archive,
     rounds: Option<usize>,
 ) -> Result<(), Failure> {
-    let history = archive.history(&qa_archive::Selection { rounds, ..Default::default() })?;
+    let history = archive.history(&qa_archive::RunFilter { rounds, ..Default::default() })?;
     for QuarantineEntry { test, .. } in entries {
         test.clean_runs = archive.number(&test.key)?.map_or(0, |number| clean_runs(&history, number));
     }

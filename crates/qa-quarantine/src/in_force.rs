@@ -17,7 +17,7 @@ const SPARE_ROUNDS: usize = 200;
 pub fn quarantined_tests(archive: Option<&Path>) -> Result<Vec<QuarantinedTest>, Failure> {
     let mut entries = QuarantineFile::read()?.entries;
     if let Some(needed) = entries.iter().filter_map(|entry| entry.test.runs_to_release()).max()
-        && let Some(archive) = archive.and_then(|folder| Archive::glance(folder).ok())
+        && let Some(archive) = archive.and_then(|folder| Archive::open_without_waiting(folder).ok())
     {
         // No trouble with the archive stops the tests.
         let _ = count_clean_runs(&mut entries, &archive, Some(needed as usize + SPARE_ROUNDS));

@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::server::script;
-use crate::{Error, Server, Standing};
+use crate::{BuildClient, BuildStatus, Error};
 
 static JOIN: LazyLock<Script> = script!("join");
 
 /// A node's request to join a build.
-pub struct Application {
+pub struct JoinRequest {
     /// The node's unique token, which makes a repeated request the same as a single one.
     pub token: String,
     pub host: String,
@@ -23,16 +23,16 @@ pub struct Application {
     pub started: Instant,
     pub lease: Duration,
     /// The build's settings, as a JSON object of strings. All nodes of a build must have the same.
-    pub terms: String,
+    pub settings: String,
 }
 
 /// The contents of a build, which the node that creates it sends.
-pub struct Founding {
-    pub charter: Vec<u8>,
+pub struct NewBuild {
+    pub manifest: Vec<u8>,
     pub units: Vec<String>,
     pub rounds: Vec<Round>,
     /// The number of failures at which the build halts.
-    pub most_failures: Option<u64>,
+    pub max_failures: Option<u64>,
 }
 
 /// A range of the units, in the order to hand them out. A round begins when the one before is over.
@@ -47,45 +47,51 @@ pub struct Round {
 /// The answer to a request to join a build.
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Admission {
+pub enum JoinResponse {
     /// There is no such build, and this node is to create it.
-    Vacant,
+    #[serde(rename = "vacant")]
+    MustCreate,
     /// Another node is creating the build.
     Pending,
-    Seated(Seat),
+    #[serde(rename = "seated")]
+    Joined(NodeLease),
     /// There is nothing left to run.
     Late {
-        standing: Standing,
+        #[serde(rename = "standing")]
+        build_status: BuildStatus,
     },
     Refused {
-        terms: String,
-        standing: Standing,
+        #[serde(rename = "terms")]
+        settings: String,
+        #[serde(rename = "standing")]
+        build_status: BuildStatus,
     },
 }
 
 /// The name of a node that has joined, and the state of its build.
 #[derive(Deserialize)]
-pub struct Seat {
+pub struct NodeLease {
     pub name: String,
-    pub standing: Standing,
+    #[serde(rename = "standing")]
+    pub build_status: BuildStatus,
 }
 
-impl Server {
+impl BuildClient {
     pub fn join(
         &mut self,
-        node: &Application,
-        founding: Option<&Founding>,
-    ) -> Result<Option<Admission>, Error> {
+        node: &JoinRequest,
+        new_build: Option<&NewBuild>,
+    ) -> Result<Option<JoinResponse>, Error> {
         let mut request = json!({
-            "token": node.token, "host": node.host, "workers": node.workers, "terms": node.terms,
+            "token": node.token, "host": node.host, "workers": node.workers, "terms": node.settings,
             "age": node.started.elapsed().as_millis() as u64, "lease": node.lease.as_millis() as u64,
         });
         let mut attachments = Vec::new();
-        if let Some(Founding { charter, units, rounds, most_failures }) = founding {
+        if let Some(NewBuild { manifest, units, rounds, max_failures }) = new_build {
             let uid = format!("{:032x}", fastrand::u128(..));
             request["founding"] =
-                json!({ "uid": uid, "rounds": rounds, "most_failures": most_failures.unwrap_or(0) });
-            attachments.push(charter.as_slice());
+                json!({ "uid": uid, "rounds": rounds, "most_failures": max_failures.unwrap_or(0) });
+            attachments.push(manifest.as_slice());
             attachments.extend(units.iter().map(String::as_bytes));
         }
         let answer: Option<String> = self.call(&JOIN, request, &attachments)?;

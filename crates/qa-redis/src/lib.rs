@@ -2,7 +2,7 @@
 //!
 //! A *build* has a stream of units, which its nodes read as a consumer group, and a log to which they add
 //! what they did. Every change is one Lua script, so it happens whole or not at all. This crate does not look
-//! inside a unit or a report. `docs/queue.md` has the rules.
+//! inside a unit or a report. `docs/reference/distributed.md` has the rules.
 
 mod address;
 mod error;
@@ -14,8 +14,8 @@ mod status;
 
 pub use address::{Address, BuildId};
 pub use error::Error;
-pub use join::{Admission, Application, Founding, Round, Seat};
-pub use link::{Answer, Departure, Link, Ticket, Update};
-pub use log::{Entry, Log, Page};
-pub use server::{MOST_LOSSES, Server};
-pub use status::Standing;
+pub use join::{JoinRequest, JoinResponse, NewBuild, NodeLease, Round};
+pub use link::{Departure, LeasedUnit, NodeConnection, NodeMessage, Update};
+pub use log::{LogEntry, LogPage, LogReader};
+pub use server::{BuildClient, MAX_LOSSES};
+pub use status::BuildStatus;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::server::script;
-use crate::{Error, Server, Standing};
+use crate::{BuildClient, BuildStatus, Error};
 
 static UPDATE: LazyLock<Script> = script!("update");
 
@@ -61,7 +61,7 @@ pub struct Departure {
 
 /// A unit that is leased to a node.
 #[derive(Deserialize)]
-pub struct Ticket {
+pub struct LeasedUnit {
     pub number: u32,
     pub unit: String,
     /// How far an earlier holder of the unit got.
@@ -69,17 +69,17 @@ pub struct Ticket {
 }
 
 /// A message from the connection's thread to the node.
-pub enum Answer {
+pub enum NodeMessage {
     Updated {
         is_accepted: bool,
-        tickets: Vec<Ticket>,
+        tickets: Vec<LeasedUnit>,
         epoch: u32,
-        standing: Standing,
+        build_status: BuildStatus,
     },
     /// The reply to a heartbeat.
-    Heard {
+    Heartbeat {
         epoch: u32,
-        standing: Standing,
+        build_status: BuildStatus,
     },
     /// Redis does not answer. The update is kept and sent again.
     Delayed(String),
@@ -87,42 +87,42 @@ pub enum Answer {
     Failed(Error),
 }
 
-pub struct Link {
+pub struct NodeConnection {
     updates: Sender<Update>,
-    answers: Receiver<Answer>,
+    answers: Receiver<NodeMessage>,
 }
 
-impl Link {
-    pub fn open(mut server: Server, token: String, standing: &Standing) -> io::Result<Self> {
+impl NodeConnection {
+    pub fn open(mut server: BuildClient, token: String, build_status: &BuildStatus) -> io::Result<Self> {
         let ((updates, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
-        let lease = Duration::from_millis(standing.lease_milliseconds);
-        server.adopt(lease);
-        let link_thread = LinkThread { server, token, uid: standing.uid.clone(), sequence: 0, outbox };
+        let lease = Duration::from_millis(build_status.lease_milliseconds);
+        server.set_timeouts(lease);
+        let link_thread = LinkThread { server, token, uid: build_status.uid.clone(), sequence: 0, outbox };
         let heartbeat = (lease / HEARTBEATS_PER_LEASE).min(MAX_HEARTBEAT_INTERVAL);
         thread::Builder::new().name("queue".into()).spawn(move || link_thread.serve(&inbox, heartbeat))?;
         Ok(Self { updates, answers })
     }
 
-    /// Sends `update`. Each update gets one `Answer::Updated`, unless the connection fails.
+    /// Sends `update`. Each update gets one `NodeMessage::Updated`, unless the connection fails.
     pub fn send(&self, update: Update) {
         // If the thread has ended, its last answer says why.
         let _ = self.updates.send(update);
     }
 
-    pub fn receive(&self, longest: Duration) -> Option<Answer> {
+    pub fn receive(&self, longest: Duration) -> Option<NodeMessage> {
         self.answers.recv_timeout(longest).ok()
     }
 }
 
 /// The state of the thread that sends updates and heartbeats.
 struct LinkThread {
-    server: Server,
+    server: BuildClient,
     token: String,
     uid: String,
     /// The number of the latest call. By it Redis recognises a call that it has served, and notices any that
     /// it has forgotten.
     sequence: u64,
-    outbox: Sender<Answer>,
+    outbox: Sender<NodeMessage>,
 }
 
 #[derive(Deserialize)]
@@ -130,8 +130,9 @@ struct Reply {
     is_accepted: bool,
     epoch: u32,
     #[serde(default)]
-    tickets: Vec<Ticket>,
-    standing: Standing,
+    tickets: Vec<LeasedUnit>,
+    #[serde(rename = "standing")]
+    build_status: BuildStatus,
 }
 
 impl LinkThread {
@@ -150,11 +151,11 @@ impl LinkThread {
             let Some(reply) = self.deliver(update.as_ref(), &mut is_wanted).transpose() else { return };
             let is_last = reply.is_err() || update.as_ref().is_some_and(|update| update.departure.is_some());
             let _ = self.outbox.send(match reply {
-                Ok(Reply { is_accepted, epoch, tickets, standing }) if update.is_some() => {
-                    Answer::Updated { is_accepted, tickets, epoch, standing }
+                Ok(Reply { is_accepted, epoch, tickets, build_status }) if update.is_some() => {
+                    NodeMessage::Updated { is_accepted, tickets, epoch, build_status }
                 }
-                Ok(Reply { epoch, standing, .. }) => Answer::Heard { epoch, standing },
-                Err(error) => Answer::Failed(error),
+                Ok(Reply { epoch, build_status, .. }) => NodeMessage::Heartbeat { epoch, build_status },
+                Err(error) => NodeMessage::Failed(error),
             });
             if is_last {
                 return;
@@ -183,7 +184,8 @@ impl LinkThread {
             failures += 1;
             // A single failure may be no more than a connection that was closed.
             if failures == 2 {
-                let _ = self.outbox.send(Answer::Delayed(self.server.trouble().unwrap_or_default()));
+                let _ =
+                    self.outbox.send(NodeMessage::Delayed(self.server.outage_message().unwrap_or_default()));
             }
             thread::sleep(RETRY_DELAY);
         }

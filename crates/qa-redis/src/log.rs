@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::server::script;
-use crate::{Departure, Error, Server, Standing, Ticket};
+use crate::{BuildClient, BuildStatus, Departure, Error, LeasedUnit};
 
 static READ: LazyLock<Script> = script!("read");
 
@@ -15,7 +15,7 @@ const ENTRIES_PER_PAGE: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Entry {
+pub enum LogEntry {
     /// A node joined. `offset` is the milliseconds from the start of the node that created the build to this
     /// node's start.
     Joined {
@@ -43,9 +43,10 @@ pub enum Entry {
         departure: Departure,
     },
     /// A unit is given up, because too many nodes were lost while they held it.
-    Condemned {
+    #[serde(rename = "condemned")]
+    Abandoned {
         round: u32,
-        ticket: Ticket,
+        ticket: LeasedUnit,
     },
     Refused {
         host: String,
@@ -53,15 +54,15 @@ pub enum Entry {
     },
 }
 
-pub struct Page {
-    pub entries: Vec<Entry>,
+pub struct LogPage {
+    pub entries: Vec<LogEntry>,
     /// No entry follows these yet, so the status is what the entries so far add up to.
     pub is_last: bool,
-    pub standing: Standing,
+    pub build_status: BuildStatus,
 }
 
 #[derive(Default)]
-pub struct Log {
+pub struct LogReader {
     uid: Option<String>,
     /// The id of the last entry that was read.
     cursor: Option<String>,
@@ -69,10 +70,10 @@ pub struct Log {
 
 type RawPage = Option<(String, Vec<(String, (String, String, String, Vec<u8>))>)>;
 
-impl Log {
+impl LogReader {
     /// Reads the next page. Returns `None` while Redis does not answer, or the build has not been created.
     /// Reading also ends the leases that have run out, which no node may be left to do.
-    pub fn read(&mut self, server: &mut Server) -> Result<Option<Page>, Error> {
+    pub fn read(&mut self, server: &mut BuildClient) -> Result<Option<LogPage>, Error> {
         let mut request = json!({ "count": ENTRIES_PER_PAGE });
         if let (Some(uid), Some(cursor)) = (&self.uid, &self.cursor) {
             (request["uid"], request["cursor"]) = (json!(uid), json!(cursor));
@@ -80,12 +81,12 @@ impl Log {
         let Some((head, raw)) = server.call::<RawPage>(&READ, request, &[])?.flatten() else {
             return Ok(None);
         };
-        let standing: Standing = server.parse(&head)?;
-        self.uid = Some(standing.uid.clone());
-        let mut page = Page { entries: Vec::new(), is_last: raw.len() < ENTRIES_PER_PAGE, standing };
+        let build_status: BuildStatus = server.parse(&head)?;
+        self.uid = Some(build_status.uid.clone());
+        let mut page = LogPage { entries: Vec::new(), is_last: raw.len() < ENTRIES_PER_PAGE, build_status };
         for (id, (_, entry, _, attachment)) in raw {
             page.entries.push(match server.parse(&entry)? {
-                Entry::Reported { node, .. } => Entry::Reported { node, report: attachment },
+                LogEntry::Reported { node, .. } => LogEntry::Reported { node, report: attachment },
                 entry => entry,
             });
             self.cursor = Some(id);

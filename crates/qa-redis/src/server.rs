@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::{Address, BuildId, Error};
 
 /// How many nodes may be lost while they hold a unit before the unit is failed.
-pub const MOST_LOSSES: u32 = 3;
+pub const MAX_LOSSES: u32 = 3;
 /// How long to keep trying a server that was never reached. Its address is more likely mistyped than the
 /// server restarting.
 const FIRST_OUTAGE_LIMIT: Duration = Duration::from_secs(5);
@@ -23,7 +23,7 @@ const KEYS: [&str; 5] = ["build", "units", "log", "leases", "founder"];
 
 /// A client for one build on a Redis server. Each call returns `None` during an outage, for the caller to try
 /// again, and an error once the outage has lasted too long.
-pub struct Server {
+pub struct BuildClient {
     address: Address,
     build: BuildId,
     connection: Option<Connection>,
@@ -48,44 +48,44 @@ macro_rules! script {
 }
 pub(crate) use script;
 
-impl Server {
+impl BuildClient {
     pub fn new(address: Address, build: BuildId) -> Self {
         let (timeout, outage_limit) = (FIRST_OUTAGE_LIMIT, FIRST_OUTAGE_LIMIT);
         Self { address, build, connection: None, timeout, outage_limit, outage: None }
     }
 
     /// Sets the timeouts to suit `lease`. An outage is then tolerated for twice `lease`.
-    pub fn adopt(&mut self, lease: Duration) {
+    pub fn set_timeouts(&mut self, lease: Duration) {
         self.outage_limit = (lease * 2).max(MIN_OUTAGE_LIMIT);
         self.timeout = (lease / 4).max(MIN_TIMEOUT);
     }
 
     /// The message for the user during an outage.
-    pub fn trouble(&self) -> Option<String> {
+    pub fn outage_message(&self) -> Option<String> {
         let (address, seconds) = (&self.address, self.outage_limit.as_secs());
         let (_, cause) = self.outage.as_ref()?;
         Some(format!("Redis at {address} does not answer ({cause}). qa keeps trying for {seconds} s."))
     }
 
     /// Records the probes that a collector asks for, for the nodes that have yet to start.
-    pub fn add_wishes(&mut self, wishes: &[&str]) -> Result<Option<()>, Error> {
+    pub fn request_probes(&mut self, requested_probes: &[&str]) -> Result<Option<()>, Error> {
         let key = self.build.key("wishes");
         let mut both = redis::pipe();
-        both.atomic().sadd(&key, wishes).cmd("EXPIRE").arg(&key).arg(EXPIRY.as_secs());
+        both.atomic().sadd(&key, requested_probes).cmd("EXPIRE").arg(&key).arg(EXPIRY.as_secs());
         self.attempt(0, |connection| both.exec(connection))
     }
 
-    pub fn wishes(&mut self) -> Result<Option<Vec<String>>, Error> {
+    pub fn requested_probes(&mut self) -> Result<Option<Vec<String>>, Error> {
         let key = self.build.key("wishes");
         self.attempt(0, |connection| redis::cmd("SMEMBERS").arg(key).query(connection))
     }
 
     /// The manifest that the build was created with, for all nodes to read. It can be large.
-    pub fn charter(&mut self) -> Result<Option<Vec<u8>>, Error> {
+    pub fn manifest(&mut self) -> Result<Option<Vec<u8>>, Error> {
         let key = self.build.key("build");
         match self.attempt(0, |connection| redis::cmd("HGET").arg(key).arg("charter").query(connection))? {
             Some(None) => Err(self.lost("no longer has it")),
-            charter => Ok(charter.flatten()),
+            manifest => Ok(manifest.flatten()),
         }
     }
 
@@ -96,7 +96,7 @@ impl Server {
         attachments: &[&[u8]],
     ) -> Result<Option<T>, Error> {
         request["expiry"] = (EXPIRY.as_millis() as u64).into();
-        request["most_losses"] = MOST_LOSSES.into();
+        request["most_losses"] = MAX_LOSSES.into();
         let mut invocation = script.prepare_invoke();
         invocation.key(&KEYS.map(|name| self.build.key(name))).arg(request.to_string()).arg(attachments);
         let bytes = attachments.iter().map(|attachment| attachment.len()).sum();

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct Standing {
+pub struct BuildStatus {
     /// The unique id that tells this build from an earlier or later one of the same `BuildId`.
     pub uid: String,
     pub lease_milliseconds: u64,
@@ -23,5 +23,6 @@ pub struct Standing {
     /// The number of nodes that hold a lease.
     pub nodes: u32,
     /// For how long no node has held a lease.
-    pub deserted_milliseconds: u64,
+    #[serde(rename = "deserted_milliseconds")]
+    pub milliseconds_without_nodes: u64,
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use qa_archive::{Archive, Problem};
 use qa_coderef::Changes;
 use qa_command::{Failure, tell, within_project};
-use qa_coverage::{Atlas, Change, Earlier, Selection};
+use qa_coverage::{AffectedTests, Change, CoverageIndex, PreviousContent};
 use qa_runner::Config;
 
 /// Checks a `--changed-file` path, so that a misspelt name does not pass for a file that affects nothing.
@@ -23,12 +23,13 @@ pub fn check_changed_file(file: &Path, config: &Config, archive: Option<&Path>) 
 }
 
 /// Selects the tests that these files affect. The files may be new or deleted.
-pub fn affected_by_files(config: &Config, archive: Option<&Path>, files: &[PathBuf]) -> Selection {
+pub fn affected_by_files(config: &Config, archive: Option<&Path>, files: &[PathBuf]) -> AffectedTests {
     let mut paths: Vec<String> = files.iter().map(|file| within_project(file, &config.project)).collect();
     paths.sort();
     paths.dedup();
     paths.retain(|path| Path::new(path).is_absolute() || !qa_coderef::is_leftover(Path::new(path), true));
-    let changes: Vec<_> = paths.into_iter().map(|path| Change { path, earlier: Earlier::Unknown }).collect();
+    let changes: Vec<_> =
+        paths.into_iter().map(|path| Change { path, earlier: PreviousContent::Unknown }).collect();
     qa_coverage::select(&config.project, &coverage_maps(config, archive), &changes, None)
 }
 
@@ -37,7 +38,7 @@ pub fn affected_since(
     config: &Config,
     archive: Option<&Path>,
     reference: &str,
-) -> Result<Selection, Failure> {
+) -> Result<AffectedTests, Failure> {
     let git = Changes::since(&config.project, reference).map_err(|error| {
         Failure::usage(format!("{error}\nWithout git, name the files with --changed-file."))
     })?;
@@ -50,9 +51,11 @@ pub fn affected_since(
     });
     let change = |(path, existed): (&str, bool)| {
         let earlier = match existed {
-            false => Earlier::Absent,
-            true if path.ends_with(".rb") => git.earlier(path).map_or(Earlier::Unknown, Earlier::Bytes),
-            true => Earlier::Unknown,
+            false => PreviousContent::Absent,
+            true if path.ends_with(".rb") => {
+                git.earlier(path).map_or(PreviousContent::Unknown, PreviousContent::Bytes)
+            }
+            true => PreviousContent::Unknown,
         };
         Change { path: path.to_owned(), earlier }
     };
@@ -60,13 +63,13 @@ pub fn affected_since(
     Ok(qa_coverage::select(&config.project, &coverage_maps(config, archive), &changes, Some(reference)))
 }
 
-fn coverage_maps(config: &Config, archive: Option<&Path>) -> Atlas {
+fn coverage_maps(config: &Config, archive: Option<&Path>) -> CoverageIndex {
     match archive.map(|folder| Archive::open(folder)?.coverage(Some(config.settings.framework.name()))) {
         Some(Ok(coverage_maps)) => coverage_maps,
-        None | Some(Err(qa_archive::Error { problem: Problem::Missing, .. })) => Atlas::default(),
+        None | Some(Err(qa_archive::Error { problem: Problem::Missing, .. })) => CoverageIndex::default(),
         Some(Err(error)) => {
             tell(format_args!("warning: there is no coverage map to go by: {error}"));
-            Atlas::default()
+            CoverageIndex::default()
         }
     }
 }

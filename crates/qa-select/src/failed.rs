@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use qa_archive::{Described, RecentRun};
+use qa_archive::{RecentRun, TestRecord};
 use qa_command::Failure;
 use qa_history::open_archive;
 use qa_runner::{Config, EarlierFailure};
@@ -43,11 +43,11 @@ pub fn select_failures(config: &mut Config, archive: Option<&Path>) -> Result<()
     let is_whole =
         |run: &RecentRun| run.is_complete && !NARROWING.iter().any(|name| run.settings.contains_key(*name));
     let unsettled = series.iter().position(is_whole).map_or(series.len(), |at| at + 1);
-    let mut failures: Vec<Described> = Vec::new();
+    let mut failures: Vec<TestRecord> = Vec::new();
     for run in series[..unsettled].iter().rev() {
         if !failures.is_empty() {
             let reached: HashSet<_> =
-                archive.reached_in(run.number)?.into_iter().map(|test| test.key).collect();
+                archive.tests_with_results(run.number)?.into_iter().map(|test| test.key).collect();
             failures.retain(|failed| !reached.contains(&failed.key));
         }
         failures.extend(archive.failed_in(run.number)?);
@@ -75,6 +75,6 @@ fn paths(run: &RecentRun, project: &Path) -> Vec<String> {
     others.into_iter().chain(home_of_ids).filter_map(path).collect()
 }
 
-pub(crate) fn to_failed(Described { key, id, kind, file, .. }: Described) -> EarlierFailure {
+pub(crate) fn to_failed(TestRecord { key, id, kind, file, .. }: TestRecord) -> EarlierFailure {
     EarlierFailure { key, id, kind, file }
 }

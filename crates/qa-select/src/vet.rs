@@ -22,7 +22,7 @@ pub fn vet_since(times: NonZeroU32, project: &Path, reference: &str) -> Result<V
 /// never fewer.
 pub fn vet_by_archive(times: NonZeroU32, project: &Path, folder: Option<&Path>) -> Vet {
     let known: HashSet<TestKey> = folder.map(recent_durations).unwrap_or_default().into_keys().collect();
-    let archive = folder.and_then(|folder| Archive::glance(folder).ok());
+    let archive = folder.and_then(|folder| Archive::open_without_waiting(folder).ok());
     let runs =
         archive.as_ref().and_then(|archive| archive.runs(None, RUNS_SEARCHED).ok()).unwrap_or_default();
     // What a red run's commit changed has yet to prove itself.

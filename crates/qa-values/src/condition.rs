@@ -5,7 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 
 use crate::interval::Interval;
-use crate::{Quote, Value};
+use crate::{Excerpt, Value};
 
 /// The index of a parameter among its method's parameters.
 pub(crate) type Parameter = usize;
@@ -119,7 +119,7 @@ pub(crate) enum BranchExit {
 #[derive(Debug)]
 pub(crate) struct Branch {
     pub(crate) condition: Condition,
-    pub(crate) quote: Quote,
+    pub(crate) quote: Excerpt,
     pub(crate) ending: BranchExit,
     /// Once this branch is taken, the later conditions are not evaluated.
     pub(crate) is_exclusive: bool,

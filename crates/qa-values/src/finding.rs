@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::condition::{Branch, BranchExit, Decision, Parameter};
 use crate::input::Members;
 use crate::interval::Interval;
-use crate::{Input, Number, Quote, Value};
+use crate::{Excerpt, Input, Number, Value};
 
 const MAX_NAMED: usize = 5;
 
@@ -27,7 +27,7 @@ pub struct Finding {
     /// An example of the values.
     pub value: Value,
     /// The branches on either side of a gap, or the two that claim the values.
-    pub branches: [Quote; 2],
+    pub branches: [Excerpt; 2],
 }
 
 /// A set of values that no condition tells apart.

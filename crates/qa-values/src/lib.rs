@@ -28,6 +28,6 @@ pub use finding::{Finding, FindingKind};
 pub use input::{Class, Detail, Input};
 pub use method::{Method, methods};
 pub use number::Number;
-pub use source::{Error, Quote, Source};
+pub use source::{Error, Excerpt, Source};
 pub use untried::{Slots, Untried, UntriedKind};
 pub use value::Value;

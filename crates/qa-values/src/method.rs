@@ -4,7 +4,7 @@ use crate::finding::BranchChecker;
 use crate::literal::Evaluator;
 use crate::outline::{Definition, Outline};
 use crate::reader::{self, MethodBody};
-use crate::{Error, Finding, Input, Quote, Source};
+use crate::{Error, Excerpt, Finding, Input, Source};
 
 #[derive(Debug)]
 pub struct Method {
@@ -16,7 +16,7 @@ pub struct Method {
     /// The parameters that the method tests, in their order.
     pub inputs: Vec<Input>,
     pub findings: Vec<Finding>,
-    pub unread: Vec<Quote>,
+    pub unread: Vec<Excerpt>,
 }
 
 /// Analyses the methods of `sources` that have any condition. A constant in one source is known in all.

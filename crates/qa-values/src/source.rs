@@ -16,7 +16,7 @@ pub enum Error {
         "{file}:{}: cannot parse this Ruby, near `{}`. If `ruby -c` finds no fault, the syntax is too rare for qa: leave this file out.",
         near.line, near.code
     )]
-    Syntax { file: String, near: Quote },
+    Syntax { file: String, near: Excerpt },
     #[error("{file}:{line}: the code is nested more than {MAX_DEPTH} deep. Leave this file out.")]
     TooDeep { file: String, line: usize },
     #[error(
@@ -28,7 +28,7 @@ pub enum Error {
 
 /// A piece of the source, on one line and kept short.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Quote {
+pub struct Excerpt {
     pub line: usize,
     pub code: String,
 }
@@ -57,7 +57,7 @@ impl Source {
             if node.is_error() || node.is_missing() {
                 let line = node.start_position().row.min(self.text.lines().count().saturating_sub(1));
                 let code = shorten(self.text.lines().nth(line).unwrap_or_default());
-                return Err(Error::Syntax { file: file(), near: Quote { line: line + 1, code } });
+                return Err(Error::Syntax { file: file(), near: Excerpt { line: line + 1, code } });
             } else if depth > MAX_DEPTH {
                 return Err(Error::TooDeep { file: file(), line: node.start_position().row + 1 });
             } else if cursor.goto_first_child() {
@@ -102,13 +102,13 @@ impl<'a> Syntax<'a> {
         self.node.start_position().row + 1
     }
 
-    pub(crate) fn quote(self) -> Quote {
-        Quote { line: self.line(), code: shorten(self.text()) }
+    pub(crate) fn quote(self) -> Excerpt {
+        Excerpt { line: self.line(), code: shorten(self.text()) }
     }
 
     /// A quote from the start of this node to the end of `last`.
-    pub(crate) fn quote_through(self, last: Self) -> Quote {
-        Quote {
+    pub(crate) fn quote_through(self, last: Self) -> Excerpt {
+        Excerpt {
             line: self.line(),
             code: shorten(&self.source.text[self.node.start_byte()..last.node.end_byte()]),
         }

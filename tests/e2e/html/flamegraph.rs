@@ -17,7 +17,7 @@ fn frames_keep_their_names_and_shares_whichever_way_the_graph_grew() {
         (options.direction, options.count_name, options.factor) = (direction, "ms".into(), 0.001);
         flamegraph::from_lines(&mut options, STACKS, &mut svg).unwrap();
         let (page, svg) = (project.path("page.html"), String::from_utf8(svg).unwrap());
-        qa_html::Report::default().write(File::create(&page).unwrap(), None, Some(&svg)).unwrap();
+        qa_html::HtmlReport::default().write(File::create(&page).unwrap(), None, Some(&svg)).unwrap();
 
         browser.open(&page, "#flamegraph?q=cart").shows(".hint", "50% of the whole matches");
         browser.press("/").press(ESCAPE).click_at("canvas", 400, 3 * 22 + 10);

@@ -117,7 +117,7 @@ pub(crate) fn page(
     tests: impl IntoIterator<Item = Test>,
     mut end: Option<Final>,
 ) -> PathBuf {
-    let mut report = qa_html::Report::default();
+    let mut report = qa_html::HtmlReport::default();
     report.add(&Event::SuiteStarted(Suite { framework: Some("rspec".into()), ..Suite::default() }.into()));
     for test in tests {
         end.iter_mut().for_each(|end| end.counts.add(test.last.status));

@@ -35,8 +35,8 @@ fn the_worked_example_is_as_documented() {
     );
     let mut failure = project.run("minitest");
     failure.output.stdout = failure.expect(1, "1 fail").tests[0].message().to_owned();
-    assert_shown_in("references.md", &failure);
-    assert_shown_in("references.md", project.qa("accept").exits(0));
+    assert_shown_in("values.md", &failure);
+    assert_shown_in("values.md", project.qa("accept").exits(0));
     project.run("minitest").expect(0, "1 pass");
     project.qa("accept").exits(0).says("No result is waiting");
 }

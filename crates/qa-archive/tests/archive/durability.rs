@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use qa_archive::{Archive, Problem, Recorder, Selection};
+use qa_archive::{Archive, Problem, Recorder, RunFilter};
 use qa_tapj::{Sink, Status};
 use tempfile::tempdir;
 
@@ -72,7 +72,7 @@ fn a_run_without_an_end_is_cut_and_keeps_its_results() {
     let archive = Archive::open(folder.path()).unwrap();
     let run = &archive.runs(None, 1).unwrap()[0];
     assert_eq!((run.cut, run.end.counts.pass, run.end.counts.fail), (true, 1, 1));
-    let round = &archive.history(&Selection::default()).unwrap().runs[0].rounds[0];
+    let round = &archive.history(&RunFilter::default()).unwrap().runs[0].rounds[0];
     assert_eq!((round.passed.len(), round.failures.len()), (1, 1));
 }
 

@@ -1,6 +1,6 @@
 //! What counts as evidence, and what is kept about one test.
 
-use qa_archive::{Archive, Selection};
+use qa_archive::{Archive, RunFilter};
 use qa_flaky::{Cause, Diagnosis, TestNumber};
 use qa_tapj::{Event, Status, Test};
 use serde_json::{Value, json};
@@ -30,7 +30,7 @@ fn experiments_are_archived_but_are_no_evidence() {
         let folder = tempdir().unwrap();
         let archive = Archive::create(folder.path()).unwrap();
         add(&archive, &run_with(name, value));
-        assert_eq!(archive.history(&Selection::default()).unwrap().failures().count(), evidence, "{name}");
+        assert_eq!(archive.history(&RunFilter::default()).unwrap().failures().count(), evidence, "{name}");
         assert_eq!(archive.durations().unwrap().is_empty(), evidence == 0, "{name}");
         let failures = archive.failures(TestNumber(1)).unwrap();
         assert_eq!(
@@ -48,7 +48,7 @@ fn a_quarantined_failure_is_a_failure() {
     excused.last.fingerprint = Some("f00d".into());
     let events = run("1", 1, [excused]);
     let number = add(&archive, &events);
-    assert_eq!(archive.history(&Selection::default()).unwrap().failures().count(), 1);
+    assert_eq!(archive.history(&RunFilter::default()).unwrap().failures().count(), 1);
     assert_eq!(archive.export(number).unwrap()[1], events[1]);
 }
 

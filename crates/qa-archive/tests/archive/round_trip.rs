@@ -1,6 +1,6 @@
 //! What goes in comes back out.
 
-use qa_archive::{Archive, Imported, Selection};
+use qa_archive::{Archive, ImportOutcome, RunFilter};
 use qa_flaky::RunNumber;
 use qa_tapj::{Event, Kind, Status, Test};
 use tempfile::tempdir;
@@ -21,7 +21,7 @@ fn an_archive_of_format_1_opens_whole() {
     sql(folder.path()).execute_batch(include_str!("format-1.sql")).unwrap();
     let archive = Archive::open(folder.path()).unwrap();
     assert_eq!(archive.export(RunNumber(1)).unwrap(), full_run());
-    let history = archive.history(&Selection::default()).unwrap();
+    let history = archive.history(&RunFilter::default()).unwrap();
     assert_eq!(history.failures().count(), 2);
     assert_eq!(history.runs[0].rounds[1].passed.len(), 1);
     assert_eq!(record(folder.path(), &run("later", 9, [test("adds", Status::Pass)])), [""; 0]);
@@ -65,10 +65,10 @@ fn a_run_is_imported_once_unless_it_had_been_cut() {
     let whole = run("a", 1, [test("one", Status::Pass), test("two", Status::Fail)]);
     let cut = add(&archive, &whole[..2]);
     assert_eq!(archive.export(cut).unwrap(), whole[..2]);
-    assert_eq!(archive.import(&whole[..2]).unwrap(), Imported::Known(cut));
+    assert_eq!(archive.import(&whole[..2]).unwrap(), ImportOutcome::Known(cut));
     let number = add(&archive, &whole);
-    assert_eq!(archive.import(&whole).unwrap(), Imported::Known(number));
-    assert_eq!(archive.import(&whole[..2]).unwrap(), Imported::Known(number));
+    assert_eq!(archive.import(&whole).unwrap(), ImportOutcome::Known(number));
+    assert_eq!(archive.import(&whole[..2]).unwrap(), ImportOutcome::Known(number));
     assert_eq!(archive.runs(None, 10).unwrap().len(), 1);
 }
 
@@ -77,7 +77,7 @@ fn a_file_passes_by_its_own_tests_and_a_suite_hook_by_any() {
     let folder = tempdir().unwrap();
     let archive = Archive::create(folder.path()).unwrap();
     let within = |file: &str, kind, test| Test { file: Some(file.into()), kind, ..test };
-    let flaky = || qa_flaky::detect(&archive.history(&Selection::default()).unwrap()).flaky;
+    let flaky = || qa_flaky::detect(&archive.history(&RunFilter::default()).unwrap()).flaky;
     let names = || flaky().iter().map(|one| archive.describe(one.test).unwrap().label).collect::<Vec<_>>();
     let failures = [("a.rb", Kind::Load, "load"), ("helper.rb", Kind::Hook, "hook")];
     add(

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use qa_archive::{Archive, Imported, Recorder};
+use qa_archive::{Archive, ImportOutcome, Recorder};
 use qa_flaky::RunNumber;
 use qa_tapj::*;
 
@@ -128,8 +128,8 @@ pub(crate) fn run(id: &str, day: u8, tests: impl IntoIterator<Item = Test>) -> V
 
 pub(crate) fn add(archive: &Archive, events: &[Event]) -> RunNumber {
     match archive.import(events).unwrap() {
-        Imported::Added(number) => number,
-        Imported::Known(number) => panic!("it is run {number} already"),
+        ImportOutcome::Added(number) => number,
+        ImportOutcome::Known(number) => panic!("it is run {number} already"),
     }
 }
 

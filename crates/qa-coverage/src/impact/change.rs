@@ -3,11 +3,11 @@
 /// A file that has changed, by its path within the project. It may be gone.
 pub struct Change {
     pub path: String,
-    pub earlier: Earlier,
+    pub earlier: PreviousContent,
 }
 
 /// What a file held before it changed.
-pub enum Earlier {
+pub enum PreviousContent {
     Absent,
     Bytes(Vec<u8>),
     /// Any of the file may have changed.

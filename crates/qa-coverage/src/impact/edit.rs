@@ -9,7 +9,7 @@ use super::analysis::ImpactAnalysis;
 use crate::alignment::Alignment;
 use crate::layout::mentions;
 use crate::map::{MappedFile, Segments};
-use crate::selection::Selection;
+use crate::selection::AffectedTests;
 use crate::span::{Span, overlap};
 use crate::syntax::{LineContext, Method, Syntax};
 
@@ -47,7 +47,7 @@ impl<'a> Edit<'a> {
         before: &str,
         now: &str,
         analysis: &mut ImpactAnalysis<'a>,
-        selection: &mut Selection,
+        selection: &mut AffectedTests,
     ) {
         let (old, new) = (Syntax::parse(before), Syntax::parse(now));
         if before != now && (old.is_broken() || new.is_broken()) {
@@ -83,7 +83,7 @@ impl<'a> Edit<'a> {
         &self,
         Line { context, is_new, .. }: &Line<'_>,
         analysis: &mut ImpactAnalysis<'a>,
-        selection: &mut Selection,
+        selection: &mut AffectedTests,
     ) {
         selection.has_code_changes = true;
         analysis.files_with_changes.insert(self.path);
@@ -99,7 +99,7 @@ impl<'a> Edit<'a> {
         line: &Line<'_>,
         seen: &mut HashSet<Span>,
         analysis: &mut ImpactAnalysis<'a>,
-        selection: &mut Selection,
+        selection: &mut AffectedTests,
     ) {
         let Line { context, alignment, .. } = line;
         let namesake = context.method.as_ref().and_then(|method| line.namesake(method));
@@ -151,7 +151,7 @@ impl<'a> Edit<'a> {
         span: Span,
         line: &Line<'_>,
         analysis: &mut ImpactAnalysis<'a>,
-        selection: &mut Selection,
+        selection: &mut AffectedTests,
     ) {
         if analysis.select_segments(&runners, &self.reason("ran", line)) {
             self.select_for_load_time(line, analysis, selection);
@@ -171,7 +171,7 @@ impl<'a> Edit<'a> {
         is_unseen: bool,
         line: &Line<'_>,
         analysis: &mut ImpactAnalysis<'_>,
-        selection: &mut Selection,
+        selection: &mut AffectedTests,
     ) {
         let name = method.name.trim_end_matches('=');
         let name = match method.name {
@@ -210,7 +210,7 @@ impl<'a> Edit<'a> {
         &self,
         line: &Line<'_>,
         analysis: &mut ImpactAnalysis<'_>,
-        selection: &mut Selection,
+        selection: &mut AffectedTests,
     ) {
         let context = &line.context;
         let names_a_change = || analysis.names.iter().any(|name| mentions(line.text, name).next().is_some());
@@ -237,7 +237,7 @@ impl<'a> Edit<'a> {
         }
     }
 
-    fn select_file(&self, why: String, analysis: &mut ImpactAnalysis<'_>, selection: &mut Selection) {
+    fn select_file(&self, why: String, analysis: &mut ImpactAnalysis<'_>, selection: &mut AffectedTests) {
         analysis.select_segments(&self.file.segments_in_file(), &why);
         selection.files.entry(self.path.to_owned()).or_insert(why.into());
     }

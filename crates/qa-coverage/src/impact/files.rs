@@ -7,11 +7,11 @@ use super::change::ChangedFile;
 use super::edit::{Edit, EditKind};
 use crate::layout::{self, mentions, read_source};
 use crate::map::MappedFile;
-use crate::selection::{Reason, Selection};
+use crate::selection::{AffectedTests, Reason};
 use crate::syntax::Syntax;
 
 impl<'a> ImpactAnalysis<'a> {
-    pub(super) fn examine(&mut self, edits: &[ChangedFile<'_>], selection: &mut Selection) {
+    pub(super) fn examine(&mut self, edits: &[ChangedFile<'_>], selection: &mut AffectedTests) {
         let map = &self.indexed.map;
         for edited @ ChangedFile { path, before, now, is_test } in edits {
             let file = map.files.get_key_value(*path).filter(|_| !map.uncounted.contains(*path));
@@ -34,7 +34,7 @@ impl<'a> ImpactAnalysis<'a> {
         path: &'a str,
         file: &MappedFile,
         edited: &ChangedFile<'_>,
-        selection: &mut Selection,
+        selection: &mut AffectedTests,
     ) {
         let mut runners = file.segments_in_file();
         runners.retain(|segment| !self.indexed.map.tests_of(*segment).is_empty());
@@ -57,7 +57,7 @@ impl<'a> ImpactAnalysis<'a> {
     fn examine_unmapped(
         &mut self,
         ChangedFile { path, before, now, is_test }: &ChangedFile<'_>,
-        selection: &mut Selection,
+        selection: &mut AffectedTests,
     ) {
         let map = &self.indexed.map;
         selection.has_code_changes = true;
@@ -87,7 +87,7 @@ impl<'a> ImpactAnalysis<'a> {
 
     /// Selects the tests for a test file that the map lacks. Such a file can affect other files' tests only
     /// by what it does as it is loaded.
-    fn examine_unmapped_test(&mut self, path: &str, before: &str, now: &str, selection: &mut Selection) {
+    fn examine_unmapped_test(&mut self, path: &str, before: &str, now: &str, selection: &mut AffectedTests) {
         let (new, old) = (Syntax::parse(now), Syntax::parse(before));
         let [added, removed] = new.differences(&old);
         let mut seen = HashSet::new();
@@ -129,7 +129,7 @@ impl<'a> ImpactAnalysis<'a> {
     }
 
     /// Adds the tests about which the map knows too little, and moves all selected tests into `selection`.
-    pub(super) fn finish(mut self, edits: &[ChangedFile<'_>], selection: &mut Selection) {
+    pub(super) fn finish(mut self, edits: &[ChangedFile<'_>], selection: &mut AffectedTests) {
         let map = &self.indexed.map;
         let mut changed_paths = self.edited.clone();
         if let Some(path) = map.inputs.changed(self.project, |path| !self.edited.contains(path)) {

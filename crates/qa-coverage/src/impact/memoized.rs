@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::analysis::ImpactAnalysis;
 use crate::layout::is_among_tests;
-use crate::map::{Map, MappedFile, Segments};
+use crate::map::{CoverageMap, MappedFile, Segments};
 use crate::span::{Span, overlap};
 use crate::syntax::{MemoKind, Memoizer, Scope, ScopeKind};
 
@@ -63,7 +63,7 @@ impl ImpactAnalysis<'_> {
 
 impl EnteredScope<'_> {
     /// The segments that may have used the result that the scope memoized.
-    fn users(&self, memo_kind: MemoKind, map: &Map) -> Segments {
+    fn users(&self, memo_kind: MemoKind, map: &CoverageMap) -> Segments {
         let mut makers = self.by.clone();
         if memo_kind == MemoKind::InObject {
             let builders =
@@ -80,7 +80,7 @@ impl EnteredScope<'_> {
     }
 }
 
-fn entered<'a>(map: &'a Map, runners: &Segments) -> Vec<EnteredScope<'a>> {
+fn entered<'a>(map: &'a CoverageMap, runners: &Segments) -> Vec<EnteredScope<'a>> {
     let mut entered = Vec::new();
     for (path, file) in &map.files {
         let taken = file.line_sets.iter().map(|(line_set, segments)| {
@@ -109,7 +109,7 @@ fn entered<'a>(map: &'a Map, runners: &Segments) -> Vec<EnteredScope<'a>> {
 }
 
 /// Keeps the segments that come after one of `earlier` in the same process.
-fn keep_later(map: &Map, segments: &mut Segments, earlier: &Segments) {
+fn keep_later(map: &CoverageMap, segments: &mut Segments, earlier: &Segments) {
     let process = |segment: u32| map.segments[segment as usize].process;
     let firsts: HashMap<u32, u32> =
         earlier.iter().rev().map(|segment| (process(*segment), *segment)).collect();

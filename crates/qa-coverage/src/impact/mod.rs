@@ -13,19 +13,25 @@ use std::path::Path;
 
 use self::analysis::ImpactAnalysis;
 use self::change::ChangedFile;
-pub use self::change::{Change, Earlier};
-use crate::index::Atlas;
+pub use self::change::{Change, PreviousContent};
+use crate::index::CoverageIndex;
 use crate::layout::{self, mentions, parallel_tests, read_source};
-use crate::selection::Selection;
+use crate::selection::AffectedTests;
 use crate::syntax::Syntax;
 
 /// Selects the tests that `changes` affect. `since` names the commit with which the files were compared, if
 /// any.
-pub fn select(project: &Path, index: &Atlas, changes: &[Change], since: Option<&str>) -> Selection {
+pub fn select(
+    project: &Path,
+    index: &CoverageIndex,
+    changes: &[Change],
+    since: Option<&str>,
+) -> AffectedTests {
     let tests = || index.maps.iter().flat_map(|indexed| &indexed.map.tests);
     let mapped = (!index.is_empty()).then(|| tests().map(|test| test.key.clone()).collect());
     let basis = since.map(|reference| format!(" since {reference}")).unwrap_or_default();
-    let mut selection = Selection { basis, changed_files: changes.len(), mapped, ..Selection::default() };
+    let mut selection =
+        AffectedTests { basis, changed_files: changes.len(), mapped, ..AffectedTests::default() };
     let test_files: HashSet<&str> = tests().map(|test| test.test_file.as_str()).collect();
     let code = LazyCell::new(|| {
         let files = layout::ruby_files(project, "");
@@ -47,7 +53,7 @@ pub fn select(project: &Path, index: &Atlas, changes: &[Change], since: Option<&
     for Change { path, earlier } in changes {
         let is_test =
             test_files.contains(path.as_str()) || layout::is_named_as_test(path) && !is_loaded(path);
-        let doubt = if layout::is_bystander(path, matches!(earlier, Earlier::Absent)) {
+        let doubt = if layout::is_bystander(path, matches!(earlier, PreviousContent::Absent)) {
             code.iter().any(|source| names_file(source, path)).then_some("is not Ruby, and the code names it")
         } else if !layout::is_ruby(path) {
             Some("is not a Ruby source file, so any test may depend on it")
@@ -55,9 +61,9 @@ pub fn select(project: &Path, index: &Atlas, changes: &[Change], since: Option<&
             Some("is a helper, so any test may depend on it")
         } else {
             let before = match earlier {
-                Earlier::Absent => Some(String::new()),
-                Earlier::Bytes(bytes) => Some(layout::decode(bytes)),
-                Earlier::Unknown => None,
+                PreviousContent::Absent => Some(String::new()),
+                PreviousContent::Bytes(bytes) => Some(layout::decode(bytes)),
+                PreviousContent::Unknown => None,
             };
             edits.push(ChangedFile {
                 path,
@@ -100,7 +106,7 @@ pub fn select(project: &Path, index: &Atlas, changes: &[Change], since: Option<&
 fn guess(
     project: &Path,
     ChangedFile { path, before, now, is_test }: &ChangedFile<'_>,
-    selection: &mut Selection,
+    selection: &mut AffectedTests,
 ) {
     selection.has_code_changes = true;
     if *is_test {

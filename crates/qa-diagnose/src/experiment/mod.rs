@@ -1,7 +1,7 @@
 //! Finds why a test fails, by experiment. It knows only test keys and a [`TrialRunner`] that runs trials.
 //!
 //! Searching is quick and can be misled. So a search gives only a candidate, which must then differ from a
-//! control in new trials. docs/diagnosis.md describes the method for users.
+//! control in new trials. docs/reference/flaky.md describes the method for users.
 
 mod alone;
 pub(crate) mod case;

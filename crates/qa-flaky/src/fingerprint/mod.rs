@@ -1,4 +1,4 @@
-//! The digest that is the same for failures of one cause. `docs/fingerprints.md` describes it.
+//! The digest that is the same for failures of one cause. `docs/reference/archive.md` describes it.
 //!
 //! Users commit these digests. Any change to what a failure hashes to needs a new [`VERSION`].
 

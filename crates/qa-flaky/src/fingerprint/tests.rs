@@ -21,7 +21,7 @@ fn imported(class: &str, stack: &[&str]) -> Fingerprint {
     fingerprint(&Exception { class: class.into(), backtrace, ..Default::default() })
 }
 
-/// The digest is `sha256sum` of the text that docs/fingerprints.md shows.
+/// The digest is `sha256sum` of the text that docs/reference/archive.md shows.
 #[test]
 fn digests_are_fixed() {
     let stack = ["lib/cart.rb:9:in 'Cart#total'", "spec/cart_spec.rb:4:in 'block (2 levels) in <main>'"];

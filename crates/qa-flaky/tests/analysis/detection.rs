@@ -1,4 +1,4 @@
-//! Each rule of docs/flaky.md.
+//! Each rule of docs/reference/flaky.md.
 
 use qa_flaky::{CauseNumber, Family, Findings, Run, detect};
 use qa_tapj::Environment;

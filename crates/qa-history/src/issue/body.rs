@@ -1,7 +1,7 @@
 //! The sections of an issue, within GitHub's limit of size.
 
 use jiff::Timestamp;
-use qa_archive::{Failed, Run};
+use qa_archive::{FailureRef, Run};
 use qa_command::Failure;
 use qa_flaky::{Classification, Diagnosis, Finding};
 use qa_report::markdown::{code, fenced, prose};
@@ -128,7 +128,7 @@ fn commands(commands: &[(&str, String)]) -> Option<String> {
 fn mode_section(
     analysis: &FlakyAnalysis,
     entry: Option<&RankedTest>,
-    failed: &Failed,
+    failed: &FailureRef,
 ) -> Result<Vec<String>, Failure> {
     let attempt = analysis.archive.attempt(failed.run, failed.seq)?;
     let mut causes = entry.into_iter().flat_map(|entry| &entry.fingerprints);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use qa_command::{Failure, tell};
-use qa_store::{Access, Address, Bucket, Error};
+use qa_s3::{Address, Bucket, Error, S3Settings};
 
 use super::local;
 
@@ -31,7 +31,7 @@ impl Audit {
     /// Moves the files to the outbox, and sends all that waits there. Files that still wait for the same
     /// address are replaced, as they would have been in the bucket.
     pub fn send(self) -> Result<(), Failure> {
-        let target = outbox_folder(&self.address, &Access::from_environment());
+        let target = outbox_folder(&self.address, &S3Settings::from_environment());
         let submit = || -> io::Result<()> {
             if fs::read_dir(&self.draft)?.next().is_some() {
                 fs::write(self.draft.join(ADDRESS_FILE), self.address.to_string())?;
@@ -56,7 +56,7 @@ impl Drop for Audit {
 
 /// Sends every folder that waits for the store of this environment, the newest first.
 pub(super) fn send_waiting() {
-    let access = Access::from_environment();
+    let access = S3Settings::from_environment();
     let labelled = fs::read_dir(outbox()).into_iter().flatten().flatten().filter_map(|entry| {
         let address = Address::parse(&fs::read_to_string(entry.path().join(ADDRESS_FILE)).ok()?).ok()??;
         (entry.path() == outbox_folder(&address, &access))
@@ -78,7 +78,7 @@ pub(super) fn send_waiting() {
     }
 }
 
-fn upload(folder: &Path, address: &Address, access: &Access) -> Result<(), Error> {
+fn upload(folder: &Path, address: &Address, access: &S3Settings) -> Result<(), Error> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
@@ -94,6 +94,6 @@ fn outbox() -> PathBuf {
     local::home().join("audits")
 }
 
-fn outbox_folder(address: &Address, access: &Access) -> PathBuf {
+fn outbox_folder(address: &Address, access: &S3Settings) -> PathBuf {
     outbox().join(access.folder_name(address))
 }

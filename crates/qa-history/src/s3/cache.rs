@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use qa_archive::Archive;
 use qa_command::{Failure, JobProgress, Outcome, tell};
-use qa_store::{Access, Address, Bucket, Mirror};
+use qa_s3::{Address, Bucket, Mirror, S3Settings};
 
 use super::{audit, local};
 use crate::archive::create_archive;
@@ -40,7 +40,7 @@ pub struct S3Cache {
 
 impl S3Cache {
     pub fn new(address: Address) -> Self {
-        let folder = local::home().join(Access::from_environment().folder_name(&address));
+        let folder = local::home().join(S3Settings::from_environment().folder_name(&address));
         Self { address, folder }
     }
 
@@ -82,7 +82,8 @@ impl S3Cache {
     /// tests.
     fn fetch_timings(&self, mirror: &Arc<Mirror>) {
         let fetch = || -> Result<(), Failure> {
-            let bucket = Bucket::open_within(&self.address, &Access::from_environment(), WAIT_BEFORE_TESTS)?;
+            let bucket =
+                Bucket::open_within(&self.address, &S3Settings::from_environment(), WAIT_BEFORE_TESTS)?;
             let wait = bucket.timeout() + Duration::from_millis(250);
             let (mirror, folder, (report, outcome)) =
                 (Arc::clone(mirror), self.folder.clone(), mpsc::channel());
@@ -157,8 +158,8 @@ impl S3Cache {
         )))
     }
 
-    fn bucket(&self) -> Result<Bucket, qa_store::Error> {
-        Bucket::open(&self.address, &Access::from_environment())
+    fn bucket(&self) -> Result<Bucket, qa_s3::Error> {
+        Bucket::open(&self.address, &S3Settings::from_environment())
     }
 }
 

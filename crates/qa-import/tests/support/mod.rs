@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
-use qa_import::{Import, Options, Run};
+use qa_import::{Import, ImportedRun, Options};
 use qa_tapj::{Event, Test};
 use tempfile::TempDir;
 
@@ -31,13 +31,13 @@ impl Folder {
     }
 }
 
-pub(crate) fn events(run: &Run) -> Vec<Event> {
+pub(crate) fn events(run: &ImportedRun) -> Vec<Event> {
     let mut events = Vec::new();
     run.replay(&mut events).unwrap();
     events
 }
 
-pub(crate) fn tests(run: &Run) -> Vec<Test> {
+pub(crate) fn tests(run: &ImportedRun) -> Vec<Test> {
     let tests = events(run).into_iter().filter_map(|event| match event {
         Event::TestFinished(test) => Some(*test),
         _ => None,

@@ -43,7 +43,7 @@ pub struct Selection {
     /// The framework's own flags that choose tests, such as `--tag`. A command that names its tests drops them.
     pub filter_arguments: Vec<String>,
     /// The tests that a change affects.
-    pub affected: Option<Arc<qa_coverage::Selection>>,
+    pub affected: Option<Arc<qa_coverage::AffectedTests>>,
     /// Files that hold no affected test are not even loaded, for a caller that wants a quick answer.
     pub loads_only_affected: bool,
     /// The tests that failed earlier.

@@ -68,7 +68,7 @@ mod tests {
         QuarantinedTest { rate: Rate { failures, runs }, ..QuarantinedTest::default() }
     }
 
-    /// The table in `docs/quarantine.md`.
+    /// The table in `docs/reference/flaky.md`.
     #[test]
     fn the_rate_decides_the_attempts_and_the_runs_to_release() {
         let rates = [(1, 100), (5, 100), (1, 10), (10, 40), (50, 100), (1, 2)];

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use qa_redis::{Founding, Round, Ticket};
+use qa_redis::{LeasedUnit, NewBuild, Round};
 use qa_suite::RerunCommand;
 use qa_tapj::{Event, Suite, TestId, TestKey};
 use serde::{Deserialize, Serialize};
@@ -100,7 +100,7 @@ impl BuildManifest {
     }
 
     /// What the first node creates the build from.
-    pub(super) fn new_build(&self, Run { suite, plan }: &Run<'_>) -> Founding {
+    pub(super) fn new_build(&self, Run { suite, plan }: &Run<'_>) -> NewBuild {
         let (planner, selected, work) = (suite.planner(), &suite.selected.tests, &plan.work);
         let (execution, ledger) = (&planner.config.execution, planner.ledger);
         let workers = (execution.jobs.get() * NODES_PLANNED_FOR).min(MOST_WORKERS_PLANNED_FOR);
@@ -116,7 +116,7 @@ impl BuildManifest {
             units.extend(planned.iter().map(|unit| batch::to_json(&SharedUnit::of(unit, &ledger.catalog))));
         }
         let manifest = batch::deflate(batch::to_json(self).as_bytes());
-        Founding { charter: manifest, units, rounds, most_failures: work.fail_fast }
+        NewBuild { manifest, units, rounds, max_failures: work.fail_fast }
     }
 }
 
@@ -127,7 +127,7 @@ impl SharedUnit {
     }
 
     /// With only the tests that have no result yet. Also returns the attempts of those that await a retry.
-    pub(super) fn read(ticket: &Ticket) -> io::Result<(Self, Vec<Event>)> {
+    pub(super) fn read(ticket: &LeasedUnit) -> io::Result<(Self, Vec<Event>)> {
         let unit: Self = serde_json::from_str(&ticket.unit)?;
         let Some(progress) = &ticket.progress else { return Ok((unit, Vec::new())) };
         let Progress { rest, attempts } = serde_json::from_str(progress)?;

@@ -1,4 +1,4 @@
-//! Excuses the known failures of flaky tests, and nothing else. `docs/quarantine.md` states the rules.
+//! Excuses the known failures of flaky tests, and nothing else. `docs/reference/flaky.md` states the rules.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 

@@ -1,11 +1,11 @@
 //! Narrows the selected tests to those that a change affects.
 
-use qa_coverage::{Candidate, Selection};
+use qa_coverage::{AffectedTests, Candidate};
 
 use crate::catalog::Catalog;
 
 /// Drops the tests that are not affected, and returns a note that says what was left out.
-pub(super) fn narrow(selected: &mut Vec<usize>, affected: &Selection, catalog: &Catalog) -> String {
+pub(super) fn narrow(selected: &mut Vec<usize>, affected: &AffectedTests, catalog: &Catalog) -> String {
     let (before, mut reasons) = (selected.len(), Vec::new());
     selected.retain(|&test| {
         let entry = catalog.get(test);

@@ -1,7 +1,7 @@
 //! Gathers the branches that are alternatives to each other.
 
 use super::walk::Reader;
-use crate::Quote;
+use crate::Excerpt;
 use crate::condition::{Branch, BranchExit, Condition, Decision};
 use crate::source::Syntax;
 
@@ -10,7 +10,7 @@ const MAX_GIVEN: usize = 200;
 
 struct Arm<'a> {
     condition: Condition,
-    quote: Quote,
+    quote: Excerpt,
     body: Option<Syntax<'a>>,
 }
 

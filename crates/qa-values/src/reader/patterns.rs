@@ -1,7 +1,7 @@
 //! Reads what follows `when` and `in`.
 
 use super::walk::{Reader, Variable};
-use crate::Quote;
+use crate::Excerpt;
 use crate::condition::{Check, Condition, Parameter};
 use crate::literal::Literal;
 use crate::source::Syntax;
@@ -76,6 +76,6 @@ impl<'a> Reader<'a, '_> {
 
     fn unread_pattern(&mut self, subject: Syntax<'a>, keyword: &str, syntax: Syntax<'a>) -> Condition {
         let code = format!("case {} {keyword} {}", subject.quote().code, syntax.quote().code);
-        self.unread(Quote { line: syntax.line(), code }, &[subject, syntax])
+        self.unread(Excerpt { line: syntax.line(), code }, &[subject, syntax])
     }
 }

@@ -6,7 +6,7 @@ use crate::condition::{Check, Condition, Decision, Parameter};
 use crate::literal::{Evaluator, Literal};
 use crate::outline::Definition;
 use crate::source::{MAX_COMPARISONS, MAX_VALUES, Syntax};
-use crate::{Quote, Value};
+use crate::{Excerpt, Value};
 
 const COMPARISONS: [&str; 9] = ["<", "<=", ">", ">=", "==", "!=", "===", "=~", "!~"];
 
@@ -24,7 +24,7 @@ pub(crate) struct DeclaredParameter<'a> {
 pub(crate) struct MethodBody<'a> {
     pub(crate) parameters: Vec<DeclaredParameter<'a>>,
     pub(crate) decisions: Vec<Decision>,
-    pub(crate) unread: Vec<Quote>,
+    pub(crate) unread: Vec<Excerpt>,
     comparisons: usize,
     values: usize,
 }
@@ -233,7 +233,7 @@ impl<'a> Reader<'a, '_> {
         Condition::Check(parameter, check)
     }
 
-    pub(super) fn unread(&mut self, quote: Quote, about: &[Syntax<'a>]) -> Condition {
+    pub(super) fn unread(&mut self, quote: Excerpt, about: &[Syntax<'a>]) -> Condition {
         self.method_body.unread.push(quote);
         Condition::Unread(about.iter().flat_map(|&syntax| self.mentioned(syntax)).collect())
     }

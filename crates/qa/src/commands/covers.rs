@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use qa_command::{Exit, Failure, Outcome, tell, within_project, working_folder};
-use qa_coverage::{Covering, read_source};
+use qa_coverage::{CoveringTests, read_source};
 use qa_history::{ArchiveLocation, open_archive};
 use qa_report::{DIM, PLAIN, Page, count};
 use serde_json::json;
@@ -90,12 +90,12 @@ fn split(place: &str) -> Result<(&str, Option<u32>), Failure> {
     ))
 }
 
-fn remarks(covering: &Covering<'_>, place: &str) -> impl Iterator<Item = String> {
+fn remarks(covering: &CoveringTests<'_>, place: &str) -> impl Iterator<Item = String> {
     let verdict = match covering.tests.len() {
         _ if !covering.is_mapped => {
             format!("no test runs {place}: the file was not loaded when the coverage map was made")
         }
-        _ if covering.is_remark => format!("no test runs {place}: it is blank or a comment"),
+        _ if covering.is_blank_or_comment => format!("no test runs {place}: it is blank or a comment"),
         0 if covering.outside_tests => {
             format!("{place} runs only outside tests, at load time or in a suite hook")
         }

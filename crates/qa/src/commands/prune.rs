@@ -1,11 +1,11 @@
 //! `qa prune`: removes old runs from the archive.
 
 use jiff::{SignedDuration, Timestamp};
-use qa_archive::{Archive, Selection};
+use qa_archive::{Archive, RunFilter};
 use qa_command::{Exit, Failure, Outcome, tell};
 use qa_history::{ArchiveLocation, create_archive, open_archive};
 use qa_report::{PLAIN, Page, count, megabytes};
-use qa_store::{Access, Bucket, Mirror};
+use qa_s3::{Bucket, Mirror, S3Settings};
 use serde_json::json;
 
 use crate::output::{Print, TextOrJson, print_json};
@@ -37,9 +37,9 @@ impl Prune {
         let time = Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN);
         let old = archive.runs_before(time)?;
         let (removed, kept) = match &location.address {
-            None => (old.len(), (archive.count(&Selection::default())?.0 as usize).saturating_sub(old.len())),
+            None => (old.len(), (archive.count(&RunFilter::default())?.0 as usize).saturating_sub(old.len())),
             // The bucket comes first, or the cache would fetch again what it had dropped.
-            Some(address) => Bucket::open(address, &Access::from_environment())
+            Some(address) => Bucket::open(address, &S3Settings::from_environment())
                 .and_then(|bucket| Mirror::prune(&bucket, &archive, time, self.dry_run))
                 .map(|pruned| (pruned.removed, pruned.kept))
                 .map_err(|error| Failure::unable(format!("cannot prune {address}: {error}")))?,

@@ -1,7 +1,7 @@
 //! `qa runs`: the runs in the archive.
 
 use jiff::Timestamp;
-use qa_archive::{Run, Selection};
+use qa_archive::{Run, RunFilter};
 use qa_command::{Exit, Outcome};
 use qa_history::{ArchiveLocation, open_archive};
 use qa_report::{
@@ -65,7 +65,7 @@ impl Runs {
             Format::Csv | Format::Markdown => print_sheet(&sheet(&rows), self.format)?,
             Format::Text => {
                 let (total, _) =
-                    archive.count(&Selection { label: self.suite_label.clone(), ..Selection::default() })?;
+                    archive.count(&RunFilter { label: self.suite_label.clone(), ..RunFilter::default() })?;
                 self.page(location, &rows, total as usize).print()?;
             }
         }

@@ -1,6 +1,6 @@
 //! `qa score`: every test that failed lately, the most recent and persistent first.
 
-use qa_archive::Selection;
+use qa_archive::RunFilter;
 use qa_command::{Exit, Failure, Outcome, tell};
 use qa_flaky::{RunOutcome, Trend};
 use qa_history::{ArchiveLocation, TestInfo, open_archive};
@@ -56,7 +56,7 @@ impl Score {
         let archive = open_archive(&location.folder)?;
         let last = self.last as usize;
         let selection =
-            Selection { label: self.suite_label.clone(), rounds: Some(last), ..Selection::default() };
+            RunFilter { label: self.suite_label.clone(), rounds: Some(last), ..RunFilter::default() };
         let scores = qa_flaky::score(&archive.history(&selection)?, last);
         let limit = self.limit.unwrap_or(if self.format == Format::Text { USUAL_LIMIT } else { usize::MAX });
         let rows = scores

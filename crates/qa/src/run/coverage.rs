@@ -4,7 +4,7 @@ use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 use qa_command::{Failure, tell, unwritable};
-use qa_coverage::Recording;
+use qa_coverage::CoverageRecorder;
 use qa_history::create_archive;
 use qa_runner::Config;
 use qa_tapj::{Ending, Event};
@@ -28,7 +28,7 @@ pub(crate) struct CoverageFlags {
 }
 
 pub(crate) struct Coverage {
-    recording: Recording,
+    recording: CoverageRecorder,
     lcov: Option<(PathBuf, OutputFile)>,
     archive: Option<PathBuf>,
     is_collected: bool,
@@ -63,7 +63,7 @@ impl CoverageFlags {
             &config.settings.arguments,
         ];
         Ok(Some(Coverage {
-            recording: Recording::new(&config.project, config.settings.framework.name()),
+            recording: CoverageRecorder::new(&config.project, config.settings.framework.name()),
             lcov: lcov.transpose()?,
             // A node that dies takes counts with it, and a map with gaps would let --changed skip tests.
             archive: archive.filter(|_| matches!(role, RunRole::Whole)).map(Path::to_owned),

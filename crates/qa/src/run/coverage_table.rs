@@ -3,12 +3,16 @@
 use std::io::Write;
 
 use qa_command::Failure;
-use qa_coverage::Report;
+use qa_coverage::CoverageReport;
 use qa_report::{BOLD, Column, GREEN, PLAIN, Page, RED, Span, YELLOW, count};
 
 use crate::output::Print;
 
-pub(super) fn print_report(report: &Report, is_complete: bool, to_stderr: bool) -> Result<(), Failure> {
+pub(super) fn print_report(
+    report: &CoverageReport,
+    is_complete: bool,
+    to_stderr: bool,
+) -> Result<(), Failure> {
     let rows = report.files.iter().map(|file| {
         let missed = file.missed().map(|lines| match lines.into_inner() {
             (first, last) if first == last => first.to_string(),

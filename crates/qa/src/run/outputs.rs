@@ -12,7 +12,7 @@ use qa_history::{ArchiveLocation, Audit, archive_recorder, parse_s3_address};
 use qa_redis::{Address, BuildId};
 use qa_report::{Annotations, Profile, Terminal, TerminalOptions};
 use qa_runner::{Config, NodeOptions};
-use qa_store::{Access, Secrets};
+use qa_s3::{S3Settings, Secrets};
 use qa_tapj::probe::Probe;
 use qa_tapj::{Event, Note, NoteKind, Sink, Suite, Writer};
 use serde_json::{Map, Value, json};
@@ -86,7 +86,7 @@ impl Outputs {
             secrets: (audit.is_some()
                 || location.is_some_and(|location| location.address.is_some())
                 || role.passwords().next().is_some())
-            .then(|| Access::from_environment().secrets().and(role.passwords())),
+            .then(|| S3Settings::from_environment().secrets().and(role.passwords())),
             audit,
             reader_left: false,
             failure: None,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use qa_coderef::Snapshot;
-use qa_redis::{Address, BuildId, Log, Page, Server, Standing};
+use qa_redis::{Address, BuildClient, BuildId, BuildStatus, LogPage, LogReader};
 use qa_tapj::{CancelReason, Event, Exit, Sink, Suite};
 
 use super::merge::{BuildEnd, Merger};
@@ -32,8 +32,8 @@ pub struct CollectOptions {
 pub fn collect(options: &CollectOptions, sink: &mut dyn Sink) -> Result<Exit, Error> {
     let mut collector = Collector {
         options,
-        server: Server::new(options.address.clone(), options.build.clone()),
-        log: Log::default(),
+        server: BuildClient::new(options.address.clone(), options.build.clone()),
+        log: LogReader::default(),
         signals: Signals::listen()?,
         cancelled: None,
         sink,
@@ -43,8 +43,8 @@ pub fn collect(options: &CollectOptions, sink: &mut dyn Sink) -> Result<Exit, Er
     };
     let unreadable = |error| Error::Queue(format!("cannot read build {}: {error}", options.build));
     let manifest = BuildManifest::read(&manifest).map_err(unreadable)?;
-    let suite = Suite { run: page.standing.uid.as_str().into(), ..manifest.suite().map_err(unreadable)? };
-    refuse_stale(options, &suite, &manifest, &page.standing)?;
+    let suite = Suite { run: page.build_status.uid.as_str().into(), ..manifest.suite().map_err(unreadable)? };
+    refuse_stale(options, &suite, &manifest, &page.build_status)?;
     let mut merger = Merger::new(&manifest, suite, options.probes.clone());
     let outcome = collector.follow(page, &mut merger);
     let exit = merger.finish(outcome);
@@ -54,8 +54,8 @@ pub fn collect(options: &CollectOptions, sink: &mut dyn Sink) -> Result<Exit, Er
 
 struct Collector<'a> {
     options: &'a CollectOptions,
-    server: Server,
-    log: Log,
+    server: BuildClient,
+    log: LogReader,
     signals: Signals,
     cancelled: Option<CancelReason>,
     sink: &'a mut dyn Sink,
@@ -63,20 +63,20 @@ struct Collector<'a> {
 
 impl Collector<'_> {
     /// Its first page and its manifest, unless a signal comes first.
-    fn await_build(&mut self) -> Result<Option<(Page, Vec<u8>)>, Error> {
+    fn await_build(&mut self) -> Result<Option<(LogPage, Vec<u8>)>, Error> {
         let CollectOptions { build, address, wait, probes, .. } = self.options;
         let mut probes = probes.clone();
         let wished: Vec<&str> =
             requestable_probes(&mut probes).iter().filter(|(_, on)| **on).map(|(name, _)| *name).collect();
-        let reach = |server: &mut Server| match wished.is_empty() {
-            true => server.wishes().map(|wishes| wishes.map(drop)),
-            false => server.add_wishes(&wished),
+        let reach = |server: &mut BuildClient| match wished.is_empty() {
+            true => server.requested_probes().map(|wishes| wishes.map(drop)),
+            false => server.request_probes(&wished),
         };
         if self.retry(|collector| Ok(reach(&mut collector.server)?))?.is_none() {
             return Ok(None);
         }
         let (began, wait) = (Instant::now(), wait.unwrap_or(WAIT_FOR_FIRST_NODE));
-        self.server.adopt(wait.min(WAIT_FOR_FIRST_NODE) / 2);
+        self.server.set_timeouts(wait.min(WAIT_FOR_FIRST_NODE) / 2);
         let first_page = self.retry(|collector| match collector.log.read(&mut collector.server)? {
             None if began.elapsed() >= wait => Err(Error::Queue(format!(
                 "Redis at {address} has no build {build}, after {} s. No node has started it, or its queue \
@@ -86,8 +86,8 @@ impl Collector<'_> {
             page => Ok(page),
         })?;
         let Some(page) = first_page else { return Ok(None) };
-        self.server.adopt(Duration::from_millis(page.standing.lease_milliseconds));
-        Ok(self.retry(|collector| Ok(collector.server.charter()?))?.map(|manifest| (page, manifest)))
+        self.server.set_timeouts(Duration::from_millis(page.build_status.lease_milliseconds));
+        Ok(self.retry(|collector| Ok(collector.server.manifest()?))?.map(|manifest| (page, manifest)))
     }
 
     fn retry<T>(
@@ -103,25 +103,25 @@ impl Collector<'_> {
         Ok(None)
     }
 
-    fn follow(&mut self, mut page: Page, merger: &mut Merger<'_>) -> BuildEnd {
+    fn follow(&mut self, mut page: LogPage, merger: &mut Merger<'_>) -> BuildEnd {
         loop {
-            let Page { entries, is_last, standing } = page;
+            let LogPage { entries, is_last, build_status } = page;
             if let Err(error) = entries.into_iter().try_for_each(|entry| merger.add(entry)) {
                 return BuildEnd::Lost(format!("cannot read what a node reported: {error}"));
             }
             self.emit(merger);
             // With no node left, a failing hook would only fail the next one too.
-            let wait = self.options.wait.unwrap_or(Duration::from_millis(standing.lease_milliseconds));
+            let wait = self.options.wait.unwrap_or(Duration::from_millis(build_status.lease_milliseconds));
             let is_hopeless =
-                Duration::from_millis(standing.deserted_milliseconds) >= wait || merger.is_broken();
-            if is_last && (standing.is_over || (standing.nodes == 0 && is_hopeless)) {
-                return BuildEnd::Ended(standing);
+                Duration::from_millis(build_status.milliseconds_without_nodes) >= wait || merger.is_broken();
+            if is_last && (build_status.is_over || (build_status.nodes == 0 && is_hopeless)) {
+                return BuildEnd::Ended(build_status);
             }
             self.pause(if is_last { POLL_INTERVAL } else { Duration::ZERO });
             let mut failures = 0;
             let next = self.retry(|collector| {
                 // A single failure may be no more than a connection that was closed.
-                if let Some(trouble) = collector.server.trouble().filter(|_| failures == 2) {
+                if let Some(trouble) = collector.server.outage_message().filter(|_| failures == 2) {
                     merger.warn(trouble);
                     collector.emit(merger);
                 }
@@ -161,7 +161,7 @@ fn refuse_stale(
     options: &CollectOptions,
     suite: &Suite,
     manifest: &BuildManifest,
-    standing: &Standing,
+    build_status: &BuildStatus,
 ) -> Result<(), Error> {
     let tested = suite.coderef.as_deref().unwrap_or_default();
     let is_checkout =
@@ -169,7 +169,7 @@ fn refuse_stale(
     let problem = match &options.coderef {
         Some(coderef) if coderef == tested => return Ok(()),
         Some(coderef) => format!("tests {tested}, not {coderef}"),
-        None if standing.is_reused => {
+        None if build_status.is_reused => {
             "was over when a node with other code, tests or flags came to it".to_owned()
         }
         None if is_checkout => {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 
-use qa_redis::{Entry, Standing, Ticket};
+use qa_redis::{BuildStatus, LeasedUnit, LogEntry};
 use qa_suite::FailedTests;
 use qa_tapj::probe::{Covered, Probe};
 use qa_tapj::{CancelReason, Event, Exit, Final, Kind, Note, NoteKind, Suite, Test, TestKey, Verdict};
@@ -20,7 +20,7 @@ const MOST_LISTED: usize = 1000;
 
 pub(super) enum BuildEnd {
     /// It is over, or no node is left.
-    Ended(Standing),
+    Ended(BuildStatus),
     Lost(String),
     Cancelled(Option<CancelReason>),
 }
@@ -83,12 +83,12 @@ impl<'a> Merger<'a> {
         self.is_broken && self.tally.counts.failures() > 0
     }
 
-    pub(super) fn add(&mut self, entry: Entry) -> io::Result<()> {
+    pub(super) fn add(&mut self, entry: LogEntry) -> io::Result<()> {
         match entry {
-            Entry::Reported { node, report } => self.report(node, batch::unpack(&report)?),
-            Entry::Condemned { round, ticket } => self.mark_lost(round, &ticket)?,
+            LogEntry::Reported { node, report } => self.report(node, batch::unpack(&report)?),
+            LogEntry::Abandoned { round, ticket } => self.mark_lost(round, &ticket)?,
             entry => {
-                if let Entry::Left { departure, .. } = &entry {
+                if let LogEntry::Left { departure, .. } = &entry {
                     (self.has_departure, self.is_broken) = (true, departure.is_broken);
                     self.code_changed |= departure.code_changed;
                 }
@@ -141,7 +141,7 @@ impl<'a> Merger<'a> {
         }
     }
 
-    fn mark_lost(&mut self, round: u32, ticket: &Ticket) -> io::Result<()> {
+    fn mark_lost(&mut self, round: u32, ticket: &LeasedUnit) -> io::Result<()> {
         let manifest = self.manifest;
         for key in SharedUnit::read(ticket)?.0.tests {
             let position = self.positions.get(&key).ok_or(io::Error::other("an unknown test"))?;
@@ -194,16 +194,19 @@ impl<'a> Merger<'a> {
                 self.list_missing(not_run, "");
                 Verdict { is_lost: true, ..Verdict::default() }
             }
-            BuildEnd::Ended(standing) => {
-                if !standing.is_halted {
-                    self.list_missing(not_run, if standing.is_done { "" } else { "no node is left, and " });
+            BuildEnd::Ended(build_status) => {
+                if !build_status.is_halted {
+                    self.list_missing(
+                        not_run,
+                        if build_status.is_done { "" } else { "no node is left, and " },
+                    );
                 }
                 Verdict {
-                    has_failures: standing.is_red || self.tally.has_failures(false),
+                    has_failures: build_status.is_red || self.tally.has_failures(false),
                     is_incomplete: not_run > 0 || self.has_surplus,
-                    failed_fast: not_run > 0 && standing.is_halted,
+                    failed_fast: not_run > 0 && build_status.is_halted,
                     found_no_tests: planned == 0 && !self.has_departure,
-                    chosen_exit: (standing.status != 0).then(|| Exit::from_code(standing.status)),
+                    chosen_exit: (build_status.status != 0).then(|| Exit::from_code(build_status.status)),
                     ..Verdict::default()
                 }
             }

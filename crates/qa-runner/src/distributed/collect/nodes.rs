@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use qa_redis::Entry;
+use qa_redis::LogEntry;
 use qa_tapj::probe::{Covered, Lane, Probe};
 use qa_tapj::{Event, Note, NoteKind, ProcessId, WorkerId};
 
@@ -27,9 +27,9 @@ struct Known {
 
 impl Nodes {
     /// What to tell the user of a node's coming or going.
-    pub(super) fn note_for(&mut self, entry: Entry) -> Option<Note> {
+    pub(super) fn note_for(&mut self, entry: LogEntry) -> Option<Note> {
         let (kind, text) = match entry {
-            Entry::Joined { node, name, workers, offset } => {
+            LogEntry::Joined { node, name, workers, offset } => {
                 let text = match (self.workers + 1, workers) {
                     (only, 1) => format!("{name} has joined, with worker {only}"),
                     (first, _) => {
@@ -41,25 +41,25 @@ impl Nodes {
                 self.workers += workers;
                 (NoteKind::Info, text)
             }
-            Entry::Evicted { node, units } => {
+            LogEntry::Evicted { node, units } => {
                 let (name, units) = (self.name(node), count(units, "unit"));
                 (
                     NoteKind::Warning,
                     format!("{name} is dead or frozen: its lease ran out while it had {units}"),
                 )
             }
-            Entry::Returned { node } => {
+            LogEntry::Returned { node } => {
                 (NoteKind::Info, format!("{} is back; its late results are ignored", self.name(node)))
             }
-            Entry::Left { node, units: units @ 1.., .. } => (
+            LogEntry::Left { node, units: units @ 1.., .. } => (
                 NoteKind::Info,
                 format!("{} has left, and handed back {}", self.name(node), count(units, "unit")),
             ),
-            Entry::Refused { host, differences } => (
+            LogEntry::Refused { host, differences } => (
                 NoteKind::Warning,
                 format!("a node on {host} was refused, since it differs in: {differences}"),
             ),
-            Entry::Left { .. } | Entry::Reported { .. } | Entry::Condemned { .. } => return None,
+            LogEntry::Left { .. } | LogEntry::Reported { .. } | LogEntry::Abandoned { .. } => return None,
         };
         Some(Note { kind, text })
     }

@@ -1,6 +1,6 @@
 //! What the collector makes up for what no node could report.
 
-use qa_redis::MOST_LOSSES;
+use qa_redis::MAX_LOSSES;
 use qa_tapj::probe::{Activity, Lane, Probe, Sample, Slice, Spent};
 use qa_tapj::{Attempt, Exception, Status, Test};
 
@@ -10,7 +10,7 @@ use crate::distributed::manifest::ManifestTest;
 pub(super) fn lost_test(test: &ManifestTest, round: u32, start: f64) -> Test {
     let (file, line) = (Some(test.file.clone()), Some(test.line).filter(|line| *line > 0));
     let message = format!(
-        "{MOST_LOSSES} nodes died or froze one after another while they had this test's unit, so it is not tried \
+        "{MAX_LOSSES} nodes died or froze one after another while they had this test's unit, so it is not tried \
          again. One of the unit's tests or hooks may take all memory, or kill qa or the machine."
     );
     let exception = Exception {

@@ -5,7 +5,7 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use qa_coderef::Snapshot;
-use qa_redis::{Answer, Departure, Link, Standing, Ticket, Update};
+use qa_redis::{BuildStatus, Departure, LeasedUnit, NodeConnection, NodeMessage, Update};
 use qa_tapj::{Event, Kind, NoteKind, Test};
 
 use super::leases::LeasedUnits;
@@ -24,14 +24,14 @@ const INTERVAL_FOR_EACH_NODE: Duration = Duration::from_millis(1);
 
 pub(super) struct NodeClient {
     pub(super) leases: LeasedUnits,
-    pub(super) standing: Standing,
+    pub(super) build_status: BuildStatus,
     /// Why the build can no longer be reached.
     pub(super) loss: Option<String>,
     pub(super) is_late: bool,
     /// The totals of the results that were shown.
     pub(super) shown: Tally,
     pub(super) snapshot: Option<Snapshot>,
-    link: Option<Link>,
+    link: Option<NodeConnection>,
     epoch: u32,
     /// Workers are still busy with units that this node has lost.
     is_stale: bool,
@@ -57,8 +57,8 @@ struct Sent {
 
 impl NodeClient {
     pub(super) fn new(
-        link: Option<Link>,
-        standing: Standing,
+        link: Option<NodeConnection>,
+        build_status: BuildStatus,
         snapshot: Option<Snapshot>,
         scrub: Scrub,
         relay: Relay,
@@ -67,7 +67,7 @@ impl NodeClient {
         let config = &suite.session.config;
         Self {
             leases: LeasedUnits::new(suite),
-            standing,
+            build_status,
             loss: None,
             is_late: link.is_none(),
             shown: Tally::default(),
@@ -101,7 +101,7 @@ impl NodeClient {
         }
         let wanted = self.wanted(free, running, ledger.round);
         let is_due =
-            self.answered.elapsed() >= POLL_INTERVAL.max(INTERVAL_FOR_EACH_NODE * self.standing.nodes);
+            self.answered.elapsed() >= POLL_INTERVAL.max(INTERVAL_FOR_EACH_NODE * self.build_status.nodes);
         if self.is_ready() && (self.is_urgent(free, running, ledger.round) || is_due) {
             self.send(wanted, None, running, ledger);
             self.receive(if wanted > 0 { PROMPT } else { Duration::ZERO }, ledger);
@@ -110,7 +110,7 @@ impl NodeClient {
     }
 
     pub(super) fn must_stop(&self) -> bool {
-        self.standing.is_halted || self.loss.is_some()
+        self.build_status.is_halted || self.loss.is_some()
     }
 
     pub(super) fn is_pending(&self) -> bool {
@@ -138,7 +138,7 @@ impl NodeClient {
     }
 
     fn wanted(&self, free: usize, running: &[&Unit], round: u32) -> usize {
-        let may_ask = !self.is_stale && !self.standing.is_halted && self.standing.round <= round;
+        let may_ask = !self.is_stale && !self.build_status.is_halted && self.build_status.round <= round;
         if may_ask { self.leases.shortfall(free, running) } else { 0 }
     }
 
@@ -171,7 +171,10 @@ impl NodeClient {
             is_red: mem::take(&mut self.has_passed_over)
                 || (self.fail_on_flaky && results().any(Test::is_flaky)),
             // At once, since this node may not live to the end of the build.
-            status: ledger.worker_exit.filter(|_| self.standing.status == 0).map_or(0, |exit| exit.0.into()),
+            status: ledger
+                .worker_exit
+                .filter(|_| self.build_status.status == 0)
+                .map_or(0, |exit| exit.0.into()),
             wanted,
             round: ledger.round,
             departure,
@@ -192,24 +195,26 @@ impl NodeClient {
                 self.sent.as_ref().map_or(Duration::ZERO, |sent| longest.saturating_sub(sent.at.elapsed()));
             let Some(answer) = self.link.as_ref().and_then(|link| link.receive(time)) else { return };
             match answer {
-                Answer::Updated { standing, .. } if self.sent.as_ref().is_some_and(|sent| sent.is_last) => {
-                    (self.standing, self.sent, self.link) = (standing, None, None);
+                NodeMessage::Updated { build_status, .. }
+                    if self.sent.as_ref().is_some_and(|sent| sent.is_last) =>
+                {
+                    (self.build_status, self.sent, self.link) = (build_status, None, None);
                 }
-                Answer::Updated { is_accepted, tickets, epoch, standing } => {
+                NodeMessage::Updated { is_accepted, tickets, epoch, build_status } => {
                     self.conclude_update(is_accepted, &tickets, ledger);
-                    self.update_status(epoch, standing);
+                    self.update_status(epoch, build_status);
                 }
-                Answer::Heard { epoch, standing } => self.update_status(epoch, standing),
-                Answer::Delayed(trouble) => {
+                NodeMessage::Heartbeat { epoch, build_status } => self.update_status(epoch, build_status),
+                NodeMessage::Delayed(trouble) => {
                     self.is_delayed = true;
                     self.relay.note(NoteKind::Warning, trouble);
                 }
-                Answer::Failed(error) => self.lose(error.to_string()),
+                NodeMessage::Failed(error) => self.lose(error.to_string()),
             }
         }
     }
 
-    fn conclude_update(&mut self, is_accepted: bool, tickets: &[Ticket], ledger: &mut Ledger<'_>) {
+    fn conclude_update(&mut self, is_accepted: bool, tickets: &[LeasedUnit], ledger: &mut Ledger<'_>) {
         let Some(Sent { mut events, wanted, .. }) = self.sent.take() else { return };
         (self.answered, self.denied) = (Instant::now(), (ledger.round, wanted.saturating_sub(tickets.len())));
         if is_accepted {
@@ -225,7 +230,7 @@ impl NodeClient {
         }
     }
 
-    fn update_status(&mut self, epoch: u32, standing: Standing) {
+    fn update_status(&mut self, epoch: u32, build_status: BuildStatus) {
         if mem::take(&mut self.is_delayed) {
             self.relay.note(NoteKind::Info, "Redis answers again".to_owned());
         }
@@ -235,8 +240,8 @@ impl NodeClient {
             self.relay.note(NoteKind::Warning, text.to_owned());
             self.forfeit();
         }
-        self.standing = standing;
-        if self.standing.is_over && self.sent.is_none() {
+        self.build_status = build_status;
+        if self.build_status.is_over && self.sent.is_none() {
             self.link = None;
             self.gather();
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use qa_coderef::Snapshot;
-use qa_redis::{Address, Admission, Application, BuildId, Link, Server, Standing};
+use qa_redis::{Address, BuildClient, BuildId, BuildStatus, JoinRequest, JoinResponse, NodeConnection};
 use qa_tapj::{NoteKind, Suite};
 use serde_json::{Map, Value};
 
@@ -34,7 +34,7 @@ pub struct NodeOptions {
 /// A node that has yet to join its build.
 pub(super) struct PendingNode {
     pub(super) options: NodeOptions,
-    pub(super) server: Server,
+    pub(super) server: BuildClient,
     pub(super) snapshot: Option<Snapshot>,
 }
 
@@ -45,39 +45,39 @@ impl PendingNode {
         let host = suite.host.take().unwrap_or_default();
         self.describe(&mut suite);
         let manifest = BuildManifest::new(&suite, self.sources(), &run.suite);
-        let terms = Agreement::of(&manifest, &suite, run);
+        let agreement = Agreement::of(&manifest, &suite, run);
         let age = Duration::from_secs_f64(run.suite.session.ledger.seconds_so_far());
-        let application = Application {
+        let application = JoinRequest {
             token: format!("{:016x}", fastrand::u64(..)),
             host,
             workers: run.plan.work.mode.jobs,
             started: Instant::now() - age,
             lease: self.options.lease,
-            terms: terms.text(),
+            settings: agreement.text(),
         };
         let mut new_build = None;
-        let (name, standing) = loop {
+        let (name, build_status) = loop {
             if run.suite.session.is_cancelled() {
                 return Ok(None);
             }
             match self.server.join(&application, new_build.as_ref())? {
-                Some(Admission::Vacant) => new_build = Some(manifest.new_build(run)),
-                Some(Admission::Pending) | None => run.suite.session.wait(&mut []),
-                Some(Admission::Seated(seat)) => break (Some(seat.name), seat.standing),
-                Some(Admission::Late { standing }) => break (None, standing),
-                Some(Admission::Refused { terms: theirs, standing }) => {
+                Some(JoinResponse::MustCreate) => new_build = Some(manifest.new_build(run)),
+                Some(JoinResponse::Pending) | None => run.suite.session.wait(&mut []),
+                Some(JoinResponse::Joined(seat)) => break (Some(seat.name), seat.build_status),
+                Some(JoinResponse::Late { build_status }) => break (None, build_status),
+                Some(JoinResponse::Refused { settings: theirs, build_status }) => {
                     return Err(self.refusal(
-                        &terms,
+                        &agreement,
                         &manifest,
                         &Agreement::read(&theirs),
-                        &standing,
+                        &build_status,
                         &run.suite.boot,
                     ));
                 }
             }
         };
         let Self { options: NodeOptions { build, scrub, .. }, server, snapshot } = self;
-        let link = name.is_some().then(|| Link::open(server, application.token, &standing));
+        let link = name.is_some().then(|| NodeConnection::open(server, application.token, &build_status));
         let link = link.transpose().map_err(Error::system("start a thread"))?;
         let (kind, text) = match &name {
             Some(name) => (NoteKind::Info, format!("this is {name} of build {build}")),
@@ -90,7 +90,7 @@ impl PendingNode {
             ),
         };
         relay.note(kind, text);
-        Ok(Some(NodeClient::new(link, standing, snapshot, scrub, relay, &run.suite)))
+        Ok(Some(NodeClient::new(link, build_status, snapshot, scrub, relay, &run.suite)))
     }
 
     /// Turns the description of this node's run into that of the build.
@@ -110,18 +110,18 @@ impl PendingNode {
 
     fn refusal(
         &mut self,
-        terms: &Agreement,
+        agreement: &Agreement,
         manifest: &BuildManifest,
         theirs: &Agreement,
-        standing: &Standing,
+        build_status: &BuildStatus,
         boot: &Boot,
     ) -> Error {
         // Without it the differences are only named.
-        let first = self.server.charter().ok().flatten().and_then(|bytes| BuildManifest::read(&bytes).ok());
-        let mut lines = terms.differences(manifest, theirs, first.as_ref());
+        let first = self.server.manifest().ok().flatten().and_then(|bytes| BuildManifest::read(&bytes).ok());
+        let mut lines = agreement.differences(manifest, theirs, first.as_ref());
         let raised = boot.failures.iter().find_map(|load| load.failure.first());
         lines.extend(raised.map(|raised| format!("while it loaded: {}: {}", raised.class, raised.message)));
-        let advice = match standing.is_over {
+        let advice = match build_status.is_over {
             true => "That build is over. Give --build an id that is new for each build.",
             false => {
                 "All nodes need the same checkout, tests and flags. If they differ only in generated files, \

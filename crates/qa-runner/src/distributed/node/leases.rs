@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 
-use qa_redis::{Ticket, Update};
+use qa_redis::{LeasedUnit, Update};
 use qa_tapj::{Event, Suite, Test, TestKey, WorkerId};
 
 use super::relay::Scrub;
@@ -38,7 +38,7 @@ impl LeasedUnits {
         }
     }
 
-    pub(super) fn receive(&mut self, ticket: &Ticket, ledger: &mut Ledger<'_>) -> io::Result<()> {
+    pub(super) fn receive(&mut self, ticket: &LeasedUnit, ledger: &mut Ledger<'_>) -> io::Result<()> {
         let (SharedUnit { tests, file, is_part }, attempts) = SharedUnit::read(ticket)?;
         let find = |key: &TestKey| self.selected.get(key).copied().ok_or(io::Error::other("an unknown test"));
         let rest = tests.iter().map(find).collect::<io::Result<BTreeSet<usize>>>()?;

@@ -16,13 +16,13 @@ const LAST_WAIT: Duration = Duration::from_secs(1);
 /// Runs the exit hooks, and hands back what this node holds. `planned` counts the results of the whole build.
 pub(super) fn leave(client: &mut NodeClient, mut suite: LoadedSuite<'_>, planned: u64) -> RunStatus {
     // Otherwise the retry falls to another node.
-    if client.standing.is_halted {
+    if client.build_status.is_halted {
         suite.session.ledger.settle_unretried();
     }
     suite.session.ledger.note_conclusions(&suite.session.config);
     flush(client, None, &mut suite.session);
 
-    let has_ended = client.standing.is_done || client.standing.is_halted;
+    let has_ended = client.build_status.is_done || client.build_status.is_halted;
     let is_whole = has_ended && client.loss.is_none() && !suite.session.is_cancelled();
     let before_hooks = verdict(client, &suite, planned);
     let has_say = client.shown.counts.total > 0 || before_hooks.found_no_tests;
@@ -37,13 +37,13 @@ pub(super) fn leave(client: &mut NodeClient, mut suite: LoadedSuite<'_>, planned
         is_broken: !has_ended && !suite.session.is_cancelled(),
         code_changed: client.snapshot.as_ref().is_some_and(Snapshot::changed_since),
     };
-    let was_red = client.standing.is_red;
+    let was_red = client.build_status.is_red;
     flush(client, Some(departure), &mut suite.session);
 
     // The exit hooks have the last word only on what they were told.
-    let is_settled = has_ended && was_red == client.standing.is_red;
+    let is_settled = has_ended && was_red == client.build_status.is_red;
     let failing =
-        [exit, Exit::from_code(client.standing.status)].into_iter().find(|exit| *exit != Exit::GREEN);
+        [exit, Exit::from_code(client.build_status.status)].into_iter().find(|exit| *exit != Exit::GREEN);
     let verdict =
         Verdict { chosen_exit: failing.or(is_settled.then_some(exit)), ..verdict(client, &suite, planned) };
     let rerun = suite.rerun_command().filter(|_| client.shown.counts.failures() > 0);
@@ -56,9 +56,9 @@ fn verdict(client: &NodeClient, suite: &LoadedSuite<'_>, planned: u64) -> Verdic
     Verdict {
         is_lost: client.loss.is_some(),
         has_failures: client.shown.has_failures(suite.session.config.execution.fail_on_flaky),
-        is_red_elsewhere: client.standing.is_red,
-        is_incomplete: !client.standing.is_done,
-        failed_fast: client.standing.is_halted,
+        is_red_elsewhere: client.build_status.is_red,
+        is_incomplete: !client.build_status.is_done,
+        failed_fast: client.build_status.is_halted,
         ..suite.verdict(planned)
     }
 }

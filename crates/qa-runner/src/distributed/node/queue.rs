@@ -30,8 +30,8 @@ impl Queue for SharedQueue {
     }
 
     fn is_empty(&self) -> bool {
-        let standing = &self.client.borrow().standing;
-        standing.is_done || standing.round > self.round
+        let build_status = &self.client.borrow().build_status;
+        build_status.is_done || build_status.round > self.round
     }
 
     fn is_shared(&self) -> bool {

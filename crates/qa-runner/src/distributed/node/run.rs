@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::thread;
 
 use qa_coderef::Snapshot;
-use qa_redis::Server;
+use qa_redis::BuildClient;
 use qa_tapj::{Sink, Suite, TestKey};
 
 use super::join::{NodeOptions, PendingNode};
@@ -22,15 +22,15 @@ use crate::session::Session;
 
 /// Runs this machine's share of a build, and returns the outcome of the build as far as it can know it.
 pub fn run_node(mut config: Config, options: NodeOptions, sink: &mut dyn Sink) -> Result<RunStatus, Error> {
-    let mut server = Server::new(options.address.clone(), options.build.clone());
+    let mut server = BuildClient::new(options.address.clone(), options.build.clone());
     // Before the boot, which takes long, and which sets the probes up.
     let requested = loop {
-        match server.wishes()? {
+        match server.requested_probes()? {
             Some(requested) => break requested,
             None => thread::sleep(POLL_INTERVAL),
         }
     };
-    server.adopt(options.lease);
+    server.set_timeouts(options.lease);
     config.output.terminal = false;
     for (name, is_on) in requestable_probes(&mut config.output.probes) {
         *is_on |= requested.iter().any(|probe| probe == name);

@@ -55,7 +55,8 @@ impl FlakyList {
             ranked.map(|finding| RankedTest::new(analysis, finding, |cause, _| Ok(cause))).collect()
         };
         let incidents = findings.incidents.iter().rev().map(|incident| {
-            let qa_archive::Sighting { class, message, .. } = analysis.archive.sighting(incident.example)?;
+            let qa_archive::FingerprintInfo { class, message, .. } =
+                analysis.archive.fingerprint_info(incident.example)?;
             let run = &analysis.history.runs[incident.run];
             let (tests, out_of) = (incident.tests, incident.out_of);
             Ok(IncidentRow { run: run.number.0, start: run.start, tests, out_of, class, message })

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use qa_command::Failure;
-use qa_values::{Columns, Count, Detail, Finding, Input, Method, Quote, Untried, Value};
+use qa_values::{Columns, Count, Detail, Excerpt, Finding, Input, Method, Untried, Value};
 use serde::Serialize;
 
 use crate::output::print_json;
@@ -16,7 +16,7 @@ struct MethodJson<'a> {
     classes: IndexMap<&'a str, Vec<ClassJson<'a>>>,
     combinations: Count,
     findings: &'a [Finding],
-    unread: &'a [Quote],
+    unread: &'a [Excerpt],
     #[serde(skip_serializing_if = "Option::is_none")]
     untried: Option<&'a [Untried]>,
 }

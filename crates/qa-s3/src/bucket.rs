@@ -11,7 +11,7 @@ use object_store::{Attribute, Attributes, ObjectStore, ObjectStoreExt, RetryConf
 use tokio::runtime::{self, Runtime};
 use tokio::time::{sleep, timeout};
 
-use crate::{Access, Address, Error, Secrets};
+use crate::{Address, Error, S3Settings, Secrets};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The slowest transfer rate that is allowed for. A transfer gets one more second for each so many bytes.
@@ -39,12 +39,12 @@ pub(crate) struct ListedObject {
 }
 
 impl Bucket {
-    pub fn open(address: &Address, access: &Access) -> Result<Self, Error> {
+    pub fn open(address: &Address, access: &S3Settings) -> Result<Self, Error> {
         Self::open_within(address, access, DEFAULT_TIMEOUT)
     }
 
     /// Opens the bucket with a default `timeout`, which `QA_S3_TIMEOUT` overrules.
-    pub fn open_within(address: &Address, access: &Access, timeout: Duration) -> Result<Self, Error> {
+    pub fn open_within(address: &Address, access: &S3Settings, timeout: Duration) -> Result<Self, Error> {
         let (timeout, secrets) = (access.timeout()?.unwrap_or(timeout), access.secrets());
         // This fails only if a provider is in place already.
         #[allow(

@@ -11,7 +11,7 @@ mod mirror;
 mod object;
 mod secrets;
 
-pub use access::Access;
+pub use access::S3Settings;
 pub use address::Address;
 pub use bucket::Bucket;
 pub use error::Error;

@@ -27,9 +27,9 @@ const CREDENTIAL_SOURCES: [&[&str]; 4] = [
 ];
 
 /// The AWS variables of the environment. The type has no `Debug`, so that it cannot be printed.
-pub struct Access(BTreeMap<String, String>);
+pub struct S3Settings(BTreeMap<String, String>);
 
-impl Access {
+impl S3Settings {
     pub fn from_environment() -> Self {
         Self::of(
             env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
@@ -157,9 +157,9 @@ mod tests {
 
     const KEYS: &str = "AWS_ACCESS_KEY_ID=k,AWS_SECRET_ACCESS_KEY=s";
 
-    fn access(variables: &str) -> Access {
+    fn access(variables: &str) -> S3Settings {
         let pairs = variables.split(',').filter_map(|pair| pair.split_once('='));
-        Access::of(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())))
+        S3Settings::of(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())))
     }
 
     #[test]
@@ -185,7 +185,7 @@ mod tests {
     fn every_source_of_credentials_reaches_object_store() {
         let address = Address::parse("s3://b").unwrap().unwrap();
         for names in CREDENTIAL_SOURCES {
-            let builder = Access::of(names.iter().map(|name| (name.to_string(), "x".into())))
+            let builder = S3Settings::of(names.iter().map(|name| (name.to_string(), "x".into())))
                 .builder(&address)
                 .unwrap();
             for name in names {
