@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
 use qa_archive::{FailureRef, FingerprintInfo, RunFilter};
-use qa_command::{Failure, quote};
+use qa_command::Failure;
 use qa_flaky::{Classification, Diagnosis, Rate, Setup, TestNumber};
 use qa_history::{FailedTest, FlakyAnalysis, TestInfo};
 use qa_report::short;
@@ -158,11 +158,7 @@ impl Investigation {
     pub fn suggest(&self, analysis: &FlakyAnalysis, action: &str) -> String {
         let mode =
             self.is_mode_chosen.then(|| format!(" --fingerprint {}", short(self.mode.digest.as_str())));
-        analysis.suggest(&format!(
-            "flaky {action} {}{}",
-            quote(self.test.id.as_str()),
-            mode.unwrap_or_default()
-        ))
+        analysis.suggest(&format!("flaky {action} {}{}", self.test.argument(), mode.unwrap_or_default()))
     }
 
     /// Returns whether an attempt failed in the mode under investigation.

@@ -37,12 +37,12 @@ fn ranked_row(analysis: &FlakyAnalysis, (rank, finding): (u32, &Finding)) -> Res
         Ok((cause, occurrences.last().copied()))
     })?;
     let mut ways = Vec::new();
-    let mut framework = None;
+    let mut rerun = None;
     for (cause, latest) in entry.fingerprints.iter().take(MOST_MODES) {
         let Some(latest) = latest else { continue };
         let run = analysis.history.runs[latest.run].number;
-        if framework.is_none() {
-            framework = analysis.archive.run(run)?.and_then(|run| run.suite.framework);
+        if rerun.is_none() {
+            rerun = analysis.archive.run(run)?.and_then(|run| qa_suite::ArchivedRerun::of(&run.suite));
         }
         let example = analysis.archive.attempt(run, latest.seq)?;
         ways.push(FailureMode {
@@ -54,12 +54,7 @@ fn ranked_row(analysis: &FlakyAnalysis, (rank, finding): (u32, &Finding)) -> Res
         });
     }
     let diagnosis = analysis.archive.diagnosis(finding.test)?;
-    let steps = NextSteps {
-        test: &entry.test,
-        framework: framework.as_deref(),
-        finding: Some(finding),
-        diagnosis: diagnosis.as_ref(),
-    };
+    let steps = NextSteps { test: &entry.test, rerun, finding: Some(finding), diagnosis: diagnosis.as_ref() };
     Ok(FlakyTest {
         rank,
         is_broken: finding.verdict != Classification::Flaky,

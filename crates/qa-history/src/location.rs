@@ -27,10 +27,16 @@ impl ArchiveLocation {
 
     /// Returns a command for the user to type, which reads the same archive.
     pub fn suggest(&self, words: &str) -> String {
-        if std::path::absolute(&self.folder).ok() == std::path::absolute(HOME).ok() {
-            return format!("qa {words}");
+        if self.is_default() {
+            format!("qa {words}")
+        } else {
+            format!("qa {words} --archive={}", quote(&self.name()))
         }
-        format!("qa {words} --archive={}", quote(&self.name()))
+    }
+
+    /// Whether a command finds this archive with no flag.
+    pub fn is_default(&self) -> bool {
+        std::path::absolute(&self.folder).ok() == std::path::absolute(HOME).ok()
     }
 
     /// Returns the message for an archive that has no runs.

@@ -2,6 +2,7 @@
 
 use qa_command::quote;
 use qa_flaky::{Classification, Diagnosis, Finding};
+use qa_suite::ArchivedRerun;
 use qa_tapj::Kind;
 
 use crate::analysis::FlakyAnalysis;
@@ -9,7 +10,8 @@ use crate::test_info::TestInfo;
 
 pub(crate) struct NextSteps<'a> {
     pub(crate) test: &'a TestInfo,
-    pub(crate) framework: Option<&'a str>,
+    /// How to rerun the tests of a run in which it failed.
+    pub(crate) rerun: Option<ArchivedRerun>,
     pub(crate) finding: Option<&'a Finding>,
     pub(crate) diagnosis: Option<&'a Diagnosis>,
 }
@@ -19,7 +21,8 @@ impl NextSteps<'_> {
     /// outlasts its id.
     pub(crate) fn commands(&self, analysis: &FlakyAnalysis) -> Vec<(&'static str, String)> {
         let TestInfo { id, key, kind, file, .. } = self.test;
-        let Some(words) = qa_html::rerun_words(self.framework, *kind, id.as_str(), file.as_deref()) else {
+        let rerun = |flags: &[String]| self.rerun.as_ref()?.line(*kind, id.as_str(), file.as_deref(), flags);
+        let Some(once) = rerun(&[]) else {
             return Vec::new();
         };
         let flake = self.finding.filter(|finding| finding.verdict == Classification::Flaky);
@@ -30,10 +33,10 @@ impl NextSteps<'_> {
             (None, Some(runs)) if *kind == Kind::Test => {
                 vec![
                     ("Reproduce it", about("repro")),
-                    ("Repeat it alone", format!("qa {words} --runs {runs}")),
+                    ("Repeat it alone", rerun(&["--runs".to_owned(), runs.to_string()]).unwrap_or(once)),
                 ]
             }
-            (None, _) => vec![("Rerun it", format!("qa {words}"))],
+            (None, _) => vec![("Rerun it", once)],
         };
         if *kind == Kind::Test {
             commands.extend(self.diagnosis.is_none().then(|| ("Find the cause", about("diagnose"))));

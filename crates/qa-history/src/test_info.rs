@@ -24,6 +24,15 @@ impl From<TestRecord> for TestInfo {
 }
 
 impl TestInfo {
+    /// The word that names the test to `qa flaky`, quoted for a shell. It is the id, unless that looks like a flag.
+    pub fn argument(&self) -> String {
+        qa_command::quote(if self.id.as_str().starts_with('-') {
+            self.key.as_str()
+        } else {
+            self.id.as_str()
+        })
+    }
+
     pub fn title(&self) -> String {
         qa_report::title_of(self.kind, &self.name, self.id.as_str(), self.file.as_deref())
     }

@@ -10,7 +10,7 @@ const STATES = ["error", "failed", "flaky", "quarantined", "skipped", "passed"];
 const FILTERS = STATES.slice(1);
 
 class Test {
-  constructor([state, key, groups, label, file, line, command, round, spans, gist, details]) {
+  constructor([state, key, groups, label, file, line, targets, round, spans, gist, details]) {
     this.state = STATES[state];
     this.filter = STATES[Math.max(state, 1)];
     this.urgency = Math.max(state, 1);
@@ -19,7 +19,7 @@ class Test {
     this.label = label;
     this.file = results.shared[file];
     this.line = line;
-    this.words = command;
+    this.targets = targets;
     this.round = round;
     this.gist = results.shared[gist];
     this.details = details;
@@ -48,11 +48,18 @@ class Test {
   }
 
   get command() {
-    return this.words && `qa ${this.words.replace("\n", () => this.file)}`;
+    if (!this.targets) return "";
+    const [before, after] = run.aroundTargets;
+    return [before, this.selection, run.seed && `--seed ${run.seed}`, after].filter(Boolean).join(" ");
+  }
+
+  /** The words of the command that select this test. */
+  get selection() {
+    return this.targets.replace("\n", () => this.file);
   }
 
   matches(words) {
-    this.haystack ??= [this.name, this.location, this.command.replace(/^qa \S+/, ""), this.gist]
+    this.haystack ??= [this.name, this.location, this.selection, this.gist]
       .join("\n")
       .toLowerCase();
     return words.every((word) => this.haystack.includes(word));

@@ -100,7 +100,7 @@ function testDetail(test) {
       ],
       ["Round", hasRounds && `${test.round + 1}`],
     ]),
-    test.command && commandLine("Rerun", run.seed ? `${test.command} --seed ${run.seed}` : test.command),
+    test.command && commandLine("Rerun", test.command),
     flakyTest?.runs > 1 && flakyTestNotice(flakyTest),
     attemptsView(test),
     flakyTest?.diagnosis && diagnosisView(flakyTest.diagnosis),

@@ -9,11 +9,9 @@ mod document;
 mod flamegraph;
 mod ranking;
 mod report;
-mod rerun;
 mod results;
 mod text;
 mod verdict;
 
 pub use ranking::{FailureMode, FlakyTest, Ranking};
 pub use report::HtmlReport;
-pub use rerun::rerun_words;

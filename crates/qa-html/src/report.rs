@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use qa_suite::ArchivedRerun;
 use qa_tapj::{Event, Final, Suite};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -15,6 +16,7 @@ const NOTE_BYTES: usize = 32_000;
 
 pub struct HtmlReport {
     suite: Suite,
+    rerun: Option<ArchivedRerun>,
     results: Results,
     notes: Vec<Value>,
     notes_budget: ByteBudget,
@@ -36,6 +38,7 @@ impl Default for HtmlReport {
     fn default() -> Self {
         Self {
             suite: Suite::default(),
+            rerun: None,
             results: Results::default(),
             notes: Vec::new(),
             notes_budget: ByteBudget::megabytes(1),
@@ -48,8 +51,10 @@ impl Default for HtmlReport {
 impl HtmlReport {
     pub fn add(&mut self, event: &Event) {
         match event {
-            Event::SuiteStarted(suite) => self.suite = Suite::clone(suite),
-            Event::TestFinished(test) => self.results.add(test, self.suite.framework.as_deref()),
+            Event::SuiteStarted(suite) => {
+                (self.suite, self.rerun) = (Suite::clone(suite), ArchivedRerun::of(suite))
+            }
+            Event::TestFinished(test) => self.results.add(test, self.rerun.as_ref()),
             Event::Noted(note) => {
                 match self.notes_budget.admit(|| json!([note.kind, text::block(&note.text, NOTE_BYTES)])) {
                     Some(note) => self.notes.push(note),
@@ -99,6 +104,9 @@ impl HtmlReport {
             "exitCode": end.map(|end| end.exit_code),
             "codeChanged": end.map(|end| end.code_changed),
             "rerun": end.and_then(|end| text::command(end.rerun.as_deref()?)),
+            "aroundTargets": self.rerun.as_ref().map(|ArchivedRerun { command, .. }| {
+                [command.before_targets(), command.after_targets()].map(|part| qa_report::pasteable(&part))
+            }),
             "notesLeftOut": self.notes_left_out,
             "version": env!("CARGO_PKG_VERSION"),
         }))

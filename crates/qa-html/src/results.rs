@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
+use qa_suite::{ArchivedRerun, quote_all};
 use qa_tapj::{Attempt, Fingerprint, Status, Test};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::attempt::DetailLimits;
 use crate::budget::ByteBudget;
-use crate::rerun::rerun_words;
 use crate::text::{self, line};
 
 const GIST_COLUMNS: usize = 140;
@@ -78,15 +78,16 @@ impl Default for Results {
 }
 
 impl Results {
-    pub(crate) fn add(&mut self, test: &Test, framework: Option<&str>) {
+    pub(crate) fn add(&mut self, test: &Test, rerun: Option<&ArchivedRerun>) {
         let state = State::of(test);
         self.counts[state as usize] += 1;
         let title = qa_report::title(test);
         let (groups, label) =
             title.strip_suffix(&test.label).map_or(("", &*title), |groups| (groups, &test.label));
         let file = line(test.file.as_deref().unwrap_or_default());
-        let words = rerun_words(framework, test.kind, test.id.as_str(), test.file.as_deref());
-        let command = words.as_deref().and_then(text::command).unwrap_or_default();
+        let words =
+            rerun.and_then(|rerun| rerun.selection(test.kind, test.id.as_str(), test.file.as_deref()));
+        let command = words.and_then(|words| text::command(&quote_all(&words))).unwrap_or_default();
         let shown_attempt = test.earlier.first().filter(|_| state == State::Flaky).unwrap_or(&test.last);
         let gist = match (state, &shown_attempt.exception) {
             (State::Passed, _) | (State::Skipped, None) => String::new(),

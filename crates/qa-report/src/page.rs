@@ -101,7 +101,7 @@ impl Page {
     pub fn next(&mut self, purpose: &str, command: String) {
         self.gap();
         self.paragraph(0, PLAIN, purpose);
-        self.cut_line([(PLAIN, "  ".into()), (CYAN.bold(), command)], usize::MAX);
+        self.cut_line([(PLAIN, "  ".into()), (CYAN.bold(), crate::text::pasteable(&command))], usize::MAX);
     }
 
     /// Adds a table with headings. The last column is cut to fit, and spare columns are dropped until it has

@@ -5,7 +5,7 @@ use std::env;
 use serde::{Deserialize, Serialize};
 
 use crate::framework::IdSyntax;
-use crate::layout::is_found_by_default;
+use crate::layout::{is_found_by_default, split_after_file};
 use crate::settings::Settings;
 
 /// Beyond this many failures a command names their files instead.
@@ -44,7 +44,13 @@ impl RerunCommand {
 
     /// The whole command line, quoted for a shell.
     pub fn line(&self, targets: &[String]) -> String {
-        let Settings { framework, arguments, seed, .. } = &self.settings;
+        let parts = [self.before_targets(), quote_all(targets), self.after_targets()];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The part of the command line before its targets, quoted for a shell.
+    pub fn before_targets(&self) -> String {
+        let Settings { framework, seed, .. } = &self.settings;
         let program: &[&str] = if self.is_bundled { &["bundle", "exec", "qa"] } else { &["qa"] };
         let mut words: Vec<String> =
             program.iter().chain([&framework.name()]).map(|&word| word.into()).collect();
@@ -52,12 +58,13 @@ impl RerunCommand {
         words.extend(self.settings.flags());
         words.extend(self.flags.iter().cloned());
         words.extend(seed.iter().flat_map(|seed| ["--seed".to_owned(), seed.to_string()]));
-        words.extend(targets.iter().cloned());
-        if !arguments.is_empty() {
-            words.push("--".to_owned());
-            words.extend(arguments.iter().cloned());
-        }
-        words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+        quote_all(&words)
+    }
+
+    /// The part of the command line after its targets, quoted for a shell. It is often empty.
+    pub fn after_targets(&self) -> String {
+        let arguments = &self.settings.arguments;
+        if arguments.is_empty() { String::new() } else { format!("-- {}", quote_all(arguments)) }
     }
 
     /// The command that reruns the failures of a run that had these `targets`, if anything failed.
@@ -81,16 +88,27 @@ impl RerunCommand {
             }
         }
         targets.dedup();
+        targets
+            .iter_mut()
+            .filter(|target| target.starts_with('-'))
+            .for_each(|target| target.insert_str(0, "./"));
         Some(command.line(&targets))
     }
 
     /// The target that selects the test with this `id`, which runs with `test_file`.
     pub fn target(&self, test_file: &str, id: &str) -> String {
         match self.settings.framework.facts().id_syntax {
-            IdSyntax::Method if !is_found_by_default(test_file) => format!("{test_file}:{id}"),
+            IdSyntax::Method if !(is_found_by_default(test_file) && is_plain_id(id)) => {
+                format!("{test_file}:{id}")
+            }
             _ => id.to_owned(),
         }
     }
+}
+
+/// Whether a command line takes this id of a method for one, rather than for a flag or a place in a file.
+pub(crate) fn is_plain_id(id: &str) -> bool {
+    !id.starts_with('-') && split_after_file(id).1.is_empty()
 }
 
 /// Joins the ids of one file's examples, as in `a_spec.rb[1:1,1:3]`.
@@ -102,4 +120,9 @@ fn join_positions<'a>(file: &str, ids: impl Iterator<Item = &'a str>) -> String 
 /// Quotes a word for a shell.
 pub fn quote(word: &str) -> String {
     shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned()
+}
+
+/// Quotes each word for a shell, and joins them.
+pub fn quote_all(words: &[String]) -> String {
+    words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
 }

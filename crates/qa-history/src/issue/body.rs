@@ -26,8 +26,8 @@ pub(super) fn write(analysis: &FlakyAnalysis, target: &FailedTest, marker: &str)
     let diagnosis = analysis.archive.diagnosis(target.number)?;
     let modes = target.modes();
     let run = analysis.archive.run(modes.first().unwrap_or(&target.failures[0]).run)?;
-    let framework = run.as_ref().and_then(|run| run.suite.framework.as_deref());
-    let steps = NextSteps { test: &target.test, framework, finding, diagnosis: diagnosis.as_ref() };
+    let rerun = run.as_ref().and_then(|run| qa_suite::ArchivedRerun::of(&run.suite));
+    let steps = NextSteps { test: &target.test, rerun, finding, diagnosis: diagnosis.as_ref() };
 
     let mut blocks =
         vec![format!("<!-- {marker} -->"), opening(analysis, target, finding), facts(target, entry.as_ref())];

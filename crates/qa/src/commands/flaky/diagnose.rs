@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use qa_command::{Exit, Outcome, quote};
+use qa_command::{Exit, Outcome};
 use qa_diagnose::{DiagnosisReport, Investigation, diagnose};
 use qa_flaky::Cause;
 use qa_history::FlakyAnalysis;
@@ -100,7 +100,7 @@ fn page(report: &DiagnosisReport, investigation: &Investigation, analysis: &Flak
         let replay = format!(
             "replay {} --test {}",
             investigation.records[0].run.number,
-            quote(investigation.test.id.as_str())
+            investigation.test.argument()
         );
         page.next("Replay the process in which it failed:", analysis.location.suggest(&replay));
     }

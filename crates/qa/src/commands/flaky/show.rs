@@ -1,6 +1,6 @@
 //! `qa flaky show`: everything that the archive knows of one test's failures.
 
-use qa_command::{Failure, quote};
+use qa_command::Failure;
 use qa_flaky::{Classification, Finding};
 use qa_history::{FailureProfile, FlakyAnalysis, RankedTest, ValueCount, legend};
 use qa_report::{
@@ -31,7 +31,7 @@ impl Show {
         let target = analysis.find(&self.test)?;
         let Some((rank, finding)) = target.ranked else {
             let (id, window) = (&target.test.id, analysis.window.describe());
-            let diagnose = analysis.suggest(&format!("flaky diagnose {}", quote(id.as_str())));
+            let diagnose = analysis.suggest(&format!("flaky diagnose {}", target.test.argument()));
             return Err(Failure::usage(format!(
                 "{id} has failed, but was neither flaky nor broken in {window}; `{diagnose}` works from any failure"
             )));
@@ -91,27 +91,19 @@ fn page(
     page.paragraph(0, DIM, &legend(&entry.outcomes));
 
     if entry.test.kind == Kind::Test {
-        page.next(
-            "Find out why:",
-            analysis.suggest(&format!("flaky diagnose {}", quote(entry.test.id.as_str()))),
-        );
+        page.next("Find out why:", analysis.suggest(&format!("flaky diagnose {}", entry.test.argument())));
     }
     let Some(latest) = finding.occurrences().map(|occurrence| occurrence.run).max() else { return Ok(page) };
     let run = analysis.history.runs[latest].number;
-    let framework = analysis.archive.run(run)?.and_then(|run| run.suite.framework);
-    let target = match entry.test.kind {
-        Kind::Test => Some(entry.test.id.as_str()),
-        Kind::Load => entry.test.file.as_deref(),
-        Kind::Hook => None,
-    };
-    match framework.filter(|name| ["rspec", "minitest", "test-unit"].contains(&name.as_str())).zip(target) {
-        Some((framework, target)) => {
-            let repeats = repeats.map(|repeats| format!(" --runs {repeats}")).unwrap_or_default();
-            page.next(
-                "Reproduce it:",
-                analysis.location.suggest(&format!("{framework} {}{repeats}", quote(target))),
-            );
-        }
+    let rerun = analysis.archive.run(run)?.and_then(|run| qa_suite::ArchivedRerun::of(&run.suite));
+    let mut flags: Vec<String> =
+        repeats.iter().flat_map(|runs| ["--runs".to_owned(), runs.to_string()]).collect();
+    if !analysis.location.is_default() {
+        flags.extend(["--archive".to_owned(), analysis.location.name()]);
+    }
+    let test = &entry.test;
+    match rerun.and_then(|rerun| rerun.line(test.kind, test.id.as_str(), test.file.as_deref(), &flags)) {
+        Some(command) => page.next("Reproduce it:", command),
         None => page.next(
             "See the last run in which it failed:",
             analysis.location.suggest(&format!("export {run}")),
