@@ -48,7 +48,6 @@ fn assert_none(findings: &[String]) {
 }
 
 #[test]
-#[ignore = "the crates are not in layers yet"]
 fn no_modules_import_each_other_in_a_circle() {
     let mut found = Vec::new();
     for folder in fs::read_dir(crates()).unwrap().map(Result::unwrap) {
@@ -64,13 +63,11 @@ fn no_modules_import_each_other_in_a_circle() {
 }
 
 #[test]
-#[ignore = "the crates are not in layers yet"]
 fn no_command_imports_another() {
     assert_none(&imports_between_commands(&Crate::read(&crates().join("qa/src/main.rs"))));
 }
 
 #[test]
-#[ignore = "the crates are not in layers yet"]
 fn the_runners_core_knows_nothing_of_distributed_runs() {
     assert_none(&leaks_from_distributed(&Crate::read(&crates().join("qa-runner/src/lib.rs"))));
 }

@@ -14,11 +14,11 @@ module QATool
     class << self
       def start(loader)
         @loader = loader
-        AccessLog.start(loader.settings[:journal])
+        AccessLog.start(loader.settings[:access_log])
         FileAccess.install
         return unless loader.settings.flag?(:keep)
 
-        Inputs.start(File.dirname(loader.settings[:journal]))
+        Inputs.start(File.dirname(loader.settings[:access_log]))
         Hazards.install
         intercept_loading
         Lifecycle.on(:booting) { @stopping = true }
@@ -26,7 +26,7 @@ module QATool
 
       # Waits for the `load` command and returns it. Until then, qa may ask for the first test file's leading requires.
       def await_files
-        return @loader.channel.receive unless @stopping
+        return @loader.channel.receive("load") unless @stopping
 
         stop(nil).tap do
           @stopping = false
@@ -83,7 +83,7 @@ module QATool
       def stop(file)
         loop do
           @loader.channel.send_message(:stopped_at, file: file && Project.relative(file), inputs: Inputs.take)
-          command = @loader.channel.receive
+          command = @loader.channel.receive("require", "keep", "continue", "load")
           case command.name
           when "require" then require_ahead(command[:feature])
           when "keep" then checkpoint(command)

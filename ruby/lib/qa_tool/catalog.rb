@@ -20,10 +20,10 @@ module QATool
     #
     # groups::    the names of the classes or groups around them
     # file::      where they are defined
-    # home::      the test file that they run with
-    # origin::    the file in their key, which must not depend on what else was selected
+    # test_file:: the test file that they run with
+    # key_file::  the file in their key, which must not depend on what else was selected
     # defined::   a number that sorts the outermost groups of one file by where they stand in it
-    # knot::      their affinity: tests with an equal number run in one process; nil if they may run anywhere
+    # affinity::  tests with an equal number run in one process; nil if they may run anywhere
     # prefix::    with each of `names`, their ids
     # labels::    if they differ from `names`; empty for a test that has none until it has run
     # lines::     where each is defined

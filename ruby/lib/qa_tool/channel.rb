@@ -29,8 +29,13 @@ module QATool
       @owner == Core::PID.call
     end
 
-    def receive
-      Command.new(@gets.call("\n") || exit_orphaned)
+    # Returns the next command, which must have one of these names. Any other ends the process, which qa reports.
+    def receive(*names)
+      command = Command.new(@gets.call("\n") || exit_orphaned)
+      return command if names.include?(command.name)
+
+      STDERR.write("qa sent `#{command.name}`, but only #{names.join(", ")} could follow\n") # rubocop:disable Style/GlobalStdStream
+      Core::EXIT.call(70)
     end
 
     def send_message(name, details = {})

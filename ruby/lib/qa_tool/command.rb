@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 module QATool
-  # One line from qa: a name, then `key=value` fields, all parted by tabs. A list repeats its key.
+  # One line from qa: a name, then `key=value` fields, all parted by tabs. A list repeats its key, and a
+  # field that is false or empty is a bare key. `protocol/command.rs` lists every command and its keys.
   class Command
     UNESCAPES = { "\\t" => "\t", "\\n" => "\n", "\\\\" => "\\" }.freeze
 
@@ -12,7 +13,8 @@ module QATool
       @fields = {}
       fields.each do |field|
         key, value = field.split("=", 2)
-        (@fields[key.to_sym] ||= []) << value.gsub(/\\[tn\\]/, UNESCAPES)
+        values = @fields[key.to_sym] ||= []
+        values << value.gsub(/\\[tn\\]/, UNESCAPES) if value
       end
     end
 
@@ -20,12 +22,13 @@ module QATool
       list(key).first
     end
 
+    # A key that the command does not have raises KeyError, so that a misspelt one is never taken for false.
     def list(key)
-      @fields.fetch(key) { [] }
+      @fields.fetch(key)
     end
 
     def flag?(key)
-      @fields.key?(key)
+      !list(key).empty?
     end
 
     def integer(key)

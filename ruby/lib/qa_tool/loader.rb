@@ -14,14 +14,14 @@ module QATool
     def initialize(channel)
       @channel = channel
       @recorder = Recorder.new(channel)
-      @settings = channel.receive
+      @settings = channel.receive("boot")
       @boot_cache = nil
     end
 
     def run
       prepare_process
       boot
-      @adapter.load_files((@boot_cache ? @boot_cache.await_files : @channel.receive).list(:files))
+      @adapter.load_files((@boot_cache ? @boot_cache.await_files : @channel.receive("load")).list(:files))
       shutdown(discover { serve })
     rescue StartupError => e
       @channel.send_after_output(:refused, message: e.message, usage: e.usage)
@@ -58,7 +58,7 @@ module QATool
       at_exit { Fork.report_exit_hooks(@channel, $!) if @channel.owned? }
       Fork.note_unseeded
       Warmup.track_autoloads if @settings.flag?(:warmup)
-      start_boot_cache if @settings.flag?(:journal)
+      start_boot_cache if @settings.flag?(:access_log)
     end
 
     def start_boot_cache
@@ -116,7 +116,7 @@ module QATool
     def serve
       report_loaded
       loop do
-        command = @channel.receive
+        command = @channel.receive("prepare", "spawn", "work", "conclude", "depart")
         case command.name
         when "prepare" then prepare_run(command)
         when "spawn" then spawn_worker(command)
@@ -145,7 +145,7 @@ module QATool
         @channel.capture(@settings[:marker]) if command.flag?(:capture)
         Process.setpgid(0, 0) unless command.flag?(:attached)
         @channel.send_message(:forked, pid: Core::PID.call)
-        work(@channel, @channel.receive)
+        work(@channel, @channel.receive("work"))
       end
       @channel.send_message(:spawned, pid: pid)
       Thread.new { Fork.reap(pid, @channel) }

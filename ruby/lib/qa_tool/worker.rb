@@ -32,7 +32,7 @@ module QATool
 
     def serve
       @channel.send_after_output(:ready, fork_hazard: ForkHazards.find)
-      while (command = @channel.receive).name == "run"
+      while (command = @channel.receive("run", "finish")).name == "run"
         command.flag?(:fork) ? run_in_child(command) : run_unit(command)
       end
     end
@@ -94,7 +94,7 @@ module QATool
       entries.empty? ? @warmup.load(entries) : @recorder.silently { @warmup.load(entries) }
       true
     rescue Exception => e
-      @channel.send_message(:spoiled, reason: Failure.of(e).first[:message])
+      @channel.send_message(:warmup_failed, reason: Failure.of(e).first[:message])
       false
     end
   end

@@ -54,7 +54,7 @@ impl Checkpoint {
         let status_file = channel.path().with_extension(files::EXIT_STATUS_EXTENSION);
         self.channel.send(Command::Resume {
             channel: channel.path().display().to_string(),
-            ending: status_file.display().to_string(),
+            status_file: status_file.display().to_string(),
             qa: getpid().as_raw(),
             group: if session.config.output.debug { getpgrp().as_raw() } else { 0 },
         });

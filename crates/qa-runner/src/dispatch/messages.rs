@@ -77,7 +77,7 @@ impl Dispatcher<'_, '_> {
                 self.warmup.learn(warmup);
                 worker.advance(Stage::Exiting);
             }
-            Message::Spoiled { reason } => {
+            Message::WarmupFailed { reason } => {
                 self.warmup_failed(worker, &reason);
                 self.close_job(worker);
             }

@@ -88,7 +88,7 @@ impl Launcher {
             requires: settings.requires.clone(),
             arguments: [&selection.filter_arguments[..], &settings.arguments].concat(),
             paths: self.targets.framework_paths(),
-            journal: self.access_log.as_ref().map(|path| path.display().to_string()),
+            access_log: self.access_log.as_ref().map(|path| path.display().to_string()),
             keep: false,
             probes: probes::names(&output.probes),
             insist_on_locals: output.probes.locals == Some(true),

@@ -69,8 +69,8 @@ pub(crate) enum Command {
     Require { feature: String },
     /// To a loader that has stopped: go on to the next stop.
     Continue {},
-    /// To a checkpoint: fork a loader into `group`, write its exit status to `ending`, and then signal `qa`.
-    Resume { channel: String, ending: String, qa: i32, group: i32 },
+    /// To a checkpoint: fork a loader into `group`, write its exit status to `status_file`, and then signal `qa`.
+    Resume { channel: String, status_file: String, qa: i32, group: i32 },
 
     /// A line of the file of observed parameters.
     Observe(ObservedParameter),
@@ -98,7 +98,7 @@ pub(crate) struct BootOptions {
     /// The targets, for a framework that resolves them itself.
     pub(crate) paths: Vec<String>,
     /// Where to log the project's files that Ruby reads and writes.
-    pub(crate) journal: Option<String>,
+    pub(crate) access_log: Option<String>,
     /// Stop wherever a checkpoint could be left.
     pub(crate) keep: bool,
     pub(crate) probes: Vec<&'static str>,

@@ -15,9 +15,9 @@ pub(crate) const UNCOMPILED: &str = "uncompiled";
 /// An `Observe` command for each parameter whose arguments are wanted.
 pub(crate) const OBSERVED_PARAMETERS: &str = "watched";
 /// The project's files that Ruby has read or written, which it appends.
-pub(crate) const ACCESS_LOG: &str = "journal";
+pub(crate) const ACCESS_LOG: &str = "accesses";
 /// The extension of the file in which a checkpoint leaves the exit status of a loader that it forked.
-pub(crate) const EXIT_STATUS_EXTENSION: &str = "ending";
+pub(crate) const EXIT_STATUS_EXTENSION: &str = "status";
 
 /// The logs to which each probe appends its records, as JSON lines.
 pub(crate) const ARGUMENTS_LOG: &str = "arguments";

@@ -63,7 +63,7 @@ pub(crate) enum Message {
     /// of which went into copying the pages that it shared with its worker.
     Learned { warmup: Vec<String>, kernel_seconds: f64 },
     /// The warm-up raised, and may have left the worker half changed.
-    Spoiled { reason: String },
+    WarmupFailed { reason: String },
     /// The sender waits for permission to use something that workers must not share.
     Claim { resource: String },
     /// † The worker has run the hooks that come after the suite.
@@ -135,15 +135,12 @@ pub(crate) struct TestGroup {
     /// The file that defines the tests.
     pub(crate) file: String,
     /// The test file that they run with, which differs from `file` for shared or inherited tests.
-    #[serde(rename = "home")]
     pub(crate) test_file: String,
     /// The file in their keys.
-    #[serde(rename = "origin")]
     pub(crate) key_file: String,
     /// A number that sorts the outermost groups of a file as they stand in it.
     pub(crate) defined: u32,
     /// Tests of one file that have an equal value run in one process.
-    #[serde(rename = "knot")]
     pub(crate) affinity: Option<u64>,
     /// The start of each test's id, which ends with the test's name.
     pub(crate) prefix: String,

@@ -118,7 +118,7 @@ module QATool
         @classes.each_test_group(klass, names) do |range, group|
           slice = names[range]
           details = { names: slice, labels: labels(slice), left_out: left_out(klass, slice), defined: position }
-          details[:knot] = position unless divisible?(klass)
+          details[:affinity] = position unless divisible?(klass)
           @catalog.add(slice.map { |name| [klass, name] }, group.merge(details))
         end
       end

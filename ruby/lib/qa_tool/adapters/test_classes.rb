@@ -35,17 +35,17 @@ module QATool
       def each_test_group(klass, names)
         methods = names.map { |name| klass.instance_method(name) if klass.method_defined?(name) }
         places = methods.map { |method| method&.source_location || [] }
-        home = home(klass, methods, places)
+        test_file = test_file_of(klass, methods, places)
         name = (klass.name || "(anonymous class)").to_s
         ranges(places).each do |range|
-          yield range, location(places[range], home).merge(groups: [name], prefix: "#{name}#", home: home)
+          yield range, location(places[range], test_file).merge(groups: [name], prefix: "#{name}#")
         end
       end
 
       private
 
       # The test file that a class runs with, as a whole: the one that defines it, even if another loaded or reopens it.
-      def home(klass, methods, places)
+      def test_file_of(klass, methods, places)
         own = places.each_index.select { |index| methods[index]&.owner.equal?(klass) }
         files = own.map { |index| places[index].first }.uniq.map { |file| @own_files[file] }.compact
         loaded_by = @loaded_by[klass]
@@ -60,9 +60,10 @@ module QATool
       end
 
       # The file and lines of some tests. A test that a gem defines is placed in the project's file that has its class.
-      def location(places, home)
+      def location(places, test_file)
         file = @own_files[places.first.first]
-        { file: file || home, origin: file || home, lines: places.map { |place| file ? place[1] : 0 } }
+        { file: file || test_file, key_file: file || test_file, test_file: test_file,
+          lines: places.map { |place| file ? place[1] : 0 } }
       end
     end
   end

@@ -143,7 +143,7 @@ module QATool
           names = tests[range].map { |test| test.name.chomp("(#{klass.name})") }
           labels = names.map { |name| Json.text(name).sub(/\Atest: /, "") }
           entries = tests[range].map { |test| Entry.new(test, suites) }
-          @catalog.add(entries, group.merge(names: names, labels: labels, left_out: [], defined: 0, knot: affinity))
+          @catalog.add(entries, group.merge(names: names, labels: labels, left_out: [], defined: 0, affinity: affinity))
         end
       end
 

@@ -35,7 +35,7 @@ module QATool
       def serve
         detach
         loop do
-          command = @channel.receive
+          command = @channel.receive("resume")
           pid = Fork::FORK.call
           return command unless pid
 
@@ -63,7 +63,7 @@ module QATool
 
       # Writes a loader's exit status to a file and signals qa, which can wait only for its own children.
       def report_exit(status, command)
-        File.binwrite(command[:ending], Json.generate([status.exitstatus, status.termsig]))
+        File.binwrite(command[:status_file], Json.generate([status.exitstatus, status.termsig]))
         Process.kill("CHLD", command.integer(:qa))
       rescue SystemCallError
         nil # The run is over.

@@ -27,7 +27,7 @@ module QATool
 
       # Marks the wait for a command.
       module Listening
-        def receive
+        def receive(*)
           Stages.testing? ? super : Stages.during(:idle) { super }
         end
       end

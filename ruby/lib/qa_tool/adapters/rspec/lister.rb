@@ -23,7 +23,7 @@ module QATool
         def list(group, outer)
           first = @catalog.size
           place = outer.merge(groups: [*outer[:groups], group.description])
-          place[:knot] ||= (first unless divisible?(group))
+          place[:affinity] ||= (first unless divisible?(group))
           group.examples.chunk { |example| example.metadata[:absolute_file_path] || "" }.each do |file, examples|
             @listener.index(examples, @catalog.size)
             @catalog.add(examples, test_group(group, examples, file).merge!(place))
@@ -43,8 +43,8 @@ module QATool
 
         def test_group(group, examples, file)
           metadata = examples.map(&:metadata)
-          home = @relative[metadata.first[:rerun_file_path]]
-          { file: @relative[file], home: home, origin: home, prefix: "#{home}[",
+          test_file = @relative[metadata.first[:rerun_file_path]]
+          { file: @relative[file], test_file: test_file, key_file: test_file, prefix: "#{test_file}[",
             names: metadata.map { |data| "#{data[:scoped_id]}]" },
             lines: metadata.map { |data| data[:line_number].to_i },
             labels: examples.map { |example| label(example) }, left_out: left_out(group, examples) }

@@ -23,7 +23,7 @@ module QATool
             @lock.synchronize do
               @claimed[database.identity] ||= begin
                 @channel.send_message(:claim, resource: database.identity)
-                @channel.receive
+                @channel.receive("granted")
               end
             end
           end
