@@ -1,90 +1,121 @@
 # frozen_string_literal: true
 
+require_relative "simplecov/fork_hook"
+require_relative "simplecov/shares"
+
 module QATool
   module Integrations
     # Merges SimpleCov's coverage over processes. Each saves the counts that it added. The loader that finishes the run
     # adds them all to Ruby's own result, so SimpleCov reports and checks its minimum once, as after a serial run.
     module SimpleCov
-      DUMP = Marshal.method(:dump)
-      WRITE = IO.method(:binwrite)
-      RENAME = File.method(:rename)
-      @baseline = nil
+      # The major versions that are known to take their counts from `Coverage.result` as the process exits.
+      KNOWN_VERSIONS = /\A[01]\./.freeze
+      # What `Coverage.result` does besides its usual work: nil, :saving, :peeking or :merging.
+      @stage = nil
 
-      # Adds the other processes' counts to the result. It is prepended to Coverage's singleton class.
-      module Merged
+      # Routes the counts through `SimpleCov.result`. It is prepended to Coverage's singleton class.
+      module Result
         def result(*)
-          SimpleCov.merge_into(super)
+          SimpleCov.result { super }
         end
         ruby2_keywords :result if respond_to?(:ruby2_keywords, true)
       end
 
       class << self
-        def start(folder)
-          return unless defined?(::SimpleCov) && ::SimpleCov.respond_to?(:running) && ::SimpleCov.running
+        # Whether the suite has started SimpleCov, and not yet taken its result. Version 1.0 has no `running`.
+        def running?
+          return false unless loaded?
 
-          @folder = folder
-          @root = ::SimpleCov.root
-          @wanted = Hash.new { |known, file| known[file] = file.start_with?(@root) && !Project.installed?(file) }
-          @peek = ::Coverage.method(:peek_result)
-          @baseline = counts
+          ::SimpleCov.respond_to?(:running) ? ::SimpleCov.running : ::SimpleCov.pid && measuring?
         end
 
-        # Takes a new baseline, since Ruby sets the counts to zero in a fork.
+        def start(folder, info)
+          return report_unmerged(info) unless known? && running?
+
+          Shares.start(folder, ::SimpleCov.root)
+          ::Coverage.singleton_class.prepend(Result)
+          @stage = :saving
+        end
+
+        # Returns what `Coverage.result` should. The block is Ruby's own, which ends the measurement.
+        def result
+          return ::Coverage.peek_result if @stage == :peeking
+
+          Shares.save if @stage == :saving && measuring?
+          @stage == :merging ? Shares.merge_into(yield) : yield
+        end
+
+        # Runs the block, in which `SimpleCov.result` does not end the measurement. Rails apps call that in
+        # `parallelize_teardown`, and this worker may be the process that has to report for the whole run.
+        def keep_measuring
+          return yield unless @stage == :saving && running? && ::SimpleCov.respond_to?(:clear_result)
+
+          begin
+            @stage = :peeking
+            yield
+          ensure
+            @stage = :saving
+            ::SimpleCov.clear_result
+            ::SimpleCov.running = true if ::SimpleCov.respond_to?(:running=)
+          end
+        end
+
         def forked
-          @baseline = counts if @baseline && ::SimpleCov.running
+          Shares.take_baseline if @stage && measuring?
         end
 
+        # Saves this process's share, and keeps SimpleCov from reporting on that share alone.
         def save
-          return unless @baseline && ::SimpleCov.running
+          return unless @stage && running?
 
-          ::SimpleCov.running = false
-          added = counts.reject { |file, hits| hits == @baseline[file] }
-          added = added.map { |file, hits| [file, combine(hits, @baseline[file], -1)] }.to_h
-          path = "#{@folder}/#{Core::PID.call}-#{Core.now}"
-          WRITE.call(path, DUMP.call(added))
-          RENAME.call(path, "#{path}.coverage")
+          Shares.save
+          ::SimpleCov.respond_to?(:running=) ? ::SimpleCov.running = false : ::SimpleCov.pid = nil
         end
 
         def shutdown
-          ::Coverage.singleton_class.prepend(Merged) if @baseline
+          @stage &&= :merging
         end
 
-        def merge_into(result)
-          Dir.entries(@folder).grep(/\.coverage\z/).reduce(result.dup) do |merged, name|
-            added = Marshal.load(File.binread("#{@folder}/#{name}")) # rubocop:disable Security/MarshalLoad
-            merged.merge!(added) { |_, ours, theirs| combine(portable(ours), theirs, 1) }
-          end
+        # Warns of a SimpleCov that a hook or a test has started, too late for qa to merge it.
+        def check_late_start(recorder)
+          return if @stage || !running? || WorkerSlots.all.size == 1
+
+          recorder.note(:warning, "SimpleCov was started after the suite had loaded, so each worker measures only " \
+                                  "its own tests. Start it at the top of the helper, or use --jobs 1 --squash all.")
         end
 
         private
 
-        def counts
-          @peek.call.select { |file, _| @wanted[file] }.map { |file, hits| [file, portable(hits)] }.to_h
+        def loaded?
+          defined?(::SimpleCov) && (::SimpleCov.respond_to?(:running) || ::SimpleCov.respond_to?(:pid))
         end
 
-        # Makes counts fit for Marshal. Method coverage is keyed by classes, which may have no name.
-        def portable(hits)
-          return hits unless hits.is_a?(Hash) && hits[:methods]
-
-          hits.merge(methods: hits[:methods].map { |(owner, *rest), count| [[owner.to_s, *rest], count] }.to_h)
+        def known?
+          loaded? && ::SimpleCov.const_defined?(:VERSION, false) && KNOWN_VERSIONS =~ ::SimpleCov::VERSION
         end
 
-        # Adds or subtracts counts, in any of the shapes that Coverage gives them.
-        def combine(left, right, sign)
-          return left || right unless left && right
+        def measuring?
+          return false unless defined?(::Coverage.peek_result)
 
-          case left
-          when Array then left.each_index.map { |index| combine(left[index], right[index], sign) }
-          when Hash then left.merge(right) { |key, a, b| key == :oneshot_lines ? a | b : combine(a, b, sign) }
-          else [left + (right * sign), 0].max
-          end
+          ::Coverage.respond_to?(:running?) ? ::Coverage.running? : !::Coverage.peek_result.nil?
+        rescue RuntimeError
+          false # Before Ruby 3.1 this error is the only sign that Coverage is off.
+        end
+
+        # A fork sets Ruby's counts to zero, so whatever else reads them would see only a share.
+        def report_unmerged(info)
+          return unless measuring?
+          return UnknownVersion.report(info, "SimpleCov", "merge coverage") if defined?(::SimpleCov) && !known?
+
+          info[:needs_one_process] ||= "measures coverage without SimpleCov, and qa merges only SimpleCov's"
         end
       end
 
       # SimpleCov reports only in the process that started it.
       Lifecycle.on(:resumed) { ::SimpleCov.pid = Core::PID.call if defined?(::SimpleCov.pid) && ::SimpleCov.pid }
-      Lifecycle.on(:loaded) { |loader| start(loader.settings[:folder]) }
+      Lifecycle.on(:loaded) { |loader, info| start(loader.settings[:folder], info) }
       Lifecycle.on(:forked) { forked }
+      Lifecycle.on(:worker_stopping) { |worker| check_late_start(worker.recorder) }
       Lifecycle.on(:process_exiting) { save }
       Lifecycle.on(:run_finishing) { shutdown }
     end

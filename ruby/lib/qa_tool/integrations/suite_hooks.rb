@@ -40,7 +40,8 @@ module QATool
         end
 
         def stop_worker
-          rails(:run_cleanup_hooks).each { |hook| hook.call(WorkerSlots.own - 1) }
+          hooks = rails(:run_cleanup_hooks)
+          SimpleCov.keep_measuring { hooks.each { |hook| hook.call(WorkerSlots.own - 1) } } unless hooks.empty?
         end
 
         def after_run

@@ -2,7 +2,7 @@
 
 require "coverage"
 require_relative "log"
-%w[counts foreign_names multiplexer subprocesses].each { |name| require_relative "coverage/#{name}" }
+%w[counts foreign_names multiplexer simplecov_files subprocesses].each { |name| require_relative "coverage/#{name}" }
 
 module QATool
   module Probes
@@ -87,9 +87,10 @@ module QATool
         def listen
           loader = Core::PID.call
           at_exit { end_interval(:shared) if Core::PID.call == loader }
-          Lifecycle.on(:loaded) do
+          Lifecycle.on(:loaded) do |booted|
             end_interval(@boot)
             report_foreign_names
+            Lifecycle.on(:run_finishing) { report_simplecov_files(booted.recorder) }
           end
           Lifecycle.on(:forking) { end_interval(:shared) }
           Lifecycle.on(:forked) { forked }
@@ -97,7 +98,6 @@ module QATool
           Lifecycle.on(:test_finished) { |index| end_interval(index) }
           Lifecycle.on(:worker_stopping) { |worker| report_foreign_names if worker.number == 1 }
           Lifecycle.on(:process_exiting) { end_interval(:shared) }
-          Lifecycle.on(:run_finishing) { report_simplecov_files }
         end
 
         def start_test
@@ -139,20 +139,11 @@ module QATool
           @log.record(:foreign_names, ForeignNames.find)
         end
 
-        # Records the files that the suite's SimpleCov would report, by its filters and `track_files`.
-        def report_simplecov_files
-          return unless defined?(::SimpleCov) && ::SimpleCov.respond_to?(:running) && ::SimpleCov.running
-
-          blank = ::SimpleCov.respond_to?(:coverage_criteria) ? { "lines" => [], "branches" => {} } : []
-          files = ::SimpleCov.filtered(simplecov_paths.map { |path| ::SimpleCov::SourceFile.new(path, blank) })
-          @log.record(:reported, own(files.map(&:filename)))
-        rescue StandardError
-          nil # A filter of the suite's needed real counts, so qa chooses the files.
-        end
-
-        def simplecov_paths
-          paths = ::Coverage.peek_result.keys + Array(::SimpleCov.tracked_files).flat_map { |glob| Dir[glob] }
-          own(paths).map { |path| Project.absolute(path) }.select { |path| File.file?(path) }
+        def report_simplecov_files(recorder)
+          @log.record(:reported, own(SimpleCovFiles.find)) if Integrations::SimpleCov.running?
+        rescue StandardError => e
+          recorder.note(:warning, "SimpleCov's filters do not choose the files in qa's coverage report, because they " \
+                                  "could not be applied: #{e.message.lines.first.to_s.strip}")
         end
       end
     end
