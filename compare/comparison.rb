@@ -18,6 +18,7 @@ module Compare
       comparison = new([workspace.run_native("native-first")], qa_runs)
       return comparison if comparison.match?
 
+      sleep 1 # Time stamps count whole seconds, and have to differ between the native runs.
       new(comparison.native_runs + [workspace.run_native("native-second")], qa_runs)
     end
 
@@ -71,14 +72,20 @@ module Compare
     # In a folder where each native run leaves files with new names, no name can be expected.
     def file_noise?(path, native, digest)
       return true if native.include?(digest)
-      return folders_with_new_names.include?(File.dirname(path)) unless digest && native.first
+      return folders_with_new_names.include?(known_folder(path)) unless digest && native.first
 
       native.uniq.size > 1 && digest != Workspace::EMPTY
     end
 
     def folders_with_new_names
       @folders_with_new_names ||=
-        (native_runs.last.files.keys - native_runs.first.files.keys).map { |path| File.dirname(path) }.uniq
+        (native_runs.last.files.keys - native_runs.first.files.keys).map { |path| known_folder(path) }.uniq
+    end
+
+    # The nearest folder above a path in which the first native run left more than that one file.
+    def known_folder(path, folder = File.dirname(path))
+      known = native_runs.first.files.each_key.any? { |other| other != path && other.start_with?("#{folder}/") }
+      known || folder == "." ? folder : known_folder(path, File.dirname(folder))
     end
 
     def describe_test(outcomes)

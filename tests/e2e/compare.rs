@@ -106,8 +106,8 @@ fn files_that_are_left_different_are_listed() {
 #[test]
 fn files_that_differ_between_native_runs_are_noise() {
     let project = project_that_runs(
-        "id = Random.urandom(8).unpack1('H*'); File.write('stamp', id); \
-         Dir.mkdir('log') unless Dir.exist?('log'); File.write('log/' + id, '')",
+        "require 'fileutils'; id = Random.urandom(8).unpack1('H*'); File.write('stamp', id); \
+         FileUtils.mkdir_p('log/' + id); File.write('log/' + id + '/a', ''); File.write('log/.keep', '')",
     );
     compare_rspec(&project).exits(0).says("noise: file stamp").says("noise: file log/");
 }
