@@ -1,6 +1,6 @@
 //! Finds failures by their test, in runs of any age, whether or not they are evidence.
 
-use qa_flaky::{CauseNumber, RunNumber, TestNumber};
+use qa_flaky::{FingerprintNumber, RunNumber, TestNumber};
 
 use crate::{Archive, Error};
 
@@ -9,7 +9,7 @@ use crate::{Archive, Error};
 pub struct FailureRef {
     pub run: RunNumber,
     pub seq: u32,
-    pub cause: CauseNumber,
+    pub cause: FingerprintNumber,
     /// The failure happened by itself, and not in a replay or under an imposed condition.
     pub is_evidence: bool,
 }
@@ -36,7 +36,7 @@ impl Archive {
             )?;
             let rows = select.query_map([test.0], |row| {
                 let (run, seq, cause, is_evidence) = row.try_into()?;
-                Ok(FailureRef { run: RunNumber(run), seq, cause: CauseNumber(cause), is_evidence })
+                Ok(FailureRef { run: RunNumber(run), seq, cause: FingerprintNumber(cause), is_evidence })
             })?;
             Ok(rows.collect::<Result<_, _>>()?)
         })

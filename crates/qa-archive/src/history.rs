@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use qa_flaky::{
-    CauseNumber, Failure, Family, History, Round, Run, RunNumber, TestNumber, TestSet, Witnesses,
+    FailedAttempt, Family, FingerprintNumber, History, ImpliedPasses, Round, Run, RunNumber, TestNumber,
+    TestSet,
 };
 use qa_tapj::{Environment, Kind};
 use rusqlite::Connection;
@@ -105,14 +106,17 @@ fn rounds(
     let mut rows = select.query([run.0])?;
     while let Some(row) = rows.next()? {
         let (round, seq, test, cause, retried) = row.try_into()?;
-        let failure = Failure { test: TestNumber(test), cause: CauseNumber(cause), seq, retried };
+        let failure = FailedAttempt { test: TestNumber(test), cause: FingerprintNumber(cause), seq, retried };
         rounds.entry(round).or_default().failures.push(failure);
     }
     rounds.retain(|&round, _| evidence.is_none_or(|rounds| round < rounds));
     Ok(rounds.into_values().collect())
 }
 
-fn families(connection: &Connection, history: &History) -> Result<HashMap<CauseNumber, Family>, Problem> {
+fn families(
+    connection: &Connection,
+    history: &History,
+) -> Result<HashMap<FingerprintNumber, Family>, Problem> {
     let mut select = connection.prepare("SELECT digest, class, message FROM fingerprints WHERE id = ?")?;
     let mut families = HashMap::new();
     for failure in history.failures() {
@@ -152,12 +156,12 @@ fn infer_passes(connection: &Connection, history: &mut History) -> Result<(), Pr
         let neighbours = by_file.get(&file).into_iter().flatten();
         let within: TestSet =
             neighbours.filter(|(_, own)| own.starts_with(&groups)).map(|&(test, _)| test).collect();
-        let witnesses = match kind {
-            _ if !within.is_empty() => Witnesses::These(within),
-            Kind::Hook if groups.is_empty() => Witnesses::AnyTest,
-            _ => Witnesses::Unknown,
+        let implied = match kind {
+            _ if !within.is_empty() => ImpliedPasses::These(within),
+            Kind::Hook if groups.is_empty() => ImpliedPasses::AnyTest,
+            _ => ImpliedPasses::Unknown,
         };
-        history.infer_passes(subject, &witnesses);
+        history.infer_passes(subject, &implied);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use qa_flaky::{CauseNumber, RunNumber, TestNumber};
+use qa_flaky::{FingerprintNumber, RunNumber, TestNumber};
 use qa_tapj::{Attempt, Fingerprint, Kind, TestId, TestKey};
 
 use crate::column::{EnumName, Json, Micros};
@@ -76,7 +76,7 @@ impl Archive {
         })
     }
 
-    pub fn fingerprint_info(&self, cause: CauseNumber) -> Result<FingerprintInfo, Error> {
+    pub fn fingerprint_info(&self, cause: FingerprintNumber) -> Result<FingerprintInfo, Error> {
         self.read(|connection| {
             let mut select = connection
                 .prepare_cached("SELECT digest, class, source, message FROM fingerprints WHERE id = ?")?;

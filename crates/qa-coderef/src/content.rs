@@ -16,7 +16,8 @@ pub(crate) struct Describer {
 }
 
 impl Describer {
-    /// Past the limits, a file's size and time stand in for its content: they change at least as often.
+    /// Describes a file's content by its digest. Past the limits, its size and time stand in, which change at
+    /// least as often.
     pub(crate) fn describe(&mut self, path: &Path, metadata: Option<&Metadata>) -> String {
         let link = fs::read_link(path).map(|target| format!("link to {target:?}, ")).unwrap_or_default();
         let Some(metadata) = metadata.filter(|metadata| metadata.is_file()) else { return link + "no file" };
@@ -39,7 +40,7 @@ fn digest(path: &Path) -> io::Result<String> {
     Ok(hex::encode(&digest.finalize()[..16]))
 }
 
-/// A JUnit or TAP-J report, whatever it is called and whichever tool wrote it.
+/// Whether the file is a JUnit or TAP-J report, whatever it is called and whichever tool wrote it.
 pub(crate) fn is_report(path: &Path) -> bool {
     let mut head = Vec::new();
     if File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_err() {

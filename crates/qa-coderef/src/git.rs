@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::thread;
 
-/// The state of a work tree. Its paths lead from the top of the tree.
+/// The state of a work tree. Its paths are relative to the top of the tree.
 #[derive(Default)]
 pub(crate) struct Listing {
     pub(crate) commit: String,
     pub(crate) tracked: Vec<PathBuf>,
     /// Tracked paths that may differ from the commit, whether staged or not.
     pub(crate) differing: Vec<PathBuf>,
-    /// Files, and folders that hold nothing tracked.
+    /// Untracked files, and folders that hold nothing tracked.
     pub(crate) untracked: Vec<PathBuf>,
     pub(crate) submodules: Vec<PathBuf>,
 }
@@ -22,7 +22,7 @@ pub(crate) fn top_level(folder: &Path) -> Option<PathBuf> {
     path(git(folder, "rev-parse --show-toplevel")?.strip_suffix(b"\n")?).canonicalize().ok()
 }
 
-/// A repository with no commit has no listing.
+/// Lists the work tree at `top`. A repository with no commit has no listing.
 pub(crate) fn list(top: &Path) -> Option<Listing> {
     const STATUS: &str = "status -z --porcelain=v2 --branch --no-ahead-behind --no-renames --untracked-files=no \
                           --ignore-submodules=dirty";

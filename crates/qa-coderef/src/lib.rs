@@ -1,12 +1,12 @@
 //! A fingerprint of the code under test. `docs/reference/archive.md` states the rules.
 //!
-//! It keeps two promises: any fix changes it, and nothing that a run leaves behind does. Where the two
-//! conflict it changes, since that only loses evidence, while the opposite calls a fixed test flaky.
+//! The coderef keeps two promises: any fix changes it, and nothing that a run leaves behind does. Where the
+//! two conflict it changes, since that only loses evidence, while the opposite calls a fixed test flaky.
 //!
 //! ```no_run
 //! # use std::path::Path;
-//! let memory = Path::new(".qa/leftovers.json");
-//! let snapshot = qa_coderef::Snapshot::take(Path::new("."), &["junit.xml".into()], Some(memory))?;
+//! let leftovers = Path::new(".qa/leftovers.json");
+//! let snapshot = qa_coderef::Snapshot::take(Path::new("."), &["junit.xml".into()], Some(leftovers))?;
 //! println!("testing {}", snapshot.coderef());
 //! // The tests run.
 //! let code_changed = snapshot.changed_since();
@@ -17,11 +17,11 @@ mod changes;
 mod content;
 mod error;
 mod git;
-mod memory;
+mod kind;
+mod leftovers;
 mod outputs;
-mod role;
+mod scan;
 mod stamp;
-mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
@@ -32,44 +32,46 @@ use sha2::{Digest, Sha256};
 pub use changes::{Change, Changes};
 pub use error::Error;
 pub use git::tracked_files;
-use memory::{Memory, Written};
+pub use kind::{FileKind, is_transient, of as file_kind};
+use leftovers::{Leftovers, WrittenFile};
 use outputs::Outputs;
-pub use role::{Role, is_transient, of as role};
+use scan::Scan;
 pub use stamp::FileStamp;
-use survey::Survey;
 
-/// Whether runs or editors are known to leave such a file behind. `path` leads from the project.
+/// Whether runs or editors are known to leave such a file behind. `path` is relative to the project.
 pub fn is_leftover(path: &Path, tracked: bool) -> bool {
-    role::of(path, tracked).is_none()
+    kind::of(path, tracked).is_none()
 }
 
 /// The state of a project at the start of a run.
 pub struct Snapshot {
     coderef: String,
-    survey: Survey,
+    scan: Scan,
     outputs: Outputs,
-    /// The part of the memory that still describes the files.
-    memory: Memory,
-    memory_file: Option<PathBuf>,
+    /// The part of the leftovers file that still describes the project's files.
+    leftovers: Leftovers,
+    leftovers_file: Option<PathBuf>,
 }
 
 impl Snapshot {
-    /// `outputs` are the files and folders that this run writes, absolute or relative to the working
-    /// directory. Files that standard output and error are redirected to count as outputs by themselves.
-    /// `memory_file` keeps what runs have left behind; it and its folder are made when first needed.
-    pub fn take(project: &Path, outputs: &[PathBuf], memory_file: Option<&Path>) -> Result<Self, Error> {
+    /// Reads the state of `project`. `outputs` are the files and folders that this run writes, absolute or
+    /// relative to the working directory. Files that standard output and error are redirected to always count
+    /// as outputs. `leftovers_file` records what runs have left behind; it and its folder are made when first
+    /// needed.
+    pub fn take(project: &Path, outputs: &[PathBuf], leftovers_file: Option<&Path>) -> Result<Self, Error> {
         let project =
             project.canonicalize().map_err(|source| Error::Unreadable { path: project.into(), source })?;
-        let mut memory = memory_file.map(Memory::load).unwrap_or_default();
-        let mut outputs = Outputs::new(&project, outputs.iter().map(PathBuf::as_path).chain(memory_file));
-        outputs.recall(&memory.outputs);
-        let survey = Survey::of(&project, &mut outputs)?;
-        memory.reconcile(&survey);
-        let coderef = coderef(&survey, &memory);
-        Ok(Self { coderef, survey, outputs, memory, memory_file: memory_file.map(Path::to_owned) })
+        let mut leftovers = leftovers_file.map(Leftovers::load).unwrap_or_default();
+        let mut outputs = Outputs::new(&project, outputs.iter().map(PathBuf::as_path).chain(leftovers_file));
+        outputs.add_earlier(&leftovers.outputs);
+        let scan = Scan::of(&project, &mut outputs)?;
+        leftovers.reconcile(&scan);
+        let coderef = coderef(&scan, &leftovers);
+        Ok(Self { coderef, scan, outputs, leftovers, leftovers_file: leftovers_file.map(Path::to_owned) })
     }
 
-    /// `COMMIT` for a clean tree, `COMMIT+DIGEST` for one with changes, and `files-DIGEST` outside git.
+    /// The coderef: `COMMIT` for a clean tree, `COMMIT+DIGEST` for one with changes, and `files-DIGEST`
+    /// outside git.
     pub fn coderef(&self) -> &str {
         &self.coderef
     }
@@ -77,35 +79,37 @@ impl Snapshot {
     /// What two machines must agree on: the commit, and the content of each source file that differs from it.
     /// Unlike the coderef, it leaves out files of no known kind, which the tests may have written.
     pub fn sources(&self) -> BTreeMap<String, String> {
-        let sources = self.survey.changes.iter().filter(|(_, change)| change.role != Role::Other);
+        let sources = self.scan.changes.iter().filter(|(_, change)| change.kind != FileKind::Other);
         let files = sources.map(|(path, change)| (path.display().to_string(), change.content.clone()));
         files
-            .chain(self.survey.commit.iter().map(|commit| ("the git commit".to_owned(), commit.clone())))
+            .chain(self.scan.commit.iter().map(|commit| ("the git commit".to_owned(), commit.clone())))
             .collect()
     }
 
     /// Whether the code under test changed since [`take`](Self::take). Call it once, after the suite's last
     /// process has ended, and also after an interrupted run: it remembers what the run left behind.
     pub fn changed_since(&self) -> bool {
-        let mut memory = self.memory.clone();
+        let mut leftovers = self.leftovers.clone();
         let mut outputs = self.outputs.clone();
         let mut rewritten = BTreeMap::new();
-        let changed = self.survey.may_be_stale()
-            && match Survey::of(&self.survey.project, &mut outputs) {
+        let changed = self.scan.may_be_stale()
+            && match Scan::of(&self.scan.project, &mut outputs) {
                 Ok(now) => self.compare(&now, &mut rewritten),
                 Err(_) => true,
             };
-        memory.written.retain(|_, written| written.is_leftover());
-        memory.written.extend(rewritten);
-        memory.outputs = outputs.within(&self.survey.root);
-        // Without the memory the next run has another coderef, which is safe.
-        let _ = self.memory_file.as_ref().map(|file| memory.save(file));
+        leftovers.written.retain(|_, written| written.is_leftover());
+        leftovers.written.extend(rewritten);
+        leftovers.outputs = outputs.within(&self.scan.root);
+        // Without the leftovers file the next run has another coderef, which is safe.
+        if let Some(file) = &self.leftovers_file {
+            let _ = leftovers.save(file);
+        }
         changed
     }
 
     /// Whether the code differs in `now`. The files that the run itself may have written go into `rewritten`.
-    fn compare(&self, now: &Survey, rewritten: &mut BTreeMap<PathBuf, Written>) -> bool {
-        let before = &self.survey;
+    fn compare(&self, now: &Scan, rewritten: &mut BTreeMap<PathBuf, WrittenFile>) -> bool {
+        let before = &self.scan;
         if before.commit != now.commit {
             return true;
         }
@@ -115,31 +119,31 @@ impl Snapshot {
             let (old, new) = (before.changes.get(path), now.changes.get(path));
             let (old_content, left) = (old.map(|old| &old.content), new.map(|new| &new.content));
             let Some(change) = old.or(new).filter(|_| old_content != left) else { continue };
-            let known = self.memory.written.get(path);
-            let doubts = match (change.role, known) {
-                (Role::Code, _) => {
+            let known = self.leftovers.written.get(path);
+            let runs_to_confirm = match (change.kind, known) {
+                (FileKind::Code, _) => {
                     changed = true;
                     continue;
                 }
-                (_, Some(known)) => known.doubts.saturating_sub(1),
-                (Role::Input, None) => Written::DOUBTS_ABOUT_AN_INPUT,
-                (Role::Other, None) => 0,
+                (_, Some(known)) => known.runs_to_confirm.saturating_sub(1),
+                (FileKind::Input, None) => WrittenFile::RUNS_TO_CONFIRM_AN_INPUT,
+                (FileKind::Other, None) => 0,
             };
             let counts_as = match known {
                 Some(known) if known.is_leftover() => known.counts_as.clone(),
                 _ => old_content.cloned(),
             };
-            changed |= doubts > 0;
-            rewritten.insert(path.clone(), Written { counts_as, left: left.cloned(), doubts });
+            changed |= runs_to_confirm > 0;
+            rewritten.insert(path.clone(), WrittenFile { counts_as, left: left.cloned(), runs_to_confirm });
         }
         changed
     }
 }
 
-fn coderef(survey: &Survey, memory: &Memory) -> String {
+fn coderef(scan: &Scan, leftovers: &Leftovers) -> String {
     let mut contents: BTreeMap<&Path, &str> =
-        survey.changes.iter().map(|(path, change)| (path.as_path(), change.content.as_str())).collect();
-    for (path, written) in memory.written.iter().filter(|(_, written)| written.is_leftover()) {
+        scan.changes.iter().map(|(path, change)| (path.as_path(), change.content.as_str())).collect();
+    for (path, written) in leftovers.written.iter().filter(|(_, written)| written.is_leftover()) {
         match &written.counts_as {
             Some(content) => contents.insert(path, content),
             None => contents.remove(path.as_path()),
@@ -150,7 +154,7 @@ fn coderef(survey: &Survey, memory: &Memory) -> String {
         digest.update([path.as_os_str().as_bytes(), b"\0", content.as_bytes(), b"\0"].concat());
     }
     let digest = hex::encode(&digest.finalize()[..8]);
-    match &survey.commit {
+    match &scan.commit {
         Some(commit) if contents.is_empty() => commit.clone(),
         Some(commit) => format!("{commit}+{digest}"),
         None => format!("files-{digest}"),

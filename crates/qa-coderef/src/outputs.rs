@@ -25,7 +25,7 @@ impl Outputs {
         }
     }
 
-    pub(crate) fn recall(&mut self, earlier: &BTreeSet<PathBuf>) {
+    pub(crate) fn add_earlier(&mut self, earlier: &BTreeSet<PathBuf>) {
         self.paths.extend(earlier.iter().filter(|path| path.exists()).cloned());
     }
 
@@ -38,7 +38,7 @@ impl Outputs {
         path.ancestors().any(|path| self.paths.contains(path))
     }
 
-    /// Those worth remembering: `.qa` is left out by its name.
+    /// The outputs under `root` that are worth recording. `.qa` is always ignored, so it is left out.
     pub(crate) fn within(mut self, root: &Path) -> BTreeSet<PathBuf> {
         self.paths
             .retain(|path| path.strip_prefix(root).is_ok_and(|path| !path.iter().any(|name| name == ".qa")));
@@ -46,7 +46,7 @@ impl Outputs {
     }
 }
 
-/// As `canonicalize`, for a path whose end need not exist yet.
+/// Canonicalizes a path whose end need not exist yet.
 fn resolve(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     path.ancestors().find_map(|existing| {

@@ -263,7 +263,7 @@ fn a_huge_file_counts_by_its_size_and_a_pipe_is_not_opened() {
     assert_ne!(sized(1 << 34), sized(1 << 35));
 }
 
-/// Files that were written a moment before a snapshot always get a second survey. These are older.
+/// Files that were written a moment before a snapshot always get a second scan. These are older.
 #[test]
 fn stamps_alone_reveal_changes_to_a_settled_project() {
     let paths = ["lib/cart.rb", "lib/new.rb", "empty/new.rb", "spec/fixtures/new/a.yml"];

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::comparable::Comparable;
 use crate::finding::{Classification, FailureKind, Finding, Mark, MarkInRun};
-use crate::history::{Failure, History};
+use crate::history::{FailedAttempt, History};
 use crate::incident::{self, Incident};
 use crate::numbers::TestNumber;
 use crate::statistics::Rate;
@@ -50,7 +50,7 @@ pub fn detect(history: &History) -> Findings {
 struct Failed {
     run: usize,
     round: usize,
-    failure: Failure,
+    failure: FailedAttempt,
     kind: FailureKind,
 }
 

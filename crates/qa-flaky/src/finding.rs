@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::history::{Failure, History};
-use crate::numbers::{CauseNumber, TestNumber};
+use crate::history::{FailedAttempt, History};
+use crate::numbers::{FingerprintNumber, TestNumber};
 use crate::statistics::Rate;
 
 /// How many of its last outcomes a finding keeps.
@@ -46,7 +46,7 @@ pub enum Classification {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bucket {
-    pub cause: CauseNumber,
+    pub cause: FingerprintNumber,
     /// The failures with this fingerprint, oldest first. There is at least one.
     pub occurrences: Vec<Occurrence>,
 }
@@ -61,7 +61,7 @@ pub struct Occurrence {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     Passed,
-    Failed(Failure, FailureKind),
+    Failed(FailedAttempt, FailureKind),
 }
 
 /// The classification of one failure.

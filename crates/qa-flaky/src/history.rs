@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use qa_tapj::Environment;
 
 use crate::family::Family;
-use crate::numbers::{CauseNumber, RunNumber, TestNumber};
+use crate::numbers::{FingerprintNumber, RunNumber, TestNumber};
 use crate::test_set::TestSet;
 
 #[derive(Clone, Debug, Default)]
@@ -15,7 +15,7 @@ pub struct History {
     /// The runs, oldest first.
     pub runs: Vec<Run>,
     /// The family of each cause. A cause that has no family is never part of an incident.
-    pub families: HashMap<CauseNumber, Family>,
+    pub families: HashMap<FingerprintNumber, Family>,
     /// The files and hooks that failed, and for which no test's pass would show that they work again.
     pub unwitnessed: TestSet,
 }
@@ -41,14 +41,14 @@ pub struct Round {
     pub passed: TestSet,
     /// The failed attempts, in the order of their results. A test that is also in `passed` passed on a
     /// retry.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<FailedAttempt>,
 }
 
 /// One failed attempt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Failure {
+pub struct FailedAttempt {
     pub test: TestNumber,
-    pub cause: CauseNumber,
+    pub cause: FingerprintNumber,
     /// The attempt's sequence number within its run.
     pub seq: u32,
     /// Whether another attempt followed.
@@ -56,24 +56,24 @@ pub struct Failure {
 }
 
 /// The tests that could not have passed unless a certain file loaded, or a certain hook held.
-pub enum Witnesses {
+pub enum ImpliedPasses {
     These(TestSet),
     AnyTest,
     Unknown,
 }
 
 impl History {
-    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+    pub fn failures(&self) -> impl Iterator<Item = &FailedAttempt> {
         self.runs.iter().flat_map(|run| &run.rounds).flat_map(|round| &round.failures)
     }
 
-    /// Gives a file or hook a pass in each run where it did not fail and one of its witnesses passed.
-    pub fn infer_passes(&mut self, subject: TestNumber, witnesses: &Witnesses) {
-        if matches!(witnesses, Witnesses::Unknown) {
+    /// Gives a file or hook a pass in each run where it did not fail and a test that implies its pass passed.
+    pub fn infer_passes(&mut self, subject: TestNumber, implied: &ImpliedPasses) {
+        if matches!(implied, ImpliedPasses::Unknown) {
             return self.unwitnessed.insert(subject);
         }
-        let shows = |round: &&mut Round| match witnesses {
-            Witnesses::These(tests) => round.passed.shared(tests) > 0,
+        let shows = |round: &&mut Round| match implied {
+            ImpliedPasses::These(tests) => round.passed.shared(tests) > 0,
             _ => !round.passed.is_empty(),
         };
         for run in &mut self.runs {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::family::Family;
-use crate::history::{Failure, History, Round};
-use crate::numbers::{CauseNumber, TestNumber};
+use crate::history::{FailedAttempt, History, Round};
+use crate::numbers::{FingerprintNumber, TestNumber};
 
 /// The fewest tests that a cause must fail to be an incident. They must also be [`SHARE`] of the round.
 const MANY: usize = 10;
@@ -22,7 +22,7 @@ pub struct Incident {
     pub tests: usize,
     /// How many tests passed or failed in that round.
     pub out_of: usize,
-    pub example: CauseNumber,
+    pub example: FingerprintNumber,
     pub(crate) round: usize,
     pub(crate) family: Family,
 }
@@ -60,10 +60,10 @@ pub(crate) fn find(history: &History) -> Vec<Incident> {
 }
 
 /// Returns an example of each family, and the number of tests that it failed.
-fn by_family(history: &History, round: &Round) -> BTreeMap<Family, (CauseNumber, usize)> {
+fn by_family(history: &History, round: &Round) -> BTreeMap<Family, (FingerprintNumber, usize)> {
     let member =
-        |failure: &Failure| Some((*history.families.get(&failure.cause)?, failure.test, failure.cause));
-    let mut members: Vec<(Family, TestNumber, CauseNumber)> =
+        |failure: &FailedAttempt| Some((*history.families.get(&failure.cause)?, failure.test, failure.cause));
+    let mut members: Vec<(Family, TestNumber, FingerprintNumber)> =
         round.failures.iter().filter_map(member).collect();
     members.sort_unstable();
     members.dedup_by_key(|&mut (family, test, _)| (family, test));

@@ -18,4 +18,4 @@ pub struct TestNumber(pub u32);
 
 /// A fingerprint's number in one archive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CauseNumber(pub u32);
+pub struct FingerprintNumber(pub u32);

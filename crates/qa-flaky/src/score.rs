@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::history::{Failure, History, Run};
+use crate::history::{FailedAttempt, History, Run};
 use crate::numbers::TestNumber;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -55,7 +55,7 @@ pub fn score(history: &History, last: usize) -> Scores {
     let (runs, rounds): (Vec<_>, Vec<_>) = newest_first.take(last).unzip();
     let mut by_test = BTreeMap::new();
     for (age, round) in rounds.iter().enumerate() {
-        for &Failure { test, .. } in &round.failures {
+        for &FailedAttempt { test, .. } in &round.failures {
             let outcomes: &mut Vec<_> = by_test.entry(test).or_insert_with(|| {
                 let passed = rounds.iter().map(|round| round.passed.contains(test));
                 passed.map(|passed| if passed { RunOutcome::Passed } else { RunOutcome::Absent }).collect()

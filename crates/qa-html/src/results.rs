@@ -91,8 +91,8 @@ impl Results {
         let shown_attempt = test.earlier.first().filter(|_| state == State::Flaky).unwrap_or(&test.last);
         let gist = match (state, &shown_attempt.exception) {
             (State::Passed, _) | (State::Skipped, None) => String::new(),
-            (State::Skipped, Some(reason)) => qa_report::gist(&reason.message, GIST_COLUMNS),
-            _ => qa_report::gist(&qa_report::complaint(shown_attempt), GIST_COLUMNS),
+            (State::Skipped, Some(reason)) => qa_report::one_line_summary(&reason.message, GIST_COLUMNS),
+            _ => qa_report::one_line_summary(&qa_report::failure_message(shown_attempt), GIST_COLUMNS),
         };
         let command = if file.is_empty() { command } else { command.replacen(&file, FILE_MARK, 1) };
         let row = Row(

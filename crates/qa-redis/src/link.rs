@@ -72,7 +72,7 @@ pub struct LeasedUnit {
 pub enum NodeMessage {
     Updated {
         is_accepted: bool,
-        tickets: Vec<LeasedUnit>,
+        leased_units: Vec<LeasedUnit>,
         epoch: u32,
         build_status: BuildStatus,
     },
@@ -129,8 +129,8 @@ struct LinkThread {
 struct Reply {
     is_accepted: bool,
     epoch: u32,
-    #[serde(default)]
-    tickets: Vec<LeasedUnit>,
+    #[serde(default, rename = "tickets")]
+    leased_units: Vec<LeasedUnit>,
     #[serde(rename = "standing")]
     build_status: BuildStatus,
 }
@@ -151,8 +151,8 @@ impl LinkThread {
             let Some(reply) = self.deliver(update.as_ref(), &mut is_wanted).transpose() else { return };
             let is_last = reply.is_err() || update.as_ref().is_some_and(|update| update.departure.is_some());
             let _ = self.outbox.send(match reply {
-                Ok(Reply { is_accepted, epoch, tickets, build_status }) if update.is_some() => {
-                    NodeMessage::Updated { is_accepted, tickets, epoch, build_status }
+                Ok(Reply { is_accepted, epoch, leased_units, build_status }) if update.is_some() => {
+                    NodeMessage::Updated { is_accepted, leased_units, epoch, build_status }
                 }
                 Ok(Reply { epoch, build_status, .. }) => NodeMessage::Heartbeat { epoch, build_status },
                 Err(error) => NodeMessage::Failed(error),

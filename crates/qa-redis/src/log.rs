@@ -46,7 +46,8 @@ pub enum LogEntry {
     #[serde(rename = "condemned")]
     Abandoned {
         round: u32,
-        ticket: LeasedUnit,
+        #[serde(rename = "ticket")]
+        leased: LeasedUnit,
     },
     Refused {
         host: String,

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use qa_tapj::{Attempt, Event, Final, Sink, Test};
 
 use crate::outcome;
-use crate::text::{abridge, gist, printable, without_workflow_commands};
+use crate::text::{abridge, one_line_summary, printable, without_workflow_commands};
 
 /// The size limit of a message. GitHub cuts a message at 4,096 characters.
 const MESSAGE_BYTES: usize = 3000;
@@ -54,8 +54,13 @@ impl Annotations {
             properties += &format!("file={},", property(&file.to_string_lossy()));
             properties.extend(line.map(|line| format!("line={line},")));
         }
-        let message = format!("{}\n\n{}", abridge(&outcome::complaint(attempt), MESSAGE_BYTES), test.id);
-        format!("::{level} {properties}title={}::{}\n", property(&gist(title, TITLE_COLUMNS)), data(&message))
+        let message =
+            format!("{}\n\n{}", abridge(&outcome::failure_message(attempt), MESSAGE_BYTES), test.id);
+        format!(
+            "::{level} {properties}title={}::{}\n",
+            property(&one_line_summary(title, TITLE_COLUMNS)),
+            data(&message)
+        )
     }
 
     /// Returns a file's path in the repository. GitHub matches paths as text, so `.` and `..` are resolved.

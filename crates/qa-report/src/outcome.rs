@@ -24,7 +24,7 @@ pub fn message(exception: &Exception) -> &str {
 }
 
 /// Returns what went wrong in an attempt. The class of a failed assertion tells nothing, so it is left out.
-pub fn complaint(attempt: &Attempt) -> String {
+pub fn failure_message(attempt: &Attempt) -> String {
     match &attempt.exception {
         Some(exception) if attempt.status == Status::Fail && !message(exception).is_empty() => {
             message(exception).to_owned()

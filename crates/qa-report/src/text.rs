@@ -58,7 +58,7 @@ pub(crate) fn cell_text(text: &str) -> String {
 }
 
 /// Shortens a message to one line of words, for lists.
-pub fn gist(text: &str, columns: usize) -> String {
+pub fn one_line_summary(text: &str, columns: usize) -> String {
     let start = printable(&text[..boundary(text, columns * 16)]);
     fit(&start.split_whitespace().collect::<Vec<_>>().join(" "), columns).into_owned()
 }

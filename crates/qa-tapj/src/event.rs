@@ -7,27 +7,28 @@ use serde::{Deserialize, Serialize};
 use crate::probe::Probe;
 use crate::{CancelReason, Final, ProcessId, Suite, Test, WorkerId};
 
-/// A stream begins with `SuiteStarted` and, unless qa was killed, ends with `SuiteFinished`.
+/// An event of a run. A stream begins with `SuiteStarted` and, unless qa was killed, ends with
+/// `SuiteFinished`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     SuiteStarted(Box<Suite>),
-    /// Comes before the first test of that process.
+    /// A process is about to run its first test.
     ProcessStarted(Process),
-    /// For live displays; a saved stream leaves it out.
+    /// A test has begun. It is for live displays, and a saved stream leaves it out.
     TestStarted(Running),
     /// A test's one final result, with its earlier attempts.
     TestFinished(Box<Test>),
     Noted(Note),
-    /// Only if a probe was asked for; a saved stream leaves it out.
+    /// A probe that was asked for has seen something. A saved stream leaves it out.
     Probed(Probe),
     SuiteFinished(Box<Final>),
 }
 
-/// Anything that is made from a run's events. It completes its work on `SuiteFinished`.
+/// A consumer of a run's events, such as a report. It completes its work on `SuiteFinished`.
 pub trait Sink {
     fn record(&mut self, event: &Event) -> io::Result<()>;
 
-    /// Called a few times a second during a live run, also before `SuiteStarted`, to redraw or flush.
+    /// Redraws or flushes. It is called a few times a second during a live run, also before `SuiteStarted`.
     fn tick(&mut self) -> io::Result<()> {
         Ok(())
     }
@@ -74,7 +75,7 @@ impl Sink for (&mut dyn Sink, &mut dyn Sink) {
     }
 }
 
-/// What a replay must know about a process, beside the order of its tests.
+/// A process that runs tests, with what a replay must know about it beside the order of its tests.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Process {
     pub id: ProcessId,
@@ -111,6 +112,6 @@ pub enum NoteKind {
     Warning,
     /// What the suite wrote to standard output outside any test: while loading, in a hook or at exit.
     Stdout,
-    /// The same, for standard error.
+    /// What the suite wrote to standard error outside any test.
     Stderr,
 }

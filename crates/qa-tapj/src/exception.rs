@@ -20,15 +20,15 @@ pub struct Exception {
     pub backtrace: Vec<String>,
     /// The same stack as data. It may be empty in other tools' results.
     pub frames: Vec<Frame>,
-    /// Flat, in the order to show them: a `Cause` belongs to the entry before it, or to this
-    /// exception if it comes first.
+    /// The causes and further failures, as a flat list in the order to show them. A `Cause` belongs to the
+    /// entry before it, or to this exception if it comes first.
     pub related: Vec<Related>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Related {
     pub relation: Relation,
-    /// It has no `related` of its own.
+    /// The related exception, which has no `related` of its own.
     pub exception: Exception,
 }
 
@@ -39,22 +39,22 @@ pub enum Relation {
     Cause,
     /// A further failure of the same test: an aggregated expectation, or an error in its teardown.
     Also,
-    /// Where another thread stood at a timeout; the message names the thread.
+    /// The stack of another thread at a timeout. The message names the thread.
     Thread,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Frame {
-    /// Relative to the project for the project's own code.
+    /// The frame's file, which is relative to the project for the project's own code.
     pub file: String,
     pub line: u32,
     pub method: String,
-    /// The code is a gem's or the language's, not the project's.
+    /// Whether the code is a gem's or the language's, and not the project's.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub library: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snippet: Option<Snippet>,
-    /// Name to inspected value, in the order of their declaration.
+    /// The names and inspected values of the local variables, in the order of their declaration.
     pub locals: IndexMap<String, String>,
 }
 
@@ -71,7 +71,7 @@ impl Snippet {
     }
 }
 
-/// TAP-J's ordered map: `[{"44": "text"}, {"45": "text"}]`.
+/// Writes TAP-J's ordered map: `[{"44": "text"}, {"45": "text"}]`.
 impl Serialize for Snippet {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut lines = serializer.serialize_seq(Some(self.lines.len()))?;

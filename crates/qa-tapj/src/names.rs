@@ -33,15 +33,15 @@ macro_rules! text_name {
 }
 
 text_name! {
-    /// Tells one run from every other, on any machine.
+    /// The id of a run, which is unique across machines.
     RunId
 }
 text_name! {
-    /// Reruns a test today: `spec/a_spec.rb[1:2]` or `ATest#test_b`.
+    /// The id that reruns a test in the current code: `spec/a_spec.rb[1:2]` or `ATest#test_b`.
     TestId
 }
 text_name! {
-    /// Follows a test through history, while its id and line change.
+    /// The key that identifies a test throughout its history, while its id and line change.
     TestKey
 }
 text_name! {
@@ -50,7 +50,7 @@ text_name! {
 }
 
 impl TestKey {
-    /// `ordinal` counts, from 0, the earlier tests that agree in everything else.
+    /// Derives a test's key. `ordinal` counts, from 0, the earlier tests that agree in everything else.
     pub fn derive<G: AsRef<str>>(file: &str, groups: &[G], description: &str, ordinal: u32) -> Self {
         let mut digest = Sha256::new();
         for part in [file].into_iter().chain(groups.iter().map(AsRef::as_ref)).chain([description]) {
@@ -67,7 +67,7 @@ impl TestKey {
 #[serde(transparent)]
 pub struct WorkerId(pub u32);
 
-/// Numbers the processes that ran tests within one run, from 1. It is not a pid, which can recur.
+/// The number of a process that ran tests, from 1 within its run. It is not a pid, which can recur.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ProcessId(pub u32);

@@ -7,7 +7,7 @@ use crate::{Status, TestId, TestKey, WorkerId};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Probe {
     Sampled(Sample),
-    /// It comes once it has ended, so after those within it.
+    /// A slice of a trace. It comes once it has ended, and so after the slices within it.
     Traced(Slice),
     Covered(Covered),
     /// The parameter with this index, among those that the run observes, had an argument in this slot.
@@ -48,13 +48,13 @@ pub enum Spent {
     Waiting,
 }
 
-/// A stretch of time on one row. Two slices of a row lie apart, or one within the other.
+/// A span of time on one row of a trace. Two slices of a row lie apart, or one within the other.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Slice {
     pub lane: Lane,
-    /// 0 is the main thread. Other threads take the first row that is free.
+    /// The row within the lane, where 0 is the main thread. Other threads take the first row that is free.
     pub row: u32,
-    /// Such as `test`, `sql` or `gc`.
+    /// The kind of work, such as `test`, `sql` or `gc`.
     pub category: String,
     pub name: String,
     /// Microseconds since the suite began.
@@ -75,7 +75,7 @@ pub enum Lane {
 /// What is known of the lines that ran. Paths are relative to the project.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Covered {
-    /// A stretch of one process's life is over. `spawned` says that it waited for another process.
+    /// The lines that one process ran in one phase. `spawned` says that the process waited for another.
     Ran { process: u32, during: During, spawned: bool, files: Vec<Hits> },
     /// Files that may run with no count to show it.
     Uncounted(Vec<String>),
@@ -95,7 +95,7 @@ pub enum During {
     Reboot,
     /// The hooks of a class or group.
     Hooks,
-    /// `home` is the test file that it runs with.
+    /// One test. `home` is the test file that it runs with.
     Test { key: TestKey, home: String },
 }
 

@@ -20,8 +20,8 @@ pub use time::parse_timestamp;
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const MAX_CASE_LEVELS: usize = 256;
 
-/// The events of a stream. It ends after an error, and at the end of the input with or without a
-/// `SuiteFinished`. Streams that were concatenated follow each other, each from its `SuiteStarted`.
+/// An iterator over the events of a TAP-J stream. It ends after an error, and at the end of the input with or
+/// without a `SuiteFinished`. Streams that were concatenated follow each other, each from its `SuiteStarted`.
 ///
 /// What another tool does not write is left at its default: the run's id and start, and a test's key,
 /// id and fingerprint.
@@ -35,7 +35,7 @@ pub struct Reader<R> {
     failed: bool,
 }
 
-/// What the lines so far mean for the next one.
+/// The state of the stream being read, which gives the next line its meaning.
 #[derive(Default)]
 struct Stream {
     dialect: Dialect,

@@ -10,13 +10,13 @@ use crate::{RunId, Status};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Suite {
     pub run: RunId,
-    /// Every other time in the stream is in seconds since this one.
+    /// When the run began. Every other time in the stream is in seconds since then.
     pub start: Timestamp,
     pub seed: Option<u64>,
     pub label: Option<String>,
     pub coderef: Option<String>,
     pub host: Option<String>,
-    /// `rspec`, `minitest` or `test-unit` for qa's own runs.
+    /// The framework's name, which is `rspec`, `minitest` or `test-unit` for qa's own runs.
     pub framework: Option<String>,
     pub environment: Environment,
     /// The results to expect, if nothing cuts the run short and no hook fails.
@@ -31,11 +31,11 @@ pub struct Suite {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Environment {
-    /// Such as `ruby 3.1.2`.
+    /// The interpreter and its version, such as `ruby 3.1.2`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ruby: Option<String>,
-    /// Name to version. Under Bundler, the whole bundle. Without it, only the gems that the selected
-    /// files happened to load, so two runs in one environment can list different gems.
+    /// The version of each gem, by name. Under Bundler it covers the whole bundle. Otherwise it has only the
+    /// gems that the selected files happened to load, so two runs in one environment can list different gems.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub gems: BTreeMap<String, String>,
     /// The Active Record adapter.
@@ -54,7 +54,7 @@ pub struct Final {
     pub ending: Ending,
     /// qa's exit status. It can be non-zero though no test failed.
     pub exit_code: u8,
-    /// The code under test was edited during the run, so the coderef does not describe it.
+    /// Whether the code under test was edited during the run, so that the coderef does not describe it.
     pub code_changed: bool,
     /// A shell command that reruns the failures.
     pub rerun: Option<String>,
@@ -71,7 +71,7 @@ pub enum Ending {
     Interrupted,
     /// The suite could not go on, as when a hook that must run before every test fails.
     Aborted,
-    /// This run is one node of a build, and another made that red.
+    /// This run is one node of a build, and another node made the build red.
     FailedElsewhere,
 }
 

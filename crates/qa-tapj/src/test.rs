@@ -22,8 +22,9 @@ pub struct Test {
     pub last: Attempt,
     /// The failed attempts before it, oldest first.
     pub earlier: Vec<Attempt>,
-    /// It failed in a way that its quarantine excuses. The status of `last` is then `Omit`, with the
-    /// exception and the fingerprint of its last failure, and `earlier` ends with the retry that passed.
+    /// Whether the test failed in a way that its quarantine excuses. The status of `last` is then `Omit`,
+    /// with the exception and the fingerprint of its last failure, and `earlier` ends with the retry that
+    /// passed.
     pub quarantined: bool,
 }
 
@@ -33,7 +34,8 @@ impl Test {
         Self::join_name(&self.groups, &self.label)
     }
 
-    /// Joins as RSpec does, where a method's name attaches to its class: `Cart#total adds up`.
+    /// Joins groups and a label as RSpec does, where a method's name attaches to its class: `Cart#total adds
+    /// up`.
     pub fn join_name(groups: &[String], label: &str) -> String {
         let mut name = String::new();
         for part in groups.iter().map(String::as_str).chain([label]).filter(|part| !part.is_empty()) {
@@ -46,7 +48,7 @@ impl Test {
         name
     }
 
-    /// It failed, and then passed on a retry.
+    /// Whether the test failed, and then passed on a retry.
     pub fn is_flaky(&self) -> bool {
         self.last.status == Status::Pass && !self.earlier.is_empty()
     }
@@ -79,11 +81,11 @@ pub struct Attempt {
     /// Seconds since the suite began.
     pub start: f64,
     pub duration: f64,
-    /// Unknown for a file that did not load, and for other tools' results.
+    /// Where the attempt ran, which is unknown for a file that did not load and for other tools' results.
     pub place: Option<Place>,
-    /// Present unless it passed. For a skip, the message is the reason.
+    /// Why the attempt did not pass. For a skip, the message is the reason.
     pub exception: Option<Exception>,
-    /// Present for a failure.
+    /// The fingerprint of the failure, if the attempt failed.
     pub fingerprint: Option<Fingerprint>,
     pub stdout: String,
     pub stderr: String,

@@ -10,26 +10,29 @@ use crate::{
     Suite, Test, TestId, TestKey,
 };
 
+/// A sink that writes TAP-J.
 pub struct Writer<W: Write> {
     output: BufWriter<W>,
     /// The `case` lines in force.
     open_groups: Vec<String>,
     opening: Opening,
-    /// Overwrites the start of the stream, if it can be.
+    /// The function that overwrites the start of the stream, if the output allows that.
     amend: Option<Amend<W>>,
     has_result: bool,
 }
 
 type Amend<W> = fn(&mut W, &[u8]) -> io::Result<()>;
 
-/// The suite must come first, and its `count` includes the files that did not load, which come next.
+/// The state of the stream's first line. The suite must come first, but its `count` includes the files that
+/// did not load, which are reported after it.
 enum Opening {
     Gathering { suite: Option<Box<Suite>>, held: Vec<Event> },
     Written { count: Option<u64> },
 }
 
 impl<W: Write + Seek> Writer<W> {
-    /// The suite's `count` must equal the final total. This corrects it if a hook fails or a signal comes.
+    /// A writer that corrects the suite's `count` at the end. The count must equal the final total, which
+    /// differs if a hook fails or a signal comes.
     pub fn amending(output: W) -> Self {
         let amend: Amend<W> = |output, start| match output.rewind() {
             Ok(()) => output.write_all(start),
@@ -75,7 +78,8 @@ impl<W: Write> Writer<W> {
         held.iter().try_for_each(|event| self.write(event))
     }
 
-    /// A case lasts until the next one of its level, so a return to an outer group must repeat that group.
+    /// Writes the `case` lines that lead to `groups`. A case lasts until the next one of its level, so a
+    /// return to an outer group must repeat that group.
     fn cases(&mut self, groups: &[String]) -> io::Result<()> {
         if groups == self.open_groups {
             return Ok(());
@@ -172,7 +176,7 @@ impl<W: Write> Sink for Writer<W> {
     }
 }
 
-/// Always of one length, so that it can be overwritten.
+/// The start of the suite's line, padded to a fixed length so that it can be overwritten.
 fn suite_start(count: Option<u64>) -> String {
     format!(r#"{{"type":"suite","count":{:<10}"#, json!(count).to_string())
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use qa_coderef::Role;
+use qa_coderef::FileKind;
 use qa_command::tell;
 use qa_runner::FileAccesses;
 
@@ -73,7 +73,7 @@ impl Saves {
         let is_input = self.authored.contains(path) || (*existed && accesses.read.contains(&absolute));
         absolute.ancestors().any(|place| accesses.written.contains(place))
             || self.generated.contains(path)
-            || (tree::role(path) == Some(Role::Other) && !is_input)
+            || (tree::file_kind(path) == Some(FileKind::Other) && !is_input)
     }
 
     pub(crate) fn add_between_runs(&mut self, changes: Vec<FileChange>) {
@@ -89,7 +89,7 @@ impl Saves {
     pub(crate) fn add_during_run(&mut self, mut changes: Vec<FileChange>, accesses: &FileAccesses) {
         changes.retain(|change| !self.is_test_output(change, accesses));
         for FileChange { path, existed } in changes {
-            let (absolute, role) = (self.project.join(&path), tree::role(&path));
+            let (absolute, kind) = (self.project.join(&path), tree::file_kind(&path));
             let earlier = self.followed.get(&path);
             if earlier.is_some_and(|(_, held)| *held == digest(&absolute)) {
                 continue;
@@ -97,7 +97,7 @@ impl Saves {
             let (runs, born_in_a_run) =
                 earlier.map_or((0, !existed), |(save, _)| (save.runs, save.born_in_a_run));
             let save = Save { existed, runs: runs + 1, born_in_a_run };
-            if save.runs >= RUNS_TO_CALL_GENERATED && (born_in_a_run || role != Some(Role::Code)) {
+            if save.runs >= RUNS_TO_CALL_GENERATED && (born_in_a_run || kind != Some(FileKind::Code)) {
                 tell(format_args!("every run changes {}, so that no longer starts another", path.display()));
                 self.generated.insert(path);
             } else {

@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, Receiver};
 use ignore::WalkBuilder;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use qa_coderef::FileStamp;
-use qa_coderef::{Role, is_transient};
+use qa_coderef::{FileKind, is_transient};
 use qa_command::Failure;
 
 /// A file that was changed, added or removed. Its path is relative to the project.
@@ -89,7 +89,8 @@ impl FileTree {
                 (path.parent().and_then(|at| found.get_mut(at)), entry.path().metadata())
             {
                 files.extend(
-                    (file.is_file() && role(path).is_some()).then(|| (path.to_owned(), FileStamp::of(&file))),
+                    (file.is_file() && file_kind(path).is_some())
+                        .then(|| (path.to_owned(), FileStamp::of(&file))),
                 );
             }
         }
@@ -123,8 +124,8 @@ impl FileTree {
 
 /// Returns what kind of file a path is. It is `None` for the files that runs and editors are known to leave
 /// behind.
-pub(crate) fn role(path: &Path) -> Option<Role> {
-    qa_coderef::role(path, false)
+pub(crate) fn file_kind(path: &Path) -> Option<FileKind> {
+    qa_coderef::file_kind(path, false)
 }
 
 fn walk(root: &Path, unaffected: Arc<HashSet<PathBuf>>) -> impl Iterator<Item = ignore::DirEntry> + use<> {
@@ -144,7 +145,7 @@ fn hints_of(event: notify::Result<notify::Event>, root: &Path) -> Vec<Option<Pat
         Ok(event) if event.kind.is_access() => Vec::new(),
         Ok(event) if !event.need_rescan() => {
             let paths = event.paths.iter().filter_map(|path| path.strip_prefix(root).ok());
-            paths.filter(|path| role(path).is_some()).map(|path| Some(path.to_owned())).collect()
+            paths.filter(|path| file_kind(path).is_some()).map(|path| Some(path.to_owned())).collect()
         }
         _ => vec![None],
     }

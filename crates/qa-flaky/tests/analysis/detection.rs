@@ -1,6 +1,6 @@
 //! Each rule of docs/reference/flaky.md.
 
-use qa_flaky::{CauseNumber, Family, Findings, Run, detect};
+use qa_flaky::{Family, Findings, FingerprintNumber, Run, detect};
 use qa_tapj::Environment;
 
 use crate::sketch::{history, run, series, summary};
@@ -95,8 +95,9 @@ fn an_implausible_streak_makes_a_flake_broken() {
 
 fn with_families(runs: impl IntoIterator<Item = Run>, class: &str) -> Findings {
     let mut history = history(runs);
-    let family =
-        |letter: char, class| (CauseNumber(letter.into()), Family::of(&letter.to_string(), class, "down"));
+    let family = |letter: char, class| {
+        (FingerprintNumber(letter.into()), Family::of(&letter.to_string(), class, "down"))
+    };
     history.families =
         ('A'..='Y').map(|letter| family(letter, class)).chain([family('Z', "KeyError")]).collect();
     detect(&history)

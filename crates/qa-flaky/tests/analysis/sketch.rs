@@ -1,7 +1,7 @@
 //! Builds histories from a short notation.
 
 use jiff::{SignedDuration, Timestamp};
-use qa_flaky::{CauseNumber, Classification, Failure, Findings, History, Round, Run, TestNumber};
+use qa_flaky::{Classification, FailedAttempt, Findings, FingerprintNumber, History, Round, Run, TestNumber};
 
 /// A run has a character for each test: `.` passes, `_` is absent, a capital fails with that
 /// fingerprint, and a small letter fails so and then passes on a retry. `|` begins another round.
@@ -11,8 +11,8 @@ pub(crate) fn run(coderef: &str, tests: &str) -> Run {
         for (test, symbol) in (0..).map(TestNumber).zip(tests.chars()) {
             let retried = symbol.is_lowercase();
             if symbol.is_alphabetic() {
-                let cause = CauseNumber(symbol.to_ascii_uppercase().into());
-                round.failures.push(Failure { test, cause, seq: test.0, retried });
+                let cause = FingerprintNumber(symbol.to_ascii_uppercase().into());
+                round.failures.push(FailedAttempt { test, cause, seq: test.0, retried });
             }
             if symbol == '.' || retried {
                 round.passed.insert(test);

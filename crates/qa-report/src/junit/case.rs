@@ -26,7 +26,7 @@ pub(super) fn render(test: &Test, framework: Option<Framework>) -> String {
         Status::Fail => body.leaf("failure", &summary(last), &trace(last)),
         Status::Error => body.leaf("error", &summary(last), &trace(last)),
         Status::Omit if test.quarantined => {
-            let reason = format!("Quarantined: {}", outcome::complaint(last));
+            let reason = format!("Quarantined: {}", outcome::failure_message(last));
             body.leaf("skipped", &[("message", abridge(&reason, MESSAGE_BYTES).into_owned())], &trace(last));
         }
         Status::Omit | Status::Todo => body.leaf("skipped", message(last).as_slice(), ""),

@@ -13,7 +13,7 @@ use super::block::{Block, bounded};
 use crate::format::{self, grouped_count, number};
 use crate::outcome;
 use crate::style::{BOLD, CYAN, DIM, PLAIN, RED};
-use crate::text::gist;
+use crate::text::one_line_summary;
 
 /// The fewest failures that are grouped by cause.
 const MANY: usize = 5;
@@ -44,7 +44,7 @@ impl Causes {
     pub(super) fn add(&mut self, test: &Test) -> bool {
         let exception = test.last.exception.as_ref();
         let place = exception.and_then(|raised| format::location(raised.file.as_deref(), raised.line));
-        let complaint = gist(&outcome::complaint(&test.last), GIST_COLUMNS);
+        let complaint = one_line_summary(&outcome::failure_message(&test.last), GIST_COLUMNS);
         let is_in_test = exception.is_none_or(|raised| raised.file.is_none() || raised.file == test.file);
         let class = exception.map_or("", |raised| &raised.class);
         let mark = match &place {

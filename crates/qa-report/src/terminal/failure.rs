@@ -8,7 +8,7 @@ use super::{message, stack};
 use crate::format::{self, grouped_count};
 use crate::outcome;
 use crate::style::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, badge};
-use crate::text::gist;
+use crate::text::one_line_summary;
 
 const INDENT: usize = 2;
 const MOST_RELATED: usize = 20;
@@ -49,7 +49,13 @@ pub(super) fn again(test: &Test) -> Block {
 /// Renders a test whose cause of failure has already been shown in full.
 pub(super) fn in_brief(test: &Test) -> Block {
     let mut block = heading(test);
-    block.line(INDENT, &[(PLAIN, gist(&outcome::complaint(&test.last), 200).as_str()), (DIM, " (as above)")]);
+    block.line(
+        INDENT,
+        &[
+            (PLAIN, one_line_summary(&outcome::failure_message(&test.last), 200).as_str()),
+            (DIM, " (as above)"),
+        ],
+    );
     block.gap();
     block
 }
@@ -106,12 +112,15 @@ fn related(block: &mut Block, Related { relation, exception }: &Related, main: &
 
 /// Adds a line for each earlier attempt that failed differently.
 fn other_attempts(block: &mut Block, test: &Test) {
-    let last = outcome::complaint(&test.last);
+    let last = outcome::failure_message(&test.last);
     block.gap();
     for (ordinal, attempt) in (1..).zip(&test.earlier) {
-        let complaint = outcome::complaint(attempt);
+        let complaint = outcome::failure_message(attempt);
         if complaint != last {
-            block.line(INDENT, &[(YELLOW, format!("Attempt {ordinal}: ")), (PLAIN, gist(&complaint, 200))]);
+            block.line(
+                INDENT,
+                &[(YELLOW, format!("Attempt {ordinal}: ")), (PLAIN, one_line_summary(&complaint, 200))],
+            );
         }
     }
 }

@@ -10,7 +10,7 @@ use super::block::{Block, SEPARATOR};
 use super::screen::Size;
 use crate::format::{clock, grouped_count, number};
 use crate::style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Span, YELLOW};
-use crate::text::{fit, gist};
+use crate::text::{fit, one_line_summary};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const SLOW: Duration = Duration::from_secs(2);
@@ -169,7 +169,7 @@ impl Progress {
                 return vec![(DIM, label + "–")];
             }
             let time = if age >= SLOW { format!(" {}", clock(age.as_secs())) } else { String::new() };
-            let name = gist(&activity.name, columns.saturating_sub(label.len() + time.len()));
+            let name = one_line_summary(&activity.name, columns.saturating_sub(label.len() + time.len()));
             vec![(DIM, label), (if age >= SLOW { PLAIN } else { DIM }, name), (YELLOW, time)]
         };
         let more =

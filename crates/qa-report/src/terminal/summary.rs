@@ -14,7 +14,7 @@ use super::snails::Snails;
 use crate::format::{self, grouped_count, number};
 use crate::outcome;
 use crate::style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Span, YELLOW, badge};
-use crate::text::{fit, gist, pasteable};
+use crate::text::{fit, one_line_summary, pasteable};
 
 const MOST_FAILED: usize = 15;
 const MOST_FLAKY: usize = 100;
@@ -59,7 +59,7 @@ struct Entry {
 impl List {
     /// Adds a test, unless it is already listed. So an entry describes the test's first failure.
     fn add(&mut self, test: &Test, limit: usize) {
-        let key = (test.id.clone(), gist(&outcome::title(test), NAME_COLUMNS));
+        let key = (test.id.clone(), one_line_summary(&outcome::title(test), NAME_COLUMNS));
         if let Some(entry) = self.entries.get_mut(&key) {
             entry.times += 1;
         } else if self.entries.len() < limit {
@@ -70,9 +70,9 @@ impl List {
             // A quarantined failure's status no longer tells that its class is not worth showing.
             let assertion =
                 attempt.exception.as_ref().filter(|e| test.quarantined && is_assertion_class(&e.class));
-            let complaint =
-                assertion.map_or_else(|| outcome::complaint(attempt), |e| outcome::message(e).to_owned());
-            let complaint = gist(&complaint, GIST_COLUMNS);
+            let complaint = assertion
+                .map_or_else(|| outcome::failure_message(attempt), |e| outcome::message(e).to_owned());
+            let complaint = one_line_summary(&complaint, GIST_COLUMNS);
             self.entries.insert(key, Entry { times: 1, location, complaint });
         } else {
             self.unlisted += 1;
@@ -91,8 +91,11 @@ impl Summary {
     pub(super) fn start(&mut self, suite: &Suite) {
         self.seed = suite.seed;
         self.framework = Framework::of(suite);
-        self.shard =
-            suite.settings.get("shard").and_then(|shard| shard.as_str()).map(|shard| gist(shard, 20));
+        self.shard = suite
+            .settings
+            .get("shard")
+            .and_then(|shard| shard.as_str())
+            .map(|shard| one_line_summary(shard, 20));
     }
 
     pub(super) fn add(&mut self, test: &Test) -> Recurrence {
@@ -114,8 +117,14 @@ impl Summary {
         }
         self.failed.add(test, MOST_FAILED);
         let last = &test.last;
-        let way =
-            (&test.id, &test.key, &last.fingerprint, outcome::complaint(last), &last.stdout, &last.stderr);
+        let way = (
+            &test.id,
+            &test.key,
+            &last.fingerprint,
+            outcome::failure_message(last),
+            &last.stdout,
+            &last.stderr,
+        );
         let is_new = self.seen.insert(self.seen.hasher().hash_one(way));
         if is_new || self.rounds == 1 { Recurrence::New } else { Recurrence::Repeated }
     }
@@ -186,7 +195,7 @@ impl Summary {
         let Some(width) = snails.iter().map(|(time, _)| time.len()).max() else { return };
         block.line(0, &[(BOLD, "Much slower than the rest")]);
         for (time, snail) in snails {
-            let (name, id) = (gist(&snail.name, NAME_COLUMNS), beside(&snail.name, &snail.id));
+            let (name, id) = (one_line_summary(&snail.name, NAME_COLUMNS), beside(&snail.name, &snail.id));
             block.line(2, &[(YELLOW, format!("🐌 {time:>width$} ")), (PLAIN, name), (DIM, id)]);
         }
         block.gap();

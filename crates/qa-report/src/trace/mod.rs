@@ -7,7 +7,7 @@ use qa_tapj::probe::{Lane, Probe, Slice};
 use qa_tapj::{Event, Sink, Status};
 use serde_json::{Value, json};
 
-use crate::text::gist;
+use crate::text::one_line_summary;
 
 /// The first lane number of the loaders. Lanes are shown as processes, and a worker's lane has the worker's
 /// number.
@@ -47,7 +47,7 @@ impl<W: Write> Trace<W> {
             self.write(&about("thread_sort_index", json!({ "sort_index": slice.row })))?;
         }
 
-        let name = gist(&slice.name, NAME_COLUMNS);
+        let name = one_line_summary(&slice.name, NAME_COLUMNS);
         let mut event = json!({
             "ph": "X", "name": name, "cat": slice.category, "pid": pid, "tid": tid,
             "ts": slice.start, "dur": slice.duration, "args": {},

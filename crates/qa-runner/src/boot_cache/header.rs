@@ -1,5 +1,5 @@
-//! The `require` lines with which a Ruby file begins. Doing those first and then loading the file comes to
-//! the same as loading it, so they can be kept loaded while the rest of the file is being edited.
+//! Reads the `require` lines with which a Ruby file begins. Running them before the file changes nothing, so
+//! they can stay loaded while the rest of the file is being edited.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
@@ -19,7 +19,7 @@ static REQUIRE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid pattern")
 });
 
-/// What to give `require` for each of them.
+/// The argument to give `require` for each of the leading requires of `file`.
 pub(super) fn requires(file: &Path) -> Vec<String> {
     let (Ok(opened), Ok(real)) = (File::open(file), file.canonicalize()) else { return Vec::new() };
     parse(BufReader::new(opened.take(MOST_BYTES)), real.parent().unwrap_or(&real))
@@ -42,7 +42,8 @@ fn parse(mut text: impl BufRead, folder: &Path) -> Vec<String> {
     features
 }
 
-/// The same text from every folder, so that test files at any depth share a helper.
+/// Resolves a `require_relative` to a path without `.` or `..`, so that test files at any depth share a
+/// helper.
 fn beside(folder: &Path, name: &str) -> String {
     let mut path = folder.to_owned();
     for part in Path::new(name) {

@@ -10,7 +10,7 @@ use crate::protocol::InputStamp;
 #[derive(Clone)]
 pub(super) struct Input {
     stamp: Rc<InputStamp>,
-    /// The file before which the boot had last stopped. A checkpoint there does not depend on this one.
+    /// The file before which the boot had last stopped. A checkpoint there does not depend on this input.
     pub(super) stop: Option<String>,
 }
 
@@ -20,7 +20,7 @@ impl Input {
     }
 }
 
-/// Looks at each file once, however many checkpoints have it.
+/// A cache of current file stamps, so that each file is read once however many checkpoints depend on it.
 #[derive(Default)]
 pub(super) struct Stamps(HashMap<String, String>);
 

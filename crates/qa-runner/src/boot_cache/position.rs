@@ -1,4 +1,4 @@
-//! How far a boot has come, what it has depended on so far, and where it is worth keeping.
+//! Tracks how far a boot has come, what it has depended on so far, and where a checkpoint is worthwhile.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,37 +7,37 @@ use super::header;
 use super::inputs::Input;
 use crate::protocol::InputStamp;
 
-/// Files in these set a suite up. The others are the code under test, which is what people edit.
+/// The folders whose files set a suite up. Other files are the code under test, which is what people edit.
 const SET_UP_FOLDERS: [&str; 3] = ["spec/", "test/", "config/"];
 
-/// Why a checkpoint stands where it does. Those that come later in a boot save more, and go stale sooner.
+/// The point of a boot at which a checkpoint is taken. Later checkpoints save more time, and go stale sooner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum CheckpointKind {
     /// Before any of the project's files.
     Start,
     /// Before the first file of the code under test.
     Sources,
-    /// Before the first of the files whose edit cost the last boot.
+    /// Before the first of the files whose edit made the last boot stale.
     Edited,
     /// After the helper that a test file requires.
     Helper,
-    /// After all that it requires.
+    /// After all of a test file's leading requires.
     Header,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct BootPosition {
     pub(super) inputs: Vec<Input>,
-    /// What the framework found, once it is up.
+    /// The test files that the framework found, once it has booted.
     pub(super) found: Option<Option<Vec<String>>>,
-    /// Those of the first test file's leading requires that have begun.
+    /// The leading requires of the first test file that have begun.
     pub(super) required: Vec<String>,
     /// The file before which the boot last stopped.
     pub(super) file: Option<String>,
-    /// Those of that file's leading requires that were done ahead of it.
+    /// The leading requires of `file` that were done ahead of it.
     pub(super) libraries: Vec<String>,
     passed: HashSet<CheckpointKind>,
-    /// Keeping the boot at this stop has been dealt with.
+    /// Whether a checkpoint at this stop has been considered already.
     settled: bool,
 }
 
@@ -46,7 +46,8 @@ impl BootPosition {
         self.inputs.extend(stamps.into_iter().map(|stamp| Input::new(stamp, self.file.clone())));
     }
 
-    /// The boot has stopped before `file`, or else between the requires of `header`. Returns whether to keep it.
+    /// Records that the boot has stopped before `file`, or else between the requires of `header`. Returns the
+    /// kind of checkpoint to take there, if any.
     pub(super) fn stop(
         &mut self,
         file: Option<String>,
@@ -83,7 +84,7 @@ impl BootPosition {
         self.libraries.clear();
     }
 
-    /// A later run goes on from here, with its own edits and its own first test file.
+    /// The position from which a later run resumes, with its own edits and its own first test file.
     pub(super) fn resumed(&self) -> Self {
         let mut position = self.clone();
         position.passed.retain(|kind| matches!(kind, CheckpointKind::Start | CheckpointKind::Sources));

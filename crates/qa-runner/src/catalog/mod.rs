@@ -11,10 +11,11 @@ use regex::Regex;
 pub(crate) use self::sources::Sources;
 use crate::protocol::TestGroup;
 
-/// What differs from one run to the next in a generated description.
+/// The pattern of an object's address, which makes a generated description differ between runs.
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"0x[0-9a-f]{8,}").expect("a valid pattern"));
 
-/// In the framework's order of outermost groups, and within each as they were defined.
+/// All tests that a loader listed. Outermost groups are in the framework's order, and the tests within each
+/// are in the order of their definition.
 #[derive(Default)]
 pub(crate) struct Catalog {
     groups: Vec<TestGroup>,
@@ -50,7 +51,7 @@ impl Catalog {
         &self.keys[test]
     }
 
-    /// Sorts tests by file, and then as they stand in it, whatever the seed.
+    /// Sorts tests by file and then by their place in the file, whatever the seed.
     pub(crate) fn sort_as_defined(&self, tests: &mut [usize]) {
         tests.sort_by_key(|&test| {
             let group = self.get(test).group;
@@ -58,22 +59,24 @@ impl Catalog {
         });
     }
 
-    /// Counts namesakes among all tests, selected or not, so that a key does not hang on the selection.
+    /// Derives every test's key. Tests with equal names are numbered among all tests, selected or not, so
+    /// that a key does not depend on the selection.
     pub(crate) fn derive_keys(&mut self, project: &str, sources: &mut Sources) {
         let mut order: Vec<usize> = (0..self.len()).collect();
         self.sort_as_defined(&mut order);
         let mut keys = vec![TestKey::default(); self.len()];
-        let mut namesakes: HashMap<TestKey, u32> = HashMap::with_capacity(self.len());
+        let mut same_named: HashMap<TestKey, u32> = HashMap::with_capacity(self.len());
         for test in order {
             let entry = self.get(test);
-            let groups: Vec<String> = entry.group.groups.iter().map(|name| steady(name, project)).collect();
+            let groups: Vec<String> =
+                entry.group.groups.iter().map(|name| normalize(name, project)).collect();
             let description = match entry.label() {
                 "" => entry.source(sources),
-                label => steady(label, project),
+                label => normalize(label, project),
             };
             let key = |ordinal| TestKey::derive(&entry.group.key_file, &groups, &description, ordinal);
             let first = key(0);
-            let ordinal = *namesakes.entry(first.clone()).and_modify(|count| *count += 1).or_default();
+            let ordinal = *same_named.entry(first.clone()).and_modify(|count| *count += 1).or_default();
             keys[test] = if ordinal == 0 { first } else { key(ordinal) };
         }
         self.keys = keys;
@@ -85,7 +88,8 @@ impl Catalog {
     }
 }
 
-fn steady(text: &str, project: &str) -> String {
+/// Removes what differs between runs and machines from `text`: the project's path and objects' addresses.
+fn normalize(text: &str, project: &str) -> String {
     let text = text.replace(project, "");
     if text.contains("0x") { ADDRESS.replace_all(&text, "0x").into_owned() } else { text }
 }
@@ -95,7 +99,7 @@ impl<'a> CatalogEntry<'a> {
         [self.group.prefix.as_str(), &self.group.names[self.position]].concat()
     }
 
-    /// Empty for a test that is described only by running it.
+    /// The test's own description, which is empty if the test is described only by running it.
     pub(crate) fn label(self) -> &'a str {
         &self.group.labels.as_ref().unwrap_or(&self.group.names)[self.position]
     }
@@ -111,12 +115,12 @@ impl<'a> CatalogEntry<'a> {
         Test::join_name(&self.group.groups, &self.label_or_place())
     }
 
-    /// 0 if unknown.
+    /// The line that defines the test, or 0 if it is unknown.
     pub(crate) fn line(self) -> u32 {
         self.group.lines[self.position]
     }
 
-    /// Whether the framework's own filters let it through.
+    /// Whether the framework's own filters let the test through.
     pub(crate) fn is_wanted(self) -> bool {
         self.group.left_out.binary_search(&self.position).is_err()
     }
@@ -130,7 +134,7 @@ impl<'a> CatalogEntry<'a> {
 
 #[cfg(test)]
 impl Catalog {
-    /// A catalog of these files, each with so many tests.
+    /// A catalog of the given files, each with the given number of tests.
     pub(crate) fn of_files(files: &[(&str, usize)]) -> Self {
         let mut catalog = Self::default();
         for &(file, tests) in files {

@@ -11,6 +11,7 @@ const CONTEXT_LINES: u32 = 2;
 const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
 const MAX_LINE_CHARACTERS: usize = 500;
 
+/// A cache of the lines of the project's files.
 pub(crate) struct Sources {
     project: PathBuf,
     files: HashMap<String, Vec<String>>,
@@ -21,7 +22,7 @@ impl Sources {
         Self { project, files: HashMap::new() }
     }
 
-    /// None if the file cannot be read.
+    /// The lines of `file`, which are empty if the file cannot be read.
     fn lines(&mut self, file: &str) -> &[String] {
         if !self.files.contains_key(file) {
             let (path, mut bytes) = (self.project.join(file), Vec::new());
@@ -48,7 +49,7 @@ impl Sources {
         Some(Snippet { first_line, lines: lines.cloned().collect() })
     }
 
-    /// A line, and those after it that are indented further.
+    /// The given line and the following lines that are indented further.
     pub(crate) fn block(&mut self, file: &str, line: u32) -> &[String] {
         let indent = |text: &str| text.len() - text.trim_start().len();
         let lines = self.lines(file).get(line.saturating_sub(1) as usize..).unwrap_or_default();

@@ -4,9 +4,9 @@ use jiff::civil::Date;
 use qa_flaky::Rate;
 use qa_tapj::{Attempt, Test, TestId, TestKey};
 
-/// A streak of failures that is less likely than this is taken for a real break.
+/// The probability below which a streak of failures is taken for a real break.
 const FALSE_ALARM: f64 = 0.001;
-/// Failures come in bursts, so even the rarest flake gets a few attempts.
+/// The fewest attempts that a quarantined test gets, however rarely it fails, since failures come in bursts.
 const FEWEST_ATTEMPTS: u32 = 3;
 const MOST_ATTEMPTS: u32 = 20;
 
@@ -16,12 +16,12 @@ pub struct QuarantinedTest {
     pub key: TestKey,
     pub id: TestId,
     pub file: Option<String>,
-    /// Each a fingerprint, or the start of one.
+    /// The known failures, each as a fingerprint or the start of one.
     pub fingerprints: Vec<String>,
     pub rate: Rate,
-    /// Its last day, if that is past.
+    /// The last day of the quarantine, if that day is past.
     pub expired: Option<Date>,
-    /// How many archived runs it has passed since it last failed.
+    /// How many archived runs the test has passed since it last failed.
     pub clean_runs: u32,
 }
 
@@ -32,7 +32,8 @@ impl QuarantinedTest {
         streaks.find(|&streak| self.rate.chance_of_streak(streak) < FALSE_ALARM).unwrap_or(MOST_ATTEMPTS)
     }
 
-    /// How many clean runs show with 99% confidence that it no longer fails at its rate, if it has one.
+    /// How many clean runs show with 99% confidence that the test has stopped failing at its rate, if it has
+    /// a rate.
     pub fn runs_to_release(&self) -> Option<u32> {
         // Whatever is flaky can pass, even if no pass is on record.
         Rate { runs: self.rate.runs.max(self.rate.failures + 1), ..self.rate }.runs_to_reproduce()

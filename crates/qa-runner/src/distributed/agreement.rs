@@ -1,4 +1,4 @@
-//! What all nodes of a build must agree on, and how to say where one does not.
+//! Compares what all nodes of a build must agree on, and describes the differences.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -13,11 +13,11 @@ use crate::run::Run;
 const CODE: &str = "code";
 const TESTS: &str = "tests";
 
-/// A value or a digest for each name.
+/// The settings that the nodes of a build must share, each as a name with a value or a digest.
 pub(super) struct Agreement(BTreeMap<String, String>);
 
 impl Agreement {
-    /// Whatever decides which tests run, and what their outcomes count as. Not how many jobs a node has.
+    /// Gathers whatever decides which tests run and how their outcomes count. The number of jobs may differ.
     pub(super) fn of(manifest: &BuildManifest, suite: &Suite, run: &Run<'_>) -> Self {
         let (config, boot, work) = (&run.suite.session.config, &run.suite.boot, &run.plan.work);
         // What is loaded, and how, shows in the list of tests and in the mode. The rest is each machine's own.
@@ -38,7 +38,7 @@ impl Agreement {
         let unloaded = boot.failures.iter().map(|failure| failure.file.as_deref().unwrap_or("the set-up"));
         let quarantine =
             config.execution.quarantine.iter().map(|entry| format!("{} {:?}", entry.key, entry.fingerprints));
-        let terms = [
+        let settings = [
             ("version of qa", env!("CARGO_PKG_VERSION").to_owned()),
             ("framework", framework.name().to_owned()),
             ("Ruby", suite.environment.ruby.clone().unwrap_or_default()),
@@ -57,7 +57,7 @@ impl Agreement {
             ("--fail-on-flaky", config.execution.fail_on_flaky.to_string()),
             ("--fail-fast", work.fail_fast.map(|failures| failures.to_string()).unwrap_or_default()),
         ];
-        Self(terms.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+        Self(settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
     }
 
     pub(super) fn read(text: &str) -> Self {
@@ -72,20 +72,20 @@ impl Agreement {
         self.0.iter().filter(|(name, value)| other.0.get(*name) != Some(value)).map(|(name, _)| name.as_str())
     }
 
-    /// A line for each way in which this node, with `ours`, is unlike the build.
+    /// A line for each way in which this node, whose manifest is `ours`, differs from the build.
     pub(super) fn differences(
         &self,
         ours: &BuildManifest,
         build: &Self,
         theirs: Option<&BuildManifest>,
     ) -> Vec<String> {
-        let shown = |terms: &Self, name| {
-            terms.0.get(name).filter(|value| !value.is_empty()).map_or("none".to_owned(), String::clone)
+        let shown = |settings: &Self, name| {
+            settings.0.get(name).filter(|value| !value.is_empty()).map_or("none".to_owned(), String::clone)
         };
         let explain = |name| match (name, theirs) {
             (CODE, Some(theirs)) => {
-                let names =
-                    unlike(&ours.sources, &theirs.sources).chain(unlike(&theirs.sources, &ours.sources));
+                let names = differing_sources(&ours.sources, &theirs.sources)
+                    .chain(differing_sources(&theirs.sources, &ours.sources));
                 format!("its code differs in: {}", list_some(names.cloned()))
             }
             (TESTS, Some(theirs)) => {
@@ -105,7 +105,10 @@ impl Agreement {
     }
 }
 
-fn unlike<'a>(one: &'a SourceDigests, other: &'a SourceDigests) -> impl Iterator<Item = &'a String> {
+fn differing_sources<'a>(
+    one: &'a SourceDigests,
+    other: &'a SourceDigests,
+) -> impl Iterator<Item = &'a String> {
     one.iter().filter(|(name, content)| other.get(*name) != Some(content)).map(|(name, _)| name)
 }
 
@@ -115,7 +118,7 @@ fn only_in(one: &[ManifestTest], other: &[ManifestTest]) -> String {
     list_some(others.map(|test| Test::join_name(&test.groups, &test.label)))
 }
 
-/// The same for the same lines in any order.
+/// A digest of `lines` that does not depend on their order.
 fn digest(lines: impl Iterator<Item = String>) -> String {
     let mut lines: Vec<String> = lines.collect();
     lines.sort_unstable();

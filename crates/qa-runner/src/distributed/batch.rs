@@ -1,4 +1,4 @@
-//! Events as they travel through Redis: TAP-J, after a line with what TAP-J leaves out, all deflated.
+//! Encodes events for Redis: a header line with what TAP-J leaves out, then TAP-J, all deflated.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -24,7 +24,7 @@ struct BatchHeader {
 
 pub(super) struct EventBatch {
     pub(super) events: Vec<Event>,
-    /// Those that its node has on.
+    /// The probes that the batch's node has on.
     pub(super) probes: ProbeSettings,
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::config::ProbeSettings;
 use crate::error::Error;
 
-/// The time between two tries to reach Redis, and between two looks at a build.
+/// The time between two tries to reach Redis, and between two reads of a build's log.
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const MOST_NAMED: usize = 5;
 
@@ -21,7 +21,7 @@ pub(super) fn count(number: impl Into<u64>, noun: &str) -> String {
     }
 }
 
-/// The first few in order, and the number of the others.
+/// Lists the first few `names` in sorted order, and counts the others.
 pub(super) fn list_some(names: impl Iterator<Item = String>) -> String {
     let mut names: Vec<String> = names.collect();
     names.sort_unstable();

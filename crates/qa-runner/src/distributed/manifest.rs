@@ -1,4 +1,5 @@
-//! What the first node writes down for the others and the collector: the run, its tests, and its units.
+//! The manifest of a build, in which the first node describes the run, its tests and its units for the other
+//! nodes and the collector.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -13,15 +14,15 @@ use crate::catalog::Catalog;
 use crate::plan::{Unit, plan_units};
 use crate::run::{LoadedSuite, Run};
 
-/// Nobody knows how many nodes will come, so the plan is one for many.
+/// The number of nodes that units are planned for. The real number is unknown, so it is a large one.
 const NODES_PLANNED_FOR: u32 = 32;
 const MOST_WORKERS_PLANNED_FOR: u32 = 256;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct BuildManifest {
-    /// A TAP-J stream with nothing else.
+    /// A TAP-J stream that holds only the suite.
     suite: String,
-    /// As they stand in their files.
+    /// The selected tests, in the order of their definition.
     pub(super) tests: Vec<ManifestTest>,
     pub(super) sources: SourceDigests,
     pub(super) rerun: RerunCommand,
@@ -45,7 +46,7 @@ pub(super) struct ManifestTest {
     pub(super) rounds: u32,
 }
 
-/// Nodes number their tests differently, so a unit names them by key.
+/// A unit as the queue stores it. Nodes number their tests differently, so it names them by key.
 #[derive(Serialize, Deserialize)]
 pub(super) struct SharedUnit {
     pub(super) tests: Vec<TestKey>,
@@ -57,7 +58,7 @@ pub(super) struct SharedUnit {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Progress {
     pub(super) rest: Vec<TestKey>,
-    /// The attempts of those that await a retry, as TAP-J.
+    /// The attempts of the tests that await a retry, as TAP-J.
     pub(super) attempts: Option<String>,
 }
 
@@ -126,10 +127,11 @@ impl SharedUnit {
         Self { tests, file: unit.file, is_part: unit.is_part }
     }
 
-    /// With only the tests that have no result yet. Also returns the attempts of those that await a retry.
-    pub(super) fn read(ticket: &LeasedUnit) -> io::Result<(Self, Vec<Event>)> {
-        let unit: Self = serde_json::from_str(&ticket.unit)?;
-        let Some(progress) = &ticket.progress else { return Ok((unit, Vec::new())) };
+    /// Reads a leased unit, with only the tests that have no result yet. Also returns the attempts of the
+    /// tests that await a retry.
+    pub(super) fn read(leased: &LeasedUnit) -> io::Result<(Self, Vec<Event>)> {
+        let unit: Self = serde_json::from_str(&leased.unit)?;
+        let Some(progress) = &leased.progress else { return Ok((unit, Vec::new())) };
         let Progress { rest, attempts } = serde_json::from_str(progress)?;
         let attempts = attempts.map(|text| batch::from_tapj(text.as_bytes())).transpose()?;
         Ok((Self { tests: rest, ..unit }, attempts.map(|(_, events)| events).unwrap_or_default()))

@@ -12,13 +12,13 @@ use crate::protocol::files;
 
 pub(super) struct Compiler {
     cache: Option<PathBuf>,
-    /// Test processes list here the files that the cache lacks.
+    /// The file in which test processes list the files that the cache lacks.
     misses: PathBuf,
     process: Option<Child>,
 }
 
 impl Compiler {
-    /// A project in which qa keeps nothing gets no cache either.
+    /// Chooses the cache's folder. A project with no `.qa` folder gets no cache.
     pub(super) fn new(config: &Config, scratch: &Path) -> Self {
         let cache = Some(config.project.join(".qa"))
             .filter(|home| config.execution.warmup && home.is_dir())
@@ -26,12 +26,14 @@ impl Compiler {
         Self { cache, misses: scratch.join(files::UNCOMPILED), process: None }
     }
 
-    /// For a loader's command line, since it loads most of qa's own Ruby before it reads any command.
+    /// The cache's arguments for a loader's command line. A loader loads most of qa's own Ruby before it
+    /// reads any command.
     pub(super) fn arguments(&self) -> impl Iterator<Item = &PathBuf> {
         self.cache.iter().flat_map(|cache| [cache, &self.misses])
     }
 
-    /// The run needs nothing from it, so it does not matter if it cannot start.
+    /// Starts the compiler once the cache has had a miss. The run needs nothing from it, so a failure to
+    /// start is ignored.
     pub(super) fn start_if_needed(&mut self, project: &Path, scratch: &Scratch, watchdog: &mut Watchdog) {
         let Some(cache) = self.cache.as_ref().filter(|_| self.process.is_none() && self.misses.exists())
         else {

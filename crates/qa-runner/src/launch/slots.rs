@@ -15,15 +15,15 @@ use crate::process::users_folder;
 use crate::protocol::files;
 
 pub(crate) struct WorkerSlots {
-    /// Where the checkout's runs keep their locks, and a folder for each number.
+    /// The folder in which the checkout's runs keep their locks, and a subfolder for each number.
     locks: PathBuf,
     scratch: PathBuf,
-    /// In the order of the run's workers.
+    /// The slots that this run holds, in the order of its workers.
     held: Vec<Slot>,
     first_is_one: bool,
 }
 
-/// A number that is this run's until it ends: the system drops the lock however that happens.
+/// A worker number that this run holds. The system releases the lock however the run ends.
 struct Slot {
     number: u32,
     _lock: File,
@@ -35,7 +35,7 @@ impl WorkerSlots {
         let first_is_one =
             env::var("PARALLEL_TEST_FIRST_IS_1").is_ok_and(|set| ["1", "true"].contains(&set.trim()));
         let mut slots = Self {
-            // Not in the checkout, which may be read-only.
+            // The locks are not in the checkout, which may be read-only.
             locks: users_folder("project", project)?,
             scratch: scratch.to_owned(),
             held: Vec::new(),
@@ -61,12 +61,13 @@ impl WorkerSlots {
         ]
     }
 
-    /// No other run in the checkout came before this one.
+    /// Whether this run holds number 1, which means that no other run in the checkout came before it.
     pub(crate) fn is_first(&self) -> bool {
         self.held[0].number == 1
     }
 
-    /// parallel_tests' helpers wait for other workers by reading this list, so it is replaced whole.
+    /// Writes the list of the workers' pids. parallel_tests' helpers read it to wait for other workers, so it
+    /// is replaced atomically.
     pub(crate) fn list_pids(&self, pids: impl IntoIterator<Item = Pid>) -> io::Result<()> {
         let pids: Vec<i32> = pids.into_iter().map(Pid::as_raw).collect();
         let draft = self.pid_file().with_extension("draft");
@@ -93,7 +94,7 @@ impl WorkerSlots {
                 Err(TryLockError::WouldBlock) => continue,
                 locked => locked.map_err(io::Error::from)?,
             }
-            // A later run looks there for the databases as this one found them.
+            // A later run looks in this run's scratch folder for the databases as this run found them.
             lock.set_len(0)?;
             lock.write_all(self.scratch.as_os_str().as_bytes())?;
             fs::create_dir_all(self.locks.join(number.to_string()))?;
@@ -102,7 +103,7 @@ impl WorkerSlots {
         self.publish()
     }
 
-    /// For the loaders, of which only the first hears `prepare`.
+    /// Writes the held numbers to a file for the loaders, since only the first loader receives `prepare`.
     fn publish(&self) -> io::Result<()> {
         let numbers: Vec<String> = self.held.iter().map(|held| held.number.to_string()).collect();
         fs::write(self.scratch.join(files::WORKER_NUMBERS), numbers.join(" "))

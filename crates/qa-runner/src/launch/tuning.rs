@@ -1,10 +1,10 @@
-//! Chooses between fewer collections and less memory for Ruby's processes.
+//! Tunes Ruby's garbage collector, for either fewer collections or less memory.
 
 use qa_suite::layout;
 
 use crate::config::Config;
 
-/// A collection in a fork copies every page that it shares, so Ruby gets room to do without for longer.
+/// The settings that make collections rarer. A collection in a fork copies every page that the fork shares.
 const GC_SETTINGS: [(&str, &str); 9] = [
     ("RUBY_GC_HEAP_FREE_SLOTS", "200000"),
     ("RUBY_GC_HEAP_FREE_SLOTS_MIN_RATIO", "0.4"),
@@ -17,12 +17,13 @@ const GC_SETTINGS: [(&str, &str); 9] = [
     ("RUBY_GC_HEAP_OLDOBJECT_LIMIT_FACTOR", "3"),
 ];
 
-/// The room is in proportion to the heap, and every worker fills its own. A Rails app's heap is large.
-const MOST_ROOMY_RAILS_WORKERS: u32 = 4;
+/// The most Rails workers that still get `GC_SETTINGS`. Each worker fills its own spare room, which is in
+/// proportion to the heap, and a Rails app's heap is large.
+const MOST_TUNED_RAILS_WORKERS: u32 = 4;
 
 fn saves_memory(config: &Config) -> bool {
     config.execution.warmup
-        && config.execution.jobs.get() > MOST_ROOMY_RAILS_WORKERS
+        && config.execution.jobs.get() > MOST_TUNED_RAILS_WORKERS
         && layout::is_rails(&config.project)
 }
 
@@ -31,7 +32,8 @@ pub(super) fn gc_settings(config: &Config) -> &'static [(&'static str, &'static 
     if config.execution.warmup && !user_tuned && !saves_memory(config) { &GC_SETTINGS } else { &[] }
 }
 
-/// Settling the loader's heap takes a fifth of a second, which a few workers would not repay.
+/// Whether the loader settles its heap before it forks. That takes a fifth of a second, which a few workers
+/// would not repay.
 pub(super) fn settles_heap(config: &Config, workers: u32) -> bool {
-    workers > MOST_ROOMY_RAILS_WORKERS && saves_memory(config)
+    workers > MOST_TUNED_RAILS_WORKERS && saves_memory(config)
 }

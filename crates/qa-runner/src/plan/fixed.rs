@@ -33,13 +33,14 @@ pub(crate) fn trial_units(
     (units.filter(|unit| !unit.tests.is_empty()).collect(), missing.into_iter().cloned().collect())
 }
 
-/// When a unit's turn comes, beyond its place in its worker's lane.
+/// When a unit may start, once it is first in its worker's lane.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Pace {
     /// A round begins when the one before is over, as in the run that is repeated.
     InRounds,
+    /// A unit starts as soon as its worker is free.
     Free,
-    /// Each unit comes round again.
+    /// Each unit is queued again when it is taken.
     Endless,
 }
 
@@ -56,7 +57,7 @@ impl FixedQueue {
         queue
     }
 
-    /// With fewer workers than the schedule has, they double up.
+    /// The lane that `unit` belongs in. With fewer workers than the schedule has, some workers share a lane.
     fn lane(&mut self, unit: &Unit) -> &mut VecDeque<Unit> {
         let worker = unit.trial.as_ref().and_then(|trial| trial.worker);
         self.lanes
@@ -78,7 +79,9 @@ impl Queue for FixedQueue {
         let lane = [Some(worker), None].into_iter().find(|&lane| self.ready(lane, running) > 0)?;
         let units = self.lanes.get_mut(&lane)?;
         let unit = units.pop_front()?;
-        units.extend((self.pace == Pace::Endless).then(|| unit.clone()));
+        if self.pace == Pace::Endless {
+            units.push_back(unit.clone());
+        }
         Some(unit)
     }
 

@@ -1,10 +1,10 @@
-//! Cuts a stream of output into stretches at markers, and keeps the head and tail of each.
+//! Splits a stream of output into segments at markers, and keeps the head and tail of each segment.
 
 use std::collections::VecDeque;
 
 use memchr::memmem::Finder;
 
-/// Bytes kept at each end of a stretch.
+/// The number of bytes that are kept at each end of a segment.
 const KEPT: usize = 32 * 1024;
 
 #[derive(Clone, Debug, Default)]
@@ -22,16 +22,16 @@ impl CapturedOutput {
 
 pub(super) struct Capture {
     marker: Finder<'static>,
-    /// The last bytes, if they could be the beginning of a marker.
+    /// The last bytes of the stream, if they could be the beginning of a marker.
     undecided: Vec<u8>,
-    open: Stretch,
-    ended: VecDeque<Stretch>,
+    open: Segment,
+    ended: VecDeque<Segment>,
 }
 
 impl Capture {
     pub(super) fn new(marker: &str) -> Self {
         let marker = Finder::new(marker).into_owned();
-        Self { marker, undecided: Vec::new(), open: Stretch::default(), ended: VecDeque::new() }
+        Self { marker, undecided: Vec::new(), open: Segment::default(), ended: VecDeque::new() }
     }
 
     pub(super) fn feed(&mut self, bytes: &[u8]) {
@@ -48,29 +48,29 @@ impl Capture {
         self.undecided.drain(..self.undecided.len() - held);
     }
 
-    pub(super) fn has_stretch(&self) -> bool {
+    pub(super) fn has_segment(&self) -> bool {
         !self.ended.is_empty()
     }
 
-    pub(super) fn take_stretch(&mut self) -> String {
-        self.ended.pop_front().map(Stretch::into_text).unwrap_or_default()
+    pub(super) fn take_segment(&mut self) -> String {
+        self.ended.pop_front().map(Segment::into_text).unwrap_or_default()
     }
 
-    /// All that is left, when no more markers will come.
+    /// Takes all remaining output, for when no more markers will come.
     pub(super) fn take_all(&mut self) -> String {
         self.open.push(&std::mem::take(&mut self.undecided));
-        self.ended.drain(..).chain([std::mem::take(&mut self.open)]).map(Stretch::into_text).collect()
+        self.ended.drain(..).chain([std::mem::take(&mut self.open)]).map(Segment::into_text).collect()
     }
 }
 
 #[derive(Default)]
-struct Stretch {
+struct Segment {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     cut: usize,
 }
 
-impl Stretch {
+impl Segment {
     fn push(&mut self, bytes: &[u8]) {
         let (head, rest) = bytes.split_at(bytes.len().min(KEPT - self.head.len()));
         self.head.extend_from_slice(head);
@@ -102,15 +102,15 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn stretches_come_back_however_the_reads_fall(
-            stretches in prop::collection::vec("(\u{1}|\u{1}qa-4|é|x|\n){0,8}", 1..6),
+        fn segments_come_back_however_the_reads_fall(
+            segments in prop::collection::vec("(\u{1}|\u{1}qa-4|é|x|\n){0,8}", 1..6),
             read_size in 1..20_usize,
         ) {
             let mut capture = Capture::new(MARKER);
-            stretches.join(MARKER).as_bytes().chunks(read_size).for_each(|read| capture.feed(read));
-            let (last, ended) = stretches.split_last().unwrap();
-            for stretch in ended {
-                prop_assert_eq!(&capture.take_stretch(), stretch);
+            segments.join(MARKER).as_bytes().chunks(read_size).for_each(|read| capture.feed(read));
+            let (last, ended) = segments.split_last().unwrap();
+            for segment in ended {
+                prop_assert_eq!(&capture.take_segment(), segment);
             }
             prop_assert_eq!(&capture.take_all(), last);
         }

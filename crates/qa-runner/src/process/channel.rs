@@ -1,7 +1,7 @@
 //! The named pipes to one loader or worker: commands to it, and its messages, stdout and stderr back.
 //!
-//! They have names so that a fork can open a fresh set. qa holds both ends of each, so it never sees an end
-//! of file, which would say nothing anyway while a test's stray subprocess may hold the pipe open.
+//! The pipes have names so that a fork can open a fresh set. qa holds both ends of each, so it never sees an
+//! end of file, which would prove nothing while a test's stray subprocess may hold the pipe open.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
@@ -18,7 +18,8 @@ use super::capture::{Capture, CapturedOutput};
 use crate::protocol::{Command, Message};
 
 const PIPES: [&str; 4] = ["commands", "messages", "stdout", "stderr"];
-/// A pipe holds no more, so these many reads empty one even if a stray process keeps writing.
+/// The number of reads that empty a full pipe. The limit ends the draining even if a stray process keeps
+/// writing.
 const READS_TO_DRAIN: usize = 32;
 
 pub(crate) struct Channel {
@@ -28,8 +29,8 @@ pub(crate) struct Channel {
     messages: File,
     unread: Vec<u8>,
     read_up_to: usize,
-    /// What is wrong with the last line, if it ended too soon.
-    torn: Option<String>,
+    /// The parse error of the last line, if that line was cut off.
+    cut_line: Option<String>,
     streams: [Stream; 2],
     buffer: Box<[u8]>,
 }
@@ -54,7 +55,7 @@ impl Channel {
             messages: messages?,
             unread: Vec::new(),
             read_up_to: 0,
-            torn: None,
+            cut_line: None,
             streams: [stdout?, stderr?].map(|pipe| Stream {
                 pipe,
                 capture: Capture::new(marker),
@@ -72,12 +73,12 @@ impl Channel {
         self.path.file_name().unwrap_or_default().display()
     }
 
-    /// A blocking end of `stdout` or `stderr`, for a new process.
+    /// Opens a blocking write end of `stdout` or `stderr`, for a new process.
     pub(crate) fn writer(&self, name: &str) -> io::Result<File> {
         OpenOptions::new().write(true).open(self.path.with_extension(name))
     }
 
-    /// Never blocks: what does not fit is sent while qa waits.
+    /// Sends a command without blocking. What does not fit in the pipe is sent while qa waits.
     pub(crate) fn send(&mut self, command: Command) {
         tracing::debug!(channel = %self.name(), "sent {command:?}");
         self.unsent.extend(command.to_line().bytes());
@@ -102,7 +103,7 @@ impl Channel {
             let parsed = (end > 0).then(|| serde_json::from_slice(&rest[..end]));
             let excuses_a_cut =
                 matches!(parsed, None | Some(Ok(Message::Reaped { .. } | Message::Stacks { .. })));
-            if let Some(problem) = self.torn.take().filter(|_| !excuses_a_cut) {
+            if let Some(problem) = self.cut_line.take().filter(|_| !excuses_a_cut) {
                 return Some(Message::Malformed(problem));
             }
             self.read_up_to += end + 1;
@@ -113,7 +114,7 @@ impl Channel {
                     tracing::debug!(channel = %self.name(), "received {message:?}");
                     return Some(message);
                 }
-                Some(Err(error)) if error.is_eof() => self.torn = Some(describe(error)),
+                Some(Err(error)) if error.is_eof() => self.cut_line = Some(describe(error)),
                 Some(Err(error)) => return Some(Message::Malformed(describe(error))),
             }
         }
@@ -125,7 +126,7 @@ impl Channel {
         count > 0
     }
 
-    /// Fetches the last words of a process that has died.
+    /// Reads the last messages of a process that has died.
     pub(crate) fn drain_messages(&mut self) {
         for _ in 0..READS_TO_DRAIN {
             if !self.read_messages() {
@@ -137,7 +138,7 @@ impl Channel {
     /// The output that belongs to the message just received. Its markers were written before the
     /// message, so they are in the pipes by now, unless nothing is captured.
     pub(crate) fn take_output(&mut self) -> CapturedOutput {
-        self.take(Capture::has_stretch, Capture::take_stretch)
+        self.take(Capture::has_segment, Capture::take_segment)
     }
 
     pub(crate) fn take_remaining_output(&mut self) -> CapturedOutput {
@@ -201,11 +202,12 @@ impl Drop for Channel {
     }
 }
 
-/// Waits until a channel or `alarm` stirs, and moves what can be moved. Returns whether it was `alarm`.
+/// Waits until a channel or `alarm` is ready, and does the reads and writes that are possible. Returns
+/// whether `alarm` was ready.
 pub(crate) fn wait(channels: &mut [&mut Channel], alarm: BorrowedFd<'_>, longest: Duration) -> bool {
     let mut interests: Vec<_> = channels.iter().flat_map(|channel| channel.interests()).collect();
     interests.push(PollFd::new(alarm, PollFlags::POLLIN));
-    // An interruption by a signal is as good as a timeout: the alarm will ring at the next wait.
+    // An interruption by a signal counts as a timeout, since `alarm` will be ready at the next wait.
     let _ = poll(&mut interests, PollTimeout::try_from(longest).unwrap_or(PollTimeout::MAX));
     let ready: Vec<bool> = interests.iter().map(|interest| interest.any().unwrap_or(false)).collect();
     for (channel, ready) in channels.iter_mut().zip(ready.chunks(PIPES.len())) {

@@ -1,10 +1,10 @@
-//! Whether a process is on a CPU. Only Linux can say.
+//! Tells whether a process is on a CPU, which only Linux can say.
 
 pub(crate) use imp::CpuWatch;
 
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(crate) enum CpuState {
-    /// Its main thread is on a CPU, or in line for one.
+    /// The main thread is on a CPU, or is waiting for one.
     Running,
     InOtherThreads,
     Waiting,
@@ -20,7 +20,7 @@ mod imp {
 
     pub(crate) struct CpuWatch {
         pid: i32,
-        /// It stays with this process even if the pid is used again.
+        /// The main thread's `stat` file, which refers to this process even if the pid is used again.
         stat: Option<File>,
     }
 
@@ -30,7 +30,7 @@ mod imp {
         }
 
         pub(crate) fn state(&self) -> CpuState {
-            match self.stat.as_ref().and_then(letter) {
+            match self.stat.as_ref().and_then(state_letter) {
                 Some(b'R') => CpuState::Running,
                 None | Some(b'Z' | b'X') => CpuState::Gone,
                 Some(_) if self.has_running_thread() => CpuState::InOtherThreads,
@@ -43,19 +43,21 @@ mod imp {
             let others = threads.filter(|thread| thread.file_name().to_str() != Some(&self.pid.to_string()));
             others
                 .flat_map(|thread| File::open(thread.path().join("stat")))
-                .any(|stat| letter(&stat) == Some(b'R'))
+                .any(|stat| state_letter(&stat) == Some(b'R'))
         }
     }
 
-    /// It follows the command's name, which is in brackets and may hold any character.
-    fn letter(stat: &File) -> Option<u8> {
+    /// The state letter in a `stat` file. It follows the command's name, which is in brackets and may hold
+    /// any character.
+    fn state_letter(stat: &File) -> Option<u8> {
         let mut start = [0; 64];
         let length = stat.read_at(&mut start, 0).ok()?;
         start.get(memchr::memrchr(b')', &start[..length])? + 2).copied()
     }
 }
 
-/// Elsewhere a process is sampled whatever it does, and since samples weigh CPU time, waiting is left out.
+/// The fallback for other systems, where a live process always counts as running. Samples weigh CPU time, so
+/// waiting is left out.
 #[cfg(not(target_os = "linux"))]
 mod imp {
     use nix::sys::signal::kill;

@@ -5,14 +5,13 @@ use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::time::{ClockId, clock_gettime};
 use nix::unistd::Pid;
 
-/// The clock that test processes stamp their messages with.
+/// Reads the monotonic clock, with which test processes stamp their messages.
 pub(crate) fn monotonic_microseconds() -> u64 {
     clock_gettime(ClockId::CLOCK_MONOTONIC)
         .map_or(0, |time| std::time::Duration::from(time).as_micros() as u64)
 }
 
-/// Makes qa the parent of its descendants that outlive their own. In a container there may be no init to
-/// clear them away.
+/// Makes qa the parent of its orphaned descendants. In a container there may be no init to reap them.
 pub(crate) fn adopt_orphans() {
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_child_subreaper(true);
@@ -28,21 +27,21 @@ pub(crate) fn is_alive(pid: Pid) -> bool {
     kill(pid, None).is_ok()
 }
 
-/// Signals a process and those that it started. Any of them may be gone already.
-pub(super) fn signal_family(pid: Pid, signal: Signal) {
-    let mut family = vec![pid];
+/// Signals a process and its descendants. Any of them may be gone already.
+pub(super) fn signal_tree(pid: Pid, signal: Signal) {
+    let mut tree = vec![pid];
     let mut next = 0;
-    while let Some(&member) = family.get(next) {
-        family.extend(children(member));
+    while let Some(&member) = tree.get(next) {
+        tree.extend(children(member));
         next += 1;
     }
-    for member in family {
+    for member in tree {
         let _ = kill(member, signal);
     }
 }
 
 pub(super) fn kill_with_group(pid: Pid) {
-    signal_family(pid, Signal::SIGKILL);
+    signal_tree(pid, Signal::SIGKILL);
     kill_group(pid);
 }
 
@@ -58,7 +57,8 @@ pub(crate) fn children(pid: Pid) -> Vec<Pid> {
     lists.iter().flat_map(|list| list.split_whitespace()).flat_map(str::parse).map(Pid::from_raw).collect()
 }
 
-/// Elsewhere a test's subprocesses are reached only through their worker's process group.
+/// The fallback for other systems, which finds no children. A test's subprocesses are then reached only
+/// through their worker's process group.
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn children(_: Pid) -> Vec<Pid> {
     Vec::new()

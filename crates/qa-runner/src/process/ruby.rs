@@ -12,7 +12,7 @@ use super::channel::Channel;
 use super::os;
 use crate::protocol::{ExitStatus, Message, WireException};
 
-/// How long a process that has run out of time gets to say where its threads stand.
+/// How long a process that has timed out gets to report the stacks of its threads.
 const TIME_FOR_STACKS: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
@@ -24,31 +24,33 @@ pub(crate) enum Death {
 
 pub(crate) struct RubyProcess {
     pub(crate) channel: Channel,
-    /// Unknown for a moment, while the loader forks.
+    /// The process's pid, which is unknown for a moment while the loader forks.
     pid: Option<Pid>,
-    /// Present for a loader. A worker is reaped by the loader that forked it, which tells qa.
+    /// The handle by which a loader is reaped. A worker has none: the loader that forked it reaps it, and
+    /// tells qa.
     process: Option<Launched>,
-    /// The fork that is using the channel for now.
+    /// The forked child that is using the channel.
     child: Option<Pid>,
     clock: Clock,
 }
 
 enum Launched {
     Cold(Child),
-    /// Its parent writes its exit status to `status_file`, and then signals qa.
+    /// A loader that was forked from a checkpoint. Its parent writes its exit status to `status_file`, and
+    /// then signals qa.
     Forked {
         parent: Pid,
         status_file: PathBuf,
     },
 }
 
-/// Where the process stands with its timeout.
+/// The state of a process's timeout.
 enum Clock {
-    /// It is waiting for qa.
+    /// The process is waiting for qa.
     Off,
     Working {
         since: Instant,
-        named: bool,
+        is_reported: bool,
     },
     AskedForStacks {
         at: Instant,
@@ -74,7 +76,7 @@ impl RubyProcess {
 
     /// A worker that the loader is about to fork.
     pub(crate) fn awaited(channel: Channel) -> Self {
-        let clock = Clock::Working { since: Instant::now(), named: false };
+        let clock = Clock::Working { since: Instant::now(), is_reported: false };
         Self { channel, pid: None, process: None, child: None, clock }
     }
 
@@ -94,7 +96,8 @@ impl RubyProcess {
         self.process.is_some()
     }
 
-    /// The next message. Once the time is up, all that counts is where it stood, whatever it still manages to finish.
+    /// Receives the next message. After a timeout only the stacks count, and results that still arrive are
+    /// dropped.
     pub(crate) fn receive(&mut self) -> Option<Message> {
         loop {
             match (self.channel.receive()?, &self.clock) {
@@ -110,10 +113,10 @@ impl RubyProcess {
         }
     }
 
-    /// The next step gets the whole of the time allowed.
+    /// Restarts the timeout, so that the next step gets the whole of the time allowed.
     pub(crate) fn restart_clock(&mut self) {
         if matches!(self.clock, Clock::Off | Clock::Working { .. }) {
-            self.clock = Clock::Working { since: Instant::now(), named: false };
+            self.clock = Clock::Working { since: Instant::now(), is_reported: false };
         }
     }
 
@@ -121,7 +124,7 @@ impl RubyProcess {
         self.clock = Clock::Off;
     }
 
-    /// Enforces the timeout. Without one it returns true, once, when the step has outlasted `slow_timeout`.
+    /// Enforces `timeout`. If there is none, returns true once when the step has outlasted `slow_timeout`.
     pub(crate) fn check_clock(
         &mut self,
         timeout: Option<Duration>,
@@ -135,8 +138,8 @@ impl RubyProcess {
                     let _ = kill(pid, Signal::SIGIO);
                 }
             }
-            (Clock::Working { since, named }, None) if now > *since + slow_timeout => {
-                return !std::mem::replace(named, true);
+            (Clock::Working { since, is_reported }, None) if now > *since + slow_timeout => {
+                return !std::mem::replace(is_reported, true);
             }
             (&mut Clock::AskedForStacks { at, limit }, _) if now > at + TIME_FOR_STACKS => {
                 self.time_out(limit, Vec::new());
@@ -158,7 +161,7 @@ impl RubyProcess {
     /// Signals the process that is at work, and its subprocesses.
     pub(crate) fn signal(&self, signal: Signal) {
         if let Some(pid) = self.active() {
-            os::signal_family(pid, signal);
+            os::signal_tree(pid, signal);
         }
     }
 
@@ -168,10 +171,10 @@ impl RubyProcess {
         }
     }
 
-    /// Kills what is left after its death: its child, and whatever its tests left running.
+    /// Kills what a dead process left: its child, and whatever its tests left running.
     pub(crate) fn kill_survivors(&self) {
         if let Some(pid) = self.child {
-            os::signal_family(pid, Signal::SIGKILL);
+            os::signal_tree(pid, Signal::SIGKILL);
         }
         if let Some(pid) = self.pid {
             os::kill_group(pid);

@@ -19,7 +19,7 @@ impl Signals {
 
     fn register() -> io::Result<Self> {
         let (read, write) = UnixStream::pair()?;
-        // Under `nohup` the user has asked for it to be ignored.
+        // Under `nohup` the user has asked for SIGHUP to be ignored.
         let hang_up = Some(SIGHUP).filter(|signal| !is_ignored(*signal));
         SignalDelivery::with_pipe(
             read,
@@ -34,7 +34,7 @@ impl Signals {
         self.0.get_read().as_fd()
     }
 
-    /// The requests to stop that have come since the last call. A child's death only ends the wait.
+    /// The signals to stop that have come since the last call. SIGCHLD only ends the wait, and is left out.
     pub(crate) fn requests_to_stop(&mut self) -> Vec<i32> {
         self.0.pending().filter(|signal| *signal != SIGCHLD).collect()
     }

@@ -7,7 +7,8 @@ use std::process::{Child, Command, Stdio};
 
 use nix::unistd::Pid;
 
-/// Each line replaces the list. The pipe closes when qa ends, however it ends.
+/// The watchdog's shell script. Each line of input replaces the list of pids, and the pipe closes however qa
+/// ends.
 const SCRIPT: &str = r#"
 trap '' HUP INT TERM
 while read -r line; do targets=$line; done
@@ -21,7 +22,7 @@ pub(crate) struct Watchdog {
 }
 
 impl Watchdog {
-    /// `scratch` is removed too.
+    /// Starts the watchdog, which also removes `scratch` if qa is killed.
     pub(crate) fn start(scratch: &Path) -> io::Result<Self> {
         let process = Command::new("/bin/sh")
             .args(["-c", SCRIPT, "qa-guardian"])
@@ -34,7 +35,7 @@ impl Watchdog {
         Ok(Self { process, pids: Vec::new() })
     }
 
-    /// Covers the process, and its group if it leads one.
+    /// Adds a process to those to be killed, with its group if it leads one.
     pub(crate) fn add(&mut self, pid: Pid) {
         self.pids.push(pid);
         self.update();

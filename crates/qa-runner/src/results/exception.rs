@@ -1,4 +1,4 @@
-//! Makes a report of what a test process said of an exception, or of how it died.
+//! Converts an exception that a test process reported, or the death of a process, into an `Exception`.
 
 use nix::sys::signal::Signal;
 use qa_tapj::{Exception, Frame, Related, Relation};
@@ -7,13 +7,14 @@ use crate::catalog::Sources;
 use crate::process::Death;
 use crate::protocol::{WireException, WireFrame};
 
-/// Bytes kept at each end of a message.
+/// The number of bytes that are kept at each end of a message.
 const MESSAGE_KEPT: usize = 32 * 1024;
 
 /// A file and line.
 pub(crate) type Location<'a> = (&'a str, u32);
 
-/// `fallback` is where to point if the project is nowhere on the stack.
+/// Converts a failure's exceptions into one, with the others as related. `fallback` is the location to use if
+/// the project is nowhere on the stack.
 pub(crate) fn report(
     failure: Vec<WireException>,
     fallback: Option<Location<'_>>,
@@ -72,7 +73,8 @@ pub(crate) fn plain(class: &str, message: String) -> Vec<WireException> {
     vec![WireException { class: class.to_owned(), message, frames: Vec::new(), relation: None }]
 }
 
-/// A death as if it had been an exception. A timeout has the main thread's stack, and the others' as related.
+/// Describes a death as an exception. A timeout has the main thread's stack, and the other threads' stacks as
+/// related exceptions.
 pub(crate) fn of_death(death: Death) -> Vec<WireException> {
     match death {
         Death::Exit(code) => plain("QA::Exit", format!("the process exited with status {code}")),

@@ -1,19 +1,20 @@
-//! Which lines of a file a test takes up, as far as indentation tells. Ruby gives only the first.
+//! Finds the lines of a file that a test takes up, by their indentation. Ruby gives only the first line.
 
 use std::ops::Range;
 
-/// Lines that carry on a block at the indentation of its first.
+/// The beginnings of lines that continue a block at the indentation of its first line.
 const CONTINUATIONS: [&str; 6] = ["rescue", "ensure", "else", "#", ")", "do"];
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Extent {
-    /// From 1. The closing line is left out: git may credit it to a test that was added next to this one.
+    /// The test's lines, counted from 1. The closing line is left out, since git may credit it to a test that
+    /// was added next to this one.
     lines: Range<u32>,
     is_closed: bool,
 }
 
 impl Extent {
-    /// Of the test that begins on line `first`, and is over before line `limit`.
+    /// The extent of the test that begins on line `first` and ends before line `limit`.
     pub(crate) fn of(source: &[&str], first: u32, limit: u32) -> Self {
         let indent = |text: &str| text.len() - text.trim_start().len();
         let mut lines = (first..limit).zip(source.iter().skip(first.saturating_sub(1) as usize));
@@ -36,7 +37,7 @@ impl Extent {
         Self { lines: first..end, is_closed: false }
     }
 
-    /// An empty `edit` is a gap before that line.
+    /// Whether `edit` changes the test. An empty `edit` is a deletion before that line.
     pub(crate) fn is_touched_by(&self, edit: &Range<u32>) -> bool {
         let end = self.lines.end + u32::from(edit.is_empty() && self.is_closed);
         edit.start < end && self.lines.start < edit.end

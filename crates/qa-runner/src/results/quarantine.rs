@@ -11,7 +11,7 @@ use crate::config::{Config, QuarantinedTest};
 #[derive(Default)]
 pub(crate) struct Quarantine {
     protected: BTreeMap<usize, QuarantinedTest>,
-    /// Whether each that has run passed every time.
+    /// Whether each protected test that has run passed every time.
     is_clean: HashMap<usize, bool>,
 }
 
@@ -65,7 +65,7 @@ impl Quarantine {
             .map_or(0, |entry| entry.attempts() - 1)
     }
 
-    /// Excuses known failures that a pass followed. For a failure that stands, it returns the reason.
+    /// Excuses known failures that a pass followed. Returns the reason if a failure is not excused.
     pub(crate) fn judge(&mut self, test: usize, result: &mut Test) -> Option<String> {
         let entry = self.protected.get(&test)?;
         *self.is_clean.entry(test).or_insert(true) &=

@@ -24,7 +24,7 @@ struct Candidate {
 }
 
 impl Vetting {
-    /// Also returns what to tell the user of the choice.
+    /// Chooses the tests to vet, and returns the note that announces them.
     pub(crate) fn choose(
         vet: &Vet,
         selected: &[usize],
@@ -56,7 +56,9 @@ impl Vetting {
         let named = self.0.values().take(MOST_NAMED);
         text.extend(named.map(|Candidate { id, reason, .. }| format!("\n  {id} ({reason})")));
         let unnamed = self.0.len().saturating_sub(MOST_NAMED);
-        text.extend((unnamed > 0).then(|| format!("\n  and {unnamed} more")));
+        if unnamed > 0 {
+            text += &format!("\n  and {unnamed} more");
+        }
         text
     }
 
@@ -67,11 +69,13 @@ impl Vetting {
     pub(crate) fn record(&mut self, test: usize, result: &Test) {
         if let Some(candidate) = self.0.get_mut(&test) {
             candidate.runs += 1;
-            candidate.failed_rounds.extend(result.last.status.is_failure().then_some(result.round));
+            if result.last.status.is_failure() {
+                candidate.failed_rounds.push(result.round);
+            }
         }
     }
 
-    /// A warning for each test that failed, or else word that all got through.
+    /// A warning for each vetted test that failed, or else a note that all passed.
     pub(crate) fn conclusions(&self, config: &Config) -> Vec<(NoteKind, String)> {
         let stressed =
             |round: &u32| config.settings.conditions.stress || config.execution.is_stressed_round(*round);
@@ -85,7 +89,7 @@ impl Vetting {
             return vec![(NoteKind::Info, text)];
         }
         let failed = self.0.values().filter(|test| !test.failed_rounds.is_empty());
-        let complain = |Candidate { id, runs, failed_rounds, .. }: &Candidate| {
+        let warning = |Candidate { id, runs, failed_rounds, .. }: &Candidate| {
             let hint = match failed_rounds.iter().all(stressed) {
                 true => {
                     ", only under stress. It may count on a thread or a sleep being prompt; --stress shows it"
@@ -94,7 +98,7 @@ impl Vetting {
             };
             format!("{id} did not pass vetting: it failed {} of {runs} runs{hint}.", failed_rounds.len())
         };
-        failed.take(MOST_NAMED).map(|test| (NoteKind::Warning, complain(test))).collect()
+        failed.take(MOST_NAMED).map(|test| (NoteKind::Warning, warning(test))).collect()
     }
 }
 
@@ -137,7 +141,7 @@ fn edited(
             }
         }
     }
-    // A shared or inherited test is new in each new file that takes it in.
+    // A shared or inherited test is new in each new file that includes it.
     let new_test_files = by_test_file.into_iter().filter(|(file, _)| changes.of(file) == Some(Change::New));
     edited.extend(new_test_files.flat_map(|(_, tests)| tests).map(|test| (test, "new")));
     edited

@@ -14,12 +14,12 @@ use crate::{
 /// The kind of tool that wrote a stream.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Dialect {
-    /// Only here does `extra` have a known meaning.
+    /// qa itself, which is the only dialect whose `extra` has a known meaning.
     Own,
-    /// A test's `time` counts from the start of the suite.
+    /// A tool that follows the specification, where a test's `time` counts from the start of the suite.
     #[default]
     Specification,
-    /// A test's `time` is its duration.
+    /// A tool that writes a test's duration as its `time`.
     Durations,
 }
 
@@ -27,7 +27,7 @@ pub(super) enum Dialect {
 pub(super) struct SuiteDocument {
     #[serde(default)]
     start: Value,
-    /// Some producers quote it.
+    /// The seed, which some producers quote.
     #[serde(default)]
     seed: Value,
     count: Option<u64>,

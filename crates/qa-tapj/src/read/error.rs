@@ -8,7 +8,7 @@ use serde_json::Value;
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {cause}")]
 pub struct ReadError {
-    /// From 1.
+    /// The number of the line, from 1.
     pub line: u64,
     pub cause: ReadCause,
 }
@@ -17,7 +17,7 @@ pub struct ReadError {
 pub enum ReadCause {
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// As when its writer was killed. Every event before it is sound.
+    /// The stream stops within a line, as when its writer was killed. Every event before that line is sound.
     #[error("the stream stops in the middle of this line")]
     Cut,
     #[error("{0}")]

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::{Exception, Frame, Related, Relation, Snippet};
 
-/// Line number, as text, to that line.
+/// A map from a line's number, as text, to that line.
 type Lines = BTreeMap<String, Option<String>>;
 
 #[derive(Deserialize)]
@@ -38,7 +38,7 @@ struct LocationObject {
     line: Option<i64>,
     method: Option<String>,
     variables: Option<IndexMap<String, String>>,
-    /// The frame is the tool's or the framework's.
+    /// Whether the frame is the tool's or the framework's.
     #[serde(default)]
     internal: bool,
     user: Option<bool>,
@@ -47,7 +47,7 @@ struct LocationObject {
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "text, or a list of line numbers with their text")]
 enum SnippetDocument {
-    /// Centred on the line in question.
+    /// Plain text, centred on the line in question.
     Verbatim(String),
     Ordered(Vec<Lines>),
     Unordered(Lines),
@@ -125,7 +125,8 @@ impl ExceptionDocument {
     }
 }
 
-/// The Go tool gives an exception no place or source of its own: they are its innermost project frame's.
+/// Fills in an exception's location and source from its innermost project frame, since the Go tool gives
+/// none.
 fn locate(exception: &mut Exception, sources: &HashMap<String, Lines>) {
     const CONTEXT: u32 = 2;
     let Some(frame) = exception.frames.iter().find(|frame| !frame.library) else { return };
@@ -178,7 +179,7 @@ impl SnippetDocument {
     }
 }
 
-/// Ruby's line numbers are C ints, and `eval` can make them negative.
+/// A line number, if it is valid. Ruby's line numbers are C ints, and `eval` can make them negative.
 fn line_number(line: Option<i64>) -> Option<u32> {
     i32::try_from(line?).ok()?.try_into().ok()
 }

@@ -1,14 +1,14 @@
-//! The spellings of a moment that test reports use.
+//! Parses the formats of timestamp that test reports use.
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::fmt::{rfc2822, strtime};
 use jiff::tz::TimeZone;
 
-const SPELLINGS: [&str; 3] = ["%d.%m.%Y %H:%M:%S", "%d %b %Y %H:%M:%S", "%a %b %e %H:%M:%S %Y"];
+const FORMATS: [&str; 3] = ["%d.%m.%Y %H:%M:%S", "%d %b %Y %H:%M:%S", "%a %b %e %H:%M:%S %Y"];
 
-/// ISO 8601, RFC 2822, Ruby's `Time#to_s`, another plain date and time, or seconds or milliseconds
-/// since 1970. A time without a zone is local. A spelling that could mean two days gives `None`.
+/// Parses ISO 8601, RFC 2822, Ruby's `Time#to_s`, another plain date and time, or seconds or milliseconds
+/// since 1970. A time without a zone is local. A text that could mean two days gives `None`.
 pub fn parse_timestamp(text: &str) -> Option<Timestamp> {
     let text = text.trim();
     if let Ok(number) = text.parse::<f64>()
@@ -23,8 +23,8 @@ pub fn parse_timestamp(text: &str) -> Option<Timestamp> {
     let iso = text.replace('/', "-").replace(" UTC", "Z").replace(" GMT", "Z");
     let ruby = || strtime::parse("%Y-%m-%d %H:%M:%S%.f %z", &iso).and_then(|time| time.to_timestamp());
     iso.parse().or_else(|_| ruby()).ok().or_else(|| {
-        let mut spelled = SPELLINGS.iter().filter_map(|format| DateTime::strptime(format, text).ok());
-        let local = iso.parse().ok().or_else(|| spelled.next())?;
+        let mut parsed = FORMATS.iter().filter_map(|format| DateTime::strptime(format, text).ok());
+        let local = iso.parse().ok().or_else(|| parsed.next())?;
         Some(TimeZone::system().to_zoned(local).ok()?.timestamp())
     })
 }

@@ -19,16 +19,17 @@ const WAIT_FOR_FIRST_NODE: Duration = Duration::from_secs(60);
 pub struct CollectOptions {
     pub address: Address,
     pub build: BuildId,
-    /// How long to go on while no node is at work, if the user has said.
+    /// How long to wait while no node is at work, if the user gave `--wait`.
     pub wait: Option<Duration>,
-    /// What the outputs need. Nodes that start later turn it on.
+    /// The probes that the outputs need. Nodes that start later turn them on.
     pub probes: ProbeSettings,
     /// The code that the build must have tested.
     pub coderef: Option<String>,
     pub project: PathBuf,
 }
 
-/// Returns the exit status, which is 0 only if every test has exactly one final result and none failed.
+/// Follows a build and sends its events to `sink`. The exit status is 0 only if every test has exactly one
+/// final result and none failed.
 pub fn collect(options: &CollectOptions, sink: &mut dyn Sink) -> Result<Exit, Error> {
     let mut collector = Collector {
         options,
@@ -62,17 +63,18 @@ struct Collector<'a> {
 }
 
 impl Collector<'_> {
-    /// Its first page and its manifest, unless a signal comes first.
+    /// Waits for the build to exist, and returns its first log page and its manifest, unless a signal comes
+    /// first.
     fn await_build(&mut self) -> Result<Option<(LogPage, Vec<u8>)>, Error> {
         let CollectOptions { build, address, wait, probes, .. } = self.options;
         let mut probes = probes.clone();
-        let wished: Vec<&str> =
+        let requested: Vec<&str> =
             requestable_probes(&mut probes).iter().filter(|(_, on)| **on).map(|(name, _)| *name).collect();
-        let reach = |server: &mut BuildClient| match wished.is_empty() {
-            true => server.requested_probes().map(|wishes| wishes.map(drop)),
-            false => server.request_probes(&wished),
+        let connect = |server: &mut BuildClient| match requested.is_empty() {
+            true => server.requested_probes().map(|probes| probes.map(drop)),
+            false => server.request_probes(&requested),
         };
-        if self.retry(|collector| Ok(reach(&mut collector.server)?))?.is_none() {
+        if self.retry(|collector| Ok(connect(&mut collector.server)?))?.is_none() {
             return Ok(None);
         }
         let (began, wait) = (Instant::now(), wait.unwrap_or(WAIT_FOR_FIRST_NODE));
@@ -112,17 +114,17 @@ impl Collector<'_> {
             self.emit(merger);
             // With no node left, a failing hook would only fail the next one too.
             let wait = self.options.wait.unwrap_or(Duration::from_millis(build_status.lease_milliseconds));
-            let is_hopeless =
+            let should_give_up =
                 Duration::from_millis(build_status.milliseconds_without_nodes) >= wait || merger.is_broken();
-            if is_last && (build_status.is_over || (build_status.nodes == 0 && is_hopeless)) {
+            if is_last && (build_status.is_over || (build_status.nodes == 0 && should_give_up)) {
                 return BuildEnd::Ended(build_status);
             }
             self.pause(if is_last { POLL_INTERVAL } else { Duration::ZERO });
             let mut failures = 0;
             let next = self.retry(|collector| {
                 // A single failure may be no more than a connection that was closed.
-                if let Some(trouble) = collector.server.outage_message().filter(|_| failures == 2) {
-                    merger.warn(trouble);
+                if let Some(outage) = collector.server.outage_message().filter(|_| failures == 2) {
+                    merger.warn(outage);
                     collector.emit(merger);
                 }
                 failures += 1;
@@ -156,7 +158,8 @@ impl Collector<'_> {
     }
 }
 
-/// An id that is used again finds the old build, whose verdict says nothing of new code.
+/// Refuses a build that tested other code. An id that is used again finds the old build, whose verdict says
+/// nothing of new code.
 fn refuse_stale(
     options: &CollectOptions,
     suite: &Suite,
@@ -176,11 +179,11 @@ fn refuse_stale(
             // A file that only one side has may be generated, so only one that both have counts.
             let here =
                 Snapshot::take(&options.project, &[], None).map(|code| code.sources()).unwrap_or_default();
-            let is_unlike = |name: &String, content: &String| {
+            let differs = |name: &String, content: &String| {
                 manifest.sources.get(name).is_some_and(|theirs| theirs != content)
             };
             match list_some(
-                here.iter().filter(|(name, content)| is_unlike(name, content)).map(|(name, _)| name.clone()),
+                here.iter().filter(|(name, content)| differs(name, content)).map(|(name, _)| name.clone()),
             ) {
                 names if names.is_empty() => return Ok(()),
                 names => format!("tests other code than this checkout's, in: {names}"),

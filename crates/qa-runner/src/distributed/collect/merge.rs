@@ -1,4 +1,5 @@
-//! Makes one run of a build's log. It trusts nobody's count: it ticks each result off the list of tests.
+//! Merges a build's log into one run. Each result is checked against the list of tests, and no node's count
+//! is trusted.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
@@ -19,7 +20,7 @@ use crate::results::Tally;
 const MOST_LISTED: usize = 1000;
 
 pub(super) enum BuildEnd {
-    /// It is over, or no node is left.
+    /// The build is over, or no node is left.
     Ended(BuildStatus),
     Lost(String),
     Cancelled(Option<CancelReason>),
@@ -28,11 +29,11 @@ pub(super) enum BuildEnd {
 pub(super) struct Merger<'a> {
     manifest: &'a BuildManifest,
     positions: HashMap<&'a TestKey, usize>,
-    /// By round and position.
+    /// The round and position of each test that has a result.
     finished: HashSet<(u32, usize)>,
     failed: BTreeSet<usize>,
     tally: Tally,
-    /// Every node may have the same thing to say.
+    /// The notes that have been passed on, since every node may send the same one.
     notes_seen: HashSet<(NoteKind, String)>,
     unloaded: Vec<String>,
     nodes: Nodes,
@@ -78,7 +79,7 @@ impl<'a> Merger<'a> {
         std::mem::take(&mut self.events)
     }
 
-    /// The last node to leave did so because its suite failed to go on.
+    /// Whether the last node to leave did so because its suite could not go on.
     pub(super) fn is_broken(&self) -> bool {
         self.is_broken && self.tally.counts.failures() > 0
     }
@@ -86,7 +87,7 @@ impl<'a> Merger<'a> {
     pub(super) fn add(&mut self, entry: LogEntry) -> io::Result<()> {
         match entry {
             LogEntry::Reported { node, report } => self.report(node, batch::unpack(&report)?),
-            LogEntry::Abandoned { round, ticket } => self.mark_lost(round, &ticket)?,
+            LogEntry::Abandoned { round, leased } => self.mark_lost(round, &leased)?,
             entry => {
                 if let LogEntry::Left { departure, .. } = &entry {
                     (self.has_departure, self.is_broken) = (true, departure.is_broken);
@@ -141,9 +142,9 @@ impl<'a> Merger<'a> {
         }
     }
 
-    fn mark_lost(&mut self, round: u32, ticket: &LeasedUnit) -> io::Result<()> {
+    fn mark_lost(&mut self, round: u32, leased: &LeasedUnit) -> io::Result<()> {
         let manifest = self.manifest;
-        for key in SharedUnit::read(ticket)?.0.tests {
+        for key in SharedUnit::read(leased)?.0.tests {
             let position = self.positions.get(&key).ok_or(io::Error::other("an unknown test"))?;
             self.add_test(synthetic::lost_test(&manifest.tests[*position], round, self.seconds));
         }
@@ -247,9 +248,9 @@ impl<'a> Merger<'a> {
         for (_, test) in tests.iter().take(MOST_LISTED) {
             text += &format!("\n  {}  {}", test.id, Test::join_name(&test.groups, &test.label));
         }
-        text.extend(
-            (tests.len() > MOST_LISTED).then(|| format!("\n  and {} more", tests.len() - MOST_LISTED)),
-        );
+        if tests.len() > MOST_LISTED {
+            text += &format!("\n  and {} more", tests.len() - MOST_LISTED);
+        }
         self.warn(text);
     }
 }

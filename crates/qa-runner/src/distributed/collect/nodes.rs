@@ -1,4 +1,4 @@
-//! Fits what each node numbers and times by itself into the one run of the build.
+//! Translates each node's own worker numbers and times into those of the whole build.
 
 use std::collections::HashMap;
 
@@ -19,14 +19,14 @@ pub(super) struct Nodes {
 
 struct Known {
     name: String,
-    /// How many workers the nodes before it have.
+    /// How many workers the nodes that joined earlier have.
     workers_before: u32,
-    /// The seconds from the start of the build to its own.
+    /// The seconds from the start of the build to the start of this node.
     offset: f64,
 }
 
 impl Nodes {
-    /// What to tell the user of a node's coming or going.
+    /// The note that tells the user of a node's joining or leaving.
     pub(super) fn note_for(&mut self, entry: LogEntry) -> Option<Note> {
         let (kind, text) = match entry {
             LogEntry::Joined { node, name, workers, offset } => {

@@ -1,4 +1,4 @@
-//! What the collector makes up for what no node could report.
+//! The results and probes that the collector makes up where no node could report them.
 
 use qa_redis::MAX_LOSSES;
 use qa_tapj::probe::{Activity, Lane, Probe, Sample, Slice, Spent};
@@ -48,7 +48,7 @@ pub(super) fn sample(test: &Test) -> Probe {
     })
 }
 
-/// A test's attempts with nothing in them, for a node that did not trace.
+/// An empty slice for each of a test's attempts, for a node that did not trace.
 pub(super) fn slices(test: &Test) -> impl Iterator<Item = Probe> {
     test.attempts().filter_map(|attempt| {
         Some(Probe::Traced(Slice {

@@ -1,5 +1,5 @@
-//! What a node tells its build and hears back. One update is under way at a time, and a node shows a result
-//! only once the build has taken it.
+//! Sends a node's updates to its build and handles the answers. One update is under way at a time, and a node
+//! shows a result only once the build has accepted it.
 
 use std::mem;
 use std::time::{Duration, Instant};
@@ -17,9 +17,10 @@ use crate::plan::Unit;
 use crate::results::{Ledger, Tally};
 use crate::run::LoadedSuite;
 
-/// How long everything else waits for an answer that a worker needs.
-const PROMPT: Duration = Duration::from_millis(250);
-/// The time between a node's routine updates grows with the build, so that their sum does not.
+/// How long the node blocks for an answer that a worker needs.
+const ANSWER_WAIT: Duration = Duration::from_millis(250);
+/// The time that each node adds between routine updates, so that the load on Redis does not grow with the
+/// build.
 const INTERVAL_FOR_EACH_NODE: Duration = Duration::from_millis(1);
 
 pub(super) struct NodeClient {
@@ -31,16 +32,17 @@ pub(super) struct NodeClient {
     /// The totals of the results that were shown.
     pub(super) shown: Tally,
     pub(super) snapshot: Option<Snapshot>,
-    link: Option<NodeConnection>,
+    connection: Option<NodeConnection>,
     epoch: u32,
     /// Workers are still busy with units that this node has lost.
+    /// Whether workers are still busy with units that this node has lost.
     is_stale: bool,
     unsent: Vec<Event>,
     sent: Option<Sent>,
     answered: Instant,
-    /// In which round it last asked, and how many units it did not get.
+    /// The round in which the node last asked for units, and how many of them it did not get.
     denied: (u32, usize),
-    has_passed_over: bool,
+    has_skipped: bool,
     is_delayed: bool,
     scrub: Scrub,
     relay: Relay,
@@ -57,7 +59,7 @@ struct Sent {
 
 impl NodeClient {
     pub(super) fn new(
-        link: Option<NodeConnection>,
+        connection: Option<NodeConnection>,
         build_status: BuildStatus,
         snapshot: Option<Snapshot>,
         scrub: Scrub,
@@ -69,17 +71,17 @@ impl NodeClient {
             leases: LeasedUnits::new(suite),
             build_status,
             loss: None,
-            is_late: link.is_none(),
+            is_late: connection.is_none(),
             shown: Tally::default(),
             snapshot,
-            link,
+            connection,
             epoch: 0,
             is_stale: false,
             unsent: relay.take_withheld(),
             sent: None,
             answered: Instant::now(),
             denied: (0, 0),
-            has_passed_over: false,
+            has_skipped: false,
             is_delayed: false,
             scrub,
             relay,
@@ -92,9 +94,9 @@ impl NodeClient {
     /// `running` are no longer this node's.
     pub(super) fn sync(&mut self, free: usize, running: &[&Unit], ledger: &mut Ledger<'_>) -> bool {
         self.gather();
-        self.has_passed_over |= self.leases.drop_passed_over(running);
+        self.has_skipped |= self.leases.drop_skipped(running);
         let is_urgent = self.is_urgent(free, running, ledger.round);
-        self.receive(if is_urgent { PROMPT } else { Duration::ZERO }, ledger);
+        self.receive(if is_urgent { ANSWER_WAIT } else { Duration::ZERO }, ledger);
         if self.is_stale && running.is_empty() {
             self.is_stale = false;
             ledger.forget_retries();
@@ -104,7 +106,7 @@ impl NodeClient {
             self.answered.elapsed() >= POLL_INTERVAL.max(INTERVAL_FOR_EACH_NODE * self.build_status.nodes);
         if self.is_ready() && (self.is_urgent(free, running, ledger.round) || is_due) {
             self.send(wanted, None, running, ledger);
-            self.receive(if wanted > 0 { PROMPT } else { Duration::ZERO }, ledger);
+            self.receive(if wanted > 0 { ANSWER_WAIT } else { Duration::ZERO }, ledger);
         }
         !self.is_stale
     }
@@ -121,9 +123,9 @@ impl NodeClient {
     pub(super) fn flush(&mut self, departure: &mut Option<Departure>, ledger: &mut Ledger<'_>) -> bool {
         self.gather();
         loop {
-            self.receive(PROMPT, ledger);
+            self.receive(ANSWER_WAIT, ledger);
             if !self.is_ready() {
-                return self.link.is_none();
+                return self.connection.is_none();
             }
             self.send(0, None, &[], ledger);
             if self.sent.is_none() {
@@ -134,7 +136,7 @@ impl NodeClient {
     }
 
     fn is_ready(&self) -> bool {
-        self.link.is_some() && self.sent.is_none()
+        self.connection.is_some() && self.sent.is_none()
     }
 
     fn wanted(&self, free: usize, running: &[&Unit], round: u32) -> usize {
@@ -142,7 +144,8 @@ impl NodeClient {
         if may_ask { self.leases.shortfall(free, running) } else { 0 }
     }
 
-    /// A worker has become free, or the build may be waiting for a unit of this node.
+    /// Whether an update must go at once: a worker has become free, or the build may be waiting for a unit of
+    /// this node.
     fn is_urgent(&self, free: usize, running: &[&Unit], round: u32) -> bool {
         let denied = if self.denied.0 == round { self.denied.1 } else { 0 };
         self.wanted(free, running, round) > denied || !self.leases.finished(running).is_empty()
@@ -155,7 +158,7 @@ impl NodeClient {
                 self.unsent.push(event);
             }
         }
-        if self.link.is_none() {
+        if self.connection.is_none() {
             let events = mem::take(&mut self.unsent);
             self.show(events);
         }
@@ -168,9 +171,8 @@ impl NodeClient {
             epoch: self.epoch,
             report: if events.is_empty() { Vec::new() } else { batch::pack(&events, &self.probes) },
             failures: results().filter(|test| test.last.status.is_failure()).count() as u64,
-            is_red: mem::take(&mut self.has_passed_over)
-                || (self.fail_on_flaky && results().any(Test::is_flaky)),
-            // At once, since this node may not live to the end of the build.
+            is_red: mem::take(&mut self.has_skipped) || (self.fail_on_flaky && results().any(Test::is_flaky)),
+            // The status is sent at once, since this node may not live to the end of the build.
             status: ledger
                 .worker_exit
                 .filter(|_| self.build_status.status == 0)
@@ -182,50 +184,57 @@ impl NodeClient {
         };
         self.leases.add_progress(&mut update, running, ledger, &self.scrub);
         self.answered = Instant::now();
-        if let Some(link) = self.link.as_ref().filter(|_| !update.is_empty()) {
-            link.send(update);
+        if let Some(connection) = self.connection.as_ref().filter(|_| !update.is_empty()) {
+            connection.send(update);
             self.sent = Some(Sent { events, wanted, is_last: departure.is_some(), at: Instant::now() });
         }
     }
 
-    /// Takes what has come, and waits for the answer to an update until that is `longest` old.
+    /// Handles the messages that have come, and waits for the answer to an update until that update is
+    /// `longest` old.
     fn receive(&mut self, longest: Duration, ledger: &mut Ledger<'_>) {
         loop {
             let time =
                 self.sent.as_ref().map_or(Duration::ZERO, |sent| longest.saturating_sub(sent.at.elapsed()));
-            let Some(answer) = self.link.as_ref().and_then(|link| link.receive(time)) else { return };
+            let Some(answer) = self.connection.as_ref().and_then(|connection| connection.receive(time))
+            else {
+                return;
+            };
             match answer {
                 NodeMessage::Updated { build_status, .. }
                     if self.sent.as_ref().is_some_and(|sent| sent.is_last) =>
                 {
-                    (self.build_status, self.sent, self.link) = (build_status, None, None);
+                    (self.build_status, self.sent, self.connection) = (build_status, None, None);
                 }
-                NodeMessage::Updated { is_accepted, tickets, epoch, build_status } => {
-                    self.conclude_update(is_accepted, &tickets, ledger);
+                NodeMessage::Updated { is_accepted, leased_units, epoch, build_status } => {
+                    self.handle_answer(is_accepted, &leased_units, ledger);
                     self.update_status(epoch, build_status);
                 }
                 NodeMessage::Heartbeat { epoch, build_status } => self.update_status(epoch, build_status),
-                NodeMessage::Delayed(trouble) => {
+                NodeMessage::Delayed(outage) => {
                     self.is_delayed = true;
-                    self.relay.note(NoteKind::Warning, trouble);
+                    self.relay.note(NoteKind::Warning, outage);
                 }
                 NodeMessage::Failed(error) => self.lose(error.to_string()),
             }
         }
     }
 
-    fn conclude_update(&mut self, is_accepted: bool, tickets: &[LeasedUnit], ledger: &mut Ledger<'_>) {
+    fn handle_answer(&mut self, is_accepted: bool, leased_units: &[LeasedUnit], ledger: &mut Ledger<'_>) {
         let Some(Sent { mut events, wanted, .. }) = self.sent.take() else { return };
-        (self.answered, self.denied) = (Instant::now(), (ledger.round, wanted.saturating_sub(tickets.len())));
+        (self.answered, self.denied) =
+            (Instant::now(), (ledger.round, wanted.saturating_sub(leased_units.len())));
         if is_accepted {
             self.show(events);
         } else {
-            // A hook's error is still worth telling.
+            // A hook's error is still worth reporting.
             events.retain(|event| result(event).is_none());
             events.append(&mut self.unsent);
             self.unsent = events;
         }
-        if let Err(error) = tickets.iter().rev().try_for_each(|ticket| self.leases.receive(ticket, ledger)) {
+        if let Err(error) =
+            leased_units.iter().rev().try_for_each(|leased| self.leases.receive(leased, ledger))
+        {
             self.lose(format!("the build's queue has a unit that this node cannot read: {error}"));
         }
     }
@@ -242,7 +251,7 @@ impl NodeClient {
         }
         self.build_status = build_status;
         if self.build_status.is_over && self.sent.is_none() {
-            self.link = None;
+            self.connection = None;
             self.gather();
         }
     }
@@ -250,14 +259,14 @@ impl NodeClient {
     fn forfeit(&mut self) {
         self.leases.forfeit();
         self.unsent.retain(|event| result(event).is_none());
-        (self.is_stale, self.has_passed_over, self.denied) = (true, false, (0, 0));
+        (self.is_stale, self.has_skipped, self.denied) = (true, false, (0, 0));
     }
 
-    /// What the node did is still shown, though no build has it.
+    /// Gives up on the build. The node's results are still shown, though the build does not have them.
     pub(super) fn lose(&mut self, why: String) {
         let unanswered = self.sent.take().map(|sent| sent.events).unwrap_or_default();
         self.show(unanswered);
-        self.link = None;
+        self.connection = None;
         self.gather();
         self.forfeit();
         self.relay.note(NoteKind::Warning, why.clone());
@@ -272,7 +281,7 @@ impl NodeClient {
     }
 }
 
-/// Of a test, a file or a hook.
+/// The result of a test, a file or a hook that `event` holds.
 fn any_result(event: &Event) -> Option<&Test> {
     if let Event::TestFinished(test) = event { Some(test) } else { None }
 }

@@ -1,4 +1,4 @@
-//! From the flags of a node to its seat in the build, or its refusal.
+//! Joins a node to its build, or explains why the build refused it.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -47,7 +47,7 @@ impl PendingNode {
         let manifest = BuildManifest::new(&suite, self.sources(), &run.suite);
         let agreement = Agreement::of(&manifest, &suite, run);
         let age = Duration::from_secs_f64(run.suite.session.ledger.seconds_so_far());
-        let application = JoinRequest {
+        let request = JoinRequest {
             token: format!("{:016x}", fastrand::u64(..)),
             host,
             workers: run.plan.work.mode.jobs,
@@ -60,10 +60,10 @@ impl PendingNode {
             if run.suite.session.is_cancelled() {
                 return Ok(None);
             }
-            match self.server.join(&application, new_build.as_ref())? {
+            match self.server.join(&request, new_build.as_ref())? {
                 Some(JoinResponse::MustCreate) => new_build = Some(manifest.new_build(run)),
                 Some(JoinResponse::Pending) | None => run.suite.session.wait(&mut []),
-                Some(JoinResponse::Joined(seat)) => break (Some(seat.name), seat.build_status),
+                Some(JoinResponse::Joined(lease)) => break (Some(lease.name), lease.build_status),
                 Some(JoinResponse::Late { build_status }) => break (None, build_status),
                 Some(JoinResponse::Refused { settings: theirs, build_status }) => {
                     return Err(self.refusal(
@@ -77,8 +77,8 @@ impl PendingNode {
             }
         };
         let Self { options: NodeOptions { build, scrub, .. }, server, snapshot } = self;
-        let link = name.is_some().then(|| NodeConnection::open(server, application.token, &build_status));
-        let link = link.transpose().map_err(Error::system("start a thread"))?;
+        let connection = name.is_some().then(|| NodeConnection::open(server, request.token, &build_status));
+        let connection = connection.transpose().map_err(Error::system("start a thread"))?;
         let (kind, text) = match &name {
             Some(name) => (NoteKind::Info, format!("this is {name} of build {build}")),
             None => (
@@ -90,7 +90,7 @@ impl PendingNode {
             ),
         };
         relay.note(kind, text);
-        Ok(Some(NodeClient::new(link, build_status, snapshot, scrub, relay, &run.suite)))
+        Ok(Some(NodeClient::new(connection, build_status, snapshot, scrub, relay, &run.suite)))
     }
 
     /// Turns the description of this node's run into that of the build.
@@ -116,7 +116,7 @@ impl PendingNode {
         build_status: &BuildStatus,
         boot: &Boot,
     ) -> Error {
-        // Without it the differences are only named.
+        // Without the build's manifest the differences are only named.
         let first = self.server.manifest().ok().flatten().and_then(|bytes| BuildManifest::read(&bytes).ok());
         let mut lines = agreement.differences(manifest, theirs, first.as_ref());
         let raised = boot.failures.iter().find_map(|load| load.failure.first());

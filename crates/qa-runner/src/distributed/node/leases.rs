@@ -14,17 +14,17 @@ use crate::results::Ledger;
 use crate::run::LoadedSuite;
 
 pub(super) struct LeasedUnits {
-    /// Those that no worker has yet, the rests of units, and retries.
+    /// The units that no worker has yet, including the rests of units and retries.
     pub(super) queue: Reseeding<LocalQueue>,
     selected: HashMap<TestKey, usize>,
     held: BTreeMap<u32, Lease>,
-    ticket_of: HashMap<usize, u32>,
+    lease_of: HashMap<usize, u32>,
 }
 
 struct Lease {
     rest: BTreeSet<usize>,
     /// How many tests were left, and how many attempts they had, when the build was last told.
-    told: (usize, usize),
+    reported: (usize, usize),
 }
 
 impl LeasedUnits {
@@ -34,12 +34,12 @@ impl LeasedUnits {
             queue: Reseeding { queue: LocalQueue::default(), tests: suite.planner().reseeded() },
             selected: suite.selected.tests.iter().map(|&test| (catalog.key(test).clone(), test)).collect(),
             held: BTreeMap::new(),
-            ticket_of: HashMap::new(),
+            lease_of: HashMap::new(),
         }
     }
 
-    pub(super) fn receive(&mut self, ticket: &LeasedUnit, ledger: &mut Ledger<'_>) -> io::Result<()> {
-        let (SharedUnit { tests, file, is_part }, attempts) = SharedUnit::read(ticket)?;
+    pub(super) fn receive(&mut self, leased: &LeasedUnit, ledger: &mut Ledger<'_>) -> io::Result<()> {
+        let (SharedUnit { tests, file, is_part }, attempts) = SharedUnit::read(leased)?;
         let find = |key: &TestKey| self.selected.get(key).copied().ok_or(io::Error::other("an unknown test"));
         let rest = tests.iter().map(find).collect::<io::Result<BTreeSet<usize>>>()?;
         let unit = Unit { file, is_part, round: ledger.round, ..Unit::default() };
@@ -54,13 +54,13 @@ impl LeasedUnits {
         if !untried.is_empty() {
             self.queue.put_back(Unit { tests: untried.into_iter().collect(), ..unit });
         }
-        self.ticket_of.extend(rest.iter().map(|&test| (test, ticket.number)));
-        self.held.insert(ticket.number, Lease { told: (rest.len(), 0), rest });
+        self.lease_of.extend(rest.iter().map(|&test| (test, leased.number)));
+        self.held.insert(leased.number, Lease { reported: (rest.len(), 0), rest });
         Ok(())
     }
 
     pub(super) fn put_back(&mut self, unit: Unit) {
-        if self.ticket_for(&unit).is_some() {
+        if self.lease_for(&unit).is_some() {
             self.queue.put_back(unit);
         }
     }
@@ -68,24 +68,24 @@ impl LeasedUnits {
     /// Returns whether this result is one that the build awaits from this node.
     pub(super) fn accept_result(&mut self, result: &Test) -> bool {
         let Some(test) = self.selected.get(&result.key) else { return false };
-        let held = self.ticket_of.get(test).and_then(|ticket| self.held.get_mut(ticket));
+        let held = self.lease_of.get(test).and_then(|number| self.held.get_mut(number));
         held.is_some_and(|held| held.rest.remove(test))
     }
 
-    /// How many of the `free` workers would find nothing here.
+    /// How many of the `free` workers would find no unit in the local queue.
     pub(super) fn shortfall(&self, free: usize, running: &[&Unit]) -> usize {
         (0..free).filter(|coming| !self.queue.needs(WorkerId(1), *coming, running)).count()
     }
 
-    /// A unit is not finished while the hooks after its last test run.
+    /// The numbers of the finished units. A unit is not finished while the hooks after its last test run.
     pub(super) fn finished(&self, running: &[&Unit]) -> Vec<u32> {
-        let busy: HashSet<u32> = running.iter().filter_map(|unit| self.ticket_for(unit)).collect();
-        let is_finished = |(ticket, held): &(&u32, &Lease)| held.rest.is_empty() && !busy.contains(ticket);
-        self.held.iter().filter(is_finished).map(|(ticket, _)| *ticket).collect()
+        let busy: HashSet<u32> = running.iter().filter_map(|unit| self.lease_for(unit)).collect();
+        let is_finished = |(number, held): &(&u32, &Lease)| held.rest.is_empty() && !busy.contains(number);
+        self.held.iter().filter(is_finished).map(|(number, _)| *number).collect()
     }
 
     /// Gives up the tests that a failed hook kept the framework from running. Returns whether there are any.
-    pub(super) fn drop_passed_over(&mut self, running: &[&Unit]) -> bool {
+    pub(super) fn drop_skipped(&mut self, running: &[&Unit]) -> bool {
         let is_idle = running.is_empty() && self.queue.is_empty();
         let rests = self.held.values_mut().filter(|_| is_idle).map(|held| std::mem::take(&mut held.rest));
         rests.filter(|rest| !rest.is_empty()).count() > 0
@@ -100,13 +100,13 @@ impl LeasedUnits {
         scrub: &Scrub,
     ) {
         update.settled = self.finished(running);
-        update.settled.iter().for_each(|ticket| drop(self.held.remove(ticket)));
-        self.ticket_of.retain(|_, ticket| self.held.contains_key(ticket));
-        for (ticket, held) in &mut self.held {
+        update.settled.iter().for_each(|number| drop(self.held.remove(number)));
+        self.lease_of.retain(|_, number| self.held.contains_key(number));
+        for (number, held) in &mut self.held {
             let failed: Vec<&Test> =
                 held.rest.iter().filter_map(|test| ledger.awaiting_retry(*test)).collect();
             let state = (held.rest.len(), failed.iter().map(|test| test.attempts().count()).sum());
-            if std::mem::replace(&mut held.told, state) == state {
+            if std::mem::replace(&mut held.reported, state) == state {
                 continue;
             }
             let mut failed: Vec<Event> =
@@ -116,22 +116,22 @@ impl LeasedUnits {
                 rest: held.rest.iter().map(|test| ledger.catalog.key(*test).clone()).collect(),
                 attempts: (!failed.is_empty()).then(|| batch::to_tapj(&Suite::default(), &failed)),
             };
-            update.progress.push((*ticket, batch::to_json(&progress)));
+            update.progress.push((*number, batch::to_json(&progress)));
         }
     }
 
     pub(super) fn forfeit(&mut self) {
         self.queue.queue = LocalQueue::default();
         self.held.clear();
-        self.ticket_of.clear();
+        self.lease_of.clear();
     }
 
-    fn ticket_for(&self, unit: &Unit) -> Option<u32> {
-        self.ticket_of.get(unit.tests.first()?).copied()
+    fn lease_for(&self, unit: &Unit) -> Option<u32> {
+        self.lease_of.get(unit.tests.first()?).copied()
     }
 }
 
-/// Another node's processes and clock mean nothing here.
+/// Clears the places and start times of another node's attempts, which mean nothing on this node.
 fn from_elsewhere(mut so_far: Test) -> Test {
     for attempt in so_far.earlier.iter_mut().chain([&mut so_far.last]) {
         (attempt.place, attempt.start) = (None, 0.0);

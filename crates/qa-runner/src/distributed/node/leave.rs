@@ -15,7 +15,7 @@ const LAST_WAIT: Duration = Duration::from_secs(1);
 
 /// Runs the exit hooks, and hands back what this node holds. `planned` counts the results of the whole build.
 pub(super) fn leave(client: &mut NodeClient, mut suite: LoadedSuite<'_>, planned: u64) -> RunStatus {
-    // Otherwise the retry falls to another node.
+    // In a build that goes on, another node does the retry.
     if client.build_status.is_halted {
         suite.session.ledger.settle_unretried();
     }
@@ -25,22 +25,22 @@ pub(super) fn leave(client: &mut NodeClient, mut suite: LoadedSuite<'_>, planned
     let has_ended = client.build_status.is_done || client.build_status.is_halted;
     let is_whole = has_ended && client.loss.is_none() && !suite.session.is_cancelled();
     let before_hooks = verdict(client, &suite, planned);
-    let has_say = client.shown.counts.total > 0 || before_hooks.found_no_tests;
-    // Its exit hooks would judge a run of no tests, as SimpleCov's does.
-    if !has_say {
+    let runs_exit_hooks = client.shown.counts.total > 0 || before_hooks.found_no_tests;
+    // A node that ran nothing skips its exit hooks, which would judge a run of no tests, as SimpleCov's does.
+    if !runs_exit_hooks {
         suite.discard_loader();
     }
     let exit = suite.conclude(before_hooks.exit()).unwrap_or(before_hooks.exit());
     suite.session.launcher.probes.finish(&mut suite.session.ledger);
     let departure = Departure {
-        status: if is_whole && has_say { exit.0.into() } else { 0 },
+        status: if is_whole && runs_exit_hooks { exit.0.into() } else { 0 },
         is_broken: !has_ended && !suite.session.is_cancelled(),
         code_changed: client.snapshot.as_ref().is_some_and(Snapshot::changed_since),
     };
     let was_red = client.build_status.is_red;
     flush(client, Some(departure), &mut suite.session);
 
-    // The exit hooks have the last word only on what they were told.
+    // The exit hooks' status holds only if the build's verdict has not changed since they ran.
     let is_settled = has_ended && was_red == client.build_status.is_red;
     let failing =
         [exit, Exit::from_code(client.build_status.status)].into_iter().find(|exit| *exit != Exit::GREEN);

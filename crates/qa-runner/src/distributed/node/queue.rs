@@ -9,8 +9,8 @@ use super::client::NodeClient;
 use crate::plan::{Queue, Unit};
 use crate::results::Ledger;
 
-/// One round of the build. It has the units that this node holds, and is empty only when the round is over
-/// on every node, since any of them may die and leave work behind.
+/// The queue of one round of the build. It has the units that this node holds, and is empty only when the
+/// round is over on every node, since any node may die and leave work behind.
 pub(super) struct SharedQueue {
     pub(super) client: Rc<RefCell<NodeClient>>,
     pub(super) round: u32,

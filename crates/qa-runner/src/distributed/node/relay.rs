@@ -31,7 +31,7 @@ impl Relay {
         self.0.borrow_mut().released.push(event);
     }
 
-    /// Tells something to this node's user alone.
+    /// Shows a note on this node alone.
     pub(super) fn note(&self, kind: NoteKind, text: String) {
         self.release(Event::Noted(Note { kind, text }));
     }

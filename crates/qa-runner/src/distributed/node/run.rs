@@ -20,10 +20,10 @@ use crate::plan::Queue;
 use crate::run::{Run, RunStatus};
 use crate::session::Session;
 
-/// Runs this machine's share of a build, and returns the outcome of the build as far as it can know it.
+/// Runs this machine's share of a build, and returns the outcome of the build as far as this node knows it.
 pub fn run_node(mut config: Config, options: NodeOptions, sink: &mut dyn Sink) -> Result<RunStatus, Error> {
     let mut server = BuildClient::new(options.address.clone(), options.build.clone());
-    // Before the boot, which takes long, and which sets the probes up.
+    // The probes are read before the boot, which takes long, and which sets them up.
     let requested = loop {
         match server.requested_probes()? {
             Some(requested) => break requested,
@@ -42,7 +42,7 @@ pub fn run_node(mut config: Config, options: NodeOptions, sink: &mut dyn Sink) -
 
     let relay = Relay::default();
     let mut session = Session::open(config, RelaySink { relay: relay.clone(), sink })?;
-    // The build's id draws its seed, since the nodes boot before they meet.
+    // The seed is derived from the build's id, since the nodes boot before they join.
     let digest = TestKey::derive::<&str>("", &[], options.build.as_str(), 0);
     session.seed = session.seed.or(u64::from_str_radix(&digest.as_str()[..4], 16).ok());
     let mut run = Run::load(session, &mut ColdBoot)?;

@@ -1,4 +1,5 @@
-//! `--clock`. libfaketime shifts the wall clock by the offset in `FAKETIME`, which Ruby sets anew for each test.
+//! Implements `--clock`. libfaketime shifts the wall clock by the offset in `FAKETIME`, which Ruby sets for
+//! each test.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
@@ -16,11 +17,11 @@ const LIBRARY: &str = "libfaketime.so.1";
 const LIBRARY_VARIABLE: &str = "QA_LIBFAKETIME";
 
 const SETTINGS: [(&str, &str); 6] = [
-    // qa's own Ruby notes the real time of its boot first.
+    // The offset is zero at first, so that qa's own Ruby can note the real time of its boot.
     ("FAKETIME", "+0"),
     ("FAKETIME_NO_CACHE", "1"),
     ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
-    // That fix takes the monotonic clock to be faked, and would shift every timed wait by the offset.
+    // libfaketime's fix assumes a faked monotonic clock, and would shift every timed wait by the offset.
     ("FAKETIME_FORCE_MONOTONIC_FIX", "0"),
     // Files would seem to change whenever the offset does.
     ("NO_FAKE_STAT", "1"),
@@ -56,7 +57,7 @@ impl Clock {
     }
 }
 
-/// libfaketime removes its shared memory only at an orderly exit.
+/// Removes libfaketime's shared memory, which the library itself does only at an orderly exit.
 impl Drop for Clock {
     fn drop(&mut self) {
         for pid in &self.loaders {

@@ -1,5 +1,5 @@
-//! Applies a run's conditions. Each is checked before Ruby starts and again inside it, so that no run goes
-//! on without one in silence.
+//! Applies a run's conditions. Each condition is checked before Ruby starts and again inside Ruby, so that
+//! none is dropped in silence.
 
 mod clock;
 mod moment;
@@ -28,7 +28,7 @@ pub(crate) struct ActiveConditions {
     clock: Option<Clock>,
     sandbox: Option<Sandbox>,
     stress: Option<Stress>,
-    /// Stress is on in every round, and not only in some rounds of vetting.
+    /// Whether stress is on in every round, and not only in some rounds of vetting.
     is_always_stressed: bool,
 }
 
@@ -41,7 +41,7 @@ impl ActiveConditions {
         Ok(Self {
             clock: clock.as_deref().map(|time| Clock::set(time, &rules())).transpose()?,
             zone,
-            sandbox: offline.then(Sandbox::try_out).transpose()?,
+            sandbox: offline.then(Sandbox::check).transpose()?,
             stress: needs_stress.then(|| Stress::start(scratch, stress)).transpose()?,
             is_always_stressed: stress,
         })
@@ -70,7 +70,7 @@ impl ActiveConditions {
     /// Turns stress on or off for a round of vetting. Call it while no worker runs.
     pub(crate) fn begin_round(&mut self, is_stressed: bool) {
         if let Some(stress) = &self.stress {
-            // It fails only if the scratch folder does, without which no worker can start either.
+            // The switch fails only if the scratch folder is unusable, and then no worker can start either.
             let _ = stress.switch(is_stressed || self.is_always_stressed);
         }
     }

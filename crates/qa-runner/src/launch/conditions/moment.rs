@@ -7,8 +7,8 @@ use jiff::civil::{Date, Time};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use regex::{Captures, Regex};
 
-/// The year comes first, since nobody can tell which day 01/02/2024 is.
-static SPELLING: LazyLock<Regex> = LazyLock::new(|| {
+/// The pattern of a date, a time or both. The year comes first, since 01/02/2024 is ambiguous.
+static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?ix) ^
         (?: (?<year>[0-9]{4}) [-/.] (?<month>[0-9]{1,2}) [-/.] (?<day>[0-9]{1,2}) (?: T | \s+ | $ ) )?
         (?: (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2}) (?: : (?<second>[0-9]{2}) (?: [.,] (?<fraction>[0-9]{1,9}) )? )?
@@ -17,9 +17,10 @@ static SPELLING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// A date alone is its midnight, and a time alone is on the day of `now`. The error says what is wrong.
+/// Parses the argument of `--clock`. A date alone means its midnight, and a time alone is on the day of
+/// `now`.
 pub(super) fn parse(text: &str, zone: &TimeZone, now: Timestamp) -> Result<Timestamp, String> {
-    let parts = SPELLING.captures(text.trim()).filter(|parts| !parts[0].is_empty()).ok_or(
+    let parts = PATTERN.captures(text.trim()).filter(|parts| !parts[0].is_empty()).ok_or(
         "write it with the year first, as in \"2024-01-31 23:59:59.9\" or 2024-01-31T23:59:59+01:00, \
          or give a date or a time alone",
     )?;
@@ -34,7 +35,7 @@ pub(super) fn parse(text: &str, zone: &TimeZone, now: Timestamp) -> Result<Times
     let name = zone.iana_name().unwrap_or("this time zone");
     match local.offset() {
         AmbiguousOffset::Fold { before, after } if parts.name("hour").is_some() => {
-            let [before, after] = [before, after].map(spell);
+            let [before, after] = [before, after].map(format_offset);
             Err(format!(
                 "that time comes twice in {name}. Add {before} for the first, or {after} for the second"
             ))
@@ -69,7 +70,7 @@ fn offset(parts: &Captures<'_>) -> Result<Option<Offset>, &'static str> {
     offset.transpose().map_err(|_| "there is no such offset from UTC")
 }
 
-fn spell(offset: Offset) -> String {
+fn format_offset(offset: Offset) -> String {
     let minutes = offset.seconds().abs() / 60;
     format!("{}{:02}:{:02}", if offset.is_negative() { '-' } else { '+' }, minutes / 60, minutes % 60)
 }
@@ -78,7 +79,7 @@ fn number<T: std::str::FromStr>(parts: &Captures<'_>, name: &str) -> Option<T> {
     parts.name(name)?.as_str().parse().ok()
 }
 
-/// A part of up to two digits, which is 0 if it was left out.
+/// A captured number of up to two digits, or 0 if it was left out.
 fn small(parts: &Captures<'_>, name: &str) -> i8 {
     number(parts, name).unwrap_or(0)
 }

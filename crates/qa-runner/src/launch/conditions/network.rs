@@ -1,4 +1,4 @@
-//! `--sandbox network`. Each Ruby that qa starts gets a network namespace with nothing but its loopback.
+//! Implements `--sandbox network`. Each Ruby that qa starts gets a network namespace with only a loopback.
 
 use std::ffi::CStr;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
@@ -16,12 +16,13 @@ use crate::process::namespace;
 use crate::protocol::ConditionOptions;
 
 pub(super) struct Sandbox {
+    /// The name of qa's own network namespace.
     outside: String,
 }
 
 impl Sandbox {
-    /// Makes one for a shell that does nothing, so that a refusal is not taken for a broken Ruby.
-    pub(super) fn try_out() -> Result<Self, Error> {
+    /// Tests the sandbox on a shell that does nothing, so that a refusal is not taken for a broken Ruby.
+    pub(super) fn check() -> Result<Self, Error> {
         let sandbox = Self { outside: namespace("net").map_err(unavailable)? };
         let mut shell = process::Command::new("/bin/sh");
         sandbox.apply(shell.args(["-c", ":"]));
@@ -49,7 +50,8 @@ fn unavailable(error: std::io::Error) -> Error {
     ))
 }
 
-/// A user namespace would cost root its rights over others' files, so it is only for those who need it.
+/// Enters a new network namespace. A user namespace would cost root its rights over others' files, so one is
+/// made only if it is needed.
 fn enter(users: &str, groups: &str) -> nix::Result<()> {
     // SAFETY: the call takes no pointer.
     let unshare = |flags| Errno::result(unsafe { libc::unshare(flags) });

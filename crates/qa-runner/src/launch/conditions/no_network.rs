@@ -1,4 +1,4 @@
-//! `--sandbox network` on systems that have no network namespaces.
+//! Refuses `--sandbox network` on systems that have no network namespaces.
 
 use crate::error::Error;
 use crate::protocol::ConditionOptions;
@@ -6,7 +6,7 @@ use crate::protocol::ConditionOptions;
 pub(super) enum Sandbox {}
 
 impl Sandbox {
-    pub(super) fn try_out() -> Result<Self, Error> {
+    pub(super) fn check() -> Result<Self, Error> {
         Err(Error::Installation("--sandbox network needs Linux. Try it in a container.".to_owned()))
     }
 

@@ -1,4 +1,5 @@
-//! `--stress`. Workers and their subprocesses are paused at random, as on a machine with too much to do.
+//! Implements `--stress`, which pauses workers and their subprocesses at random, as an overloaded machine
+//! does.
 //!
 //! Competing for the CPU would need a busy loop for every core, starve the user's other programs, and still
 //! delay a woken thread by only milliseconds. A pause costs nothing, and holds up CPU and I/O alike.
@@ -21,9 +22,9 @@ use crate::error::Error;
 use crate::process::{children, namespace};
 use crate::protocol::{ConditionOptions, files};
 
-/// Many runs are brief, so that a pause falls into even a short wait.
-const RUNS: Spells = Spells { short: 1..8, long: 8..40, share_of_long: 0.5 };
-const PAUSES: Spells = Spells { short: 20..80, long: 80..250, share_of_long: 0.25 };
+/// The times between pauses. Many are brief, so that a pause falls into even a short wait.
+const RUNS: Durations = Durations { short: 1..8, long: 8..40, share_of_long: 0.5 };
+const PAUSES: Durations = Durations { short: 20..80, long: 80..250, share_of_long: 0.25 };
 
 /// Each line names the processes that are paused. The pipe closes when qa ends, however it ends.
 const RESCUE_SCRIPT: &str = r#"
@@ -33,44 +34,45 @@ for pid in $paused; do kill -s CONT "$pid"; done
 "#;
 
 pub(super) struct Stress {
-    /// While this folder exists, each worker that starts puts a file in it, named by its pid.
-    roll: PathBuf,
-    pids: String,
+    /// The folder in which workers register. While it exists, each worker that starts adds a file named by
+    /// its pid.
+    registry: PathBuf,
+    pid_namespace: String,
     pauser: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 impl Stress {
     pub(super) fn start(scratch: &Path, at_once: bool) -> Result<Self, Error> {
         let visible = fs::metadata("/proc/thread-self/children").and_then(|_| namespace("pid"));
-        let pids = visible.map_err(|error| {
+        let pid_namespace = visible.map_err(|error| {
             Error::Installation(format!(
                 "stress needs Linux's /proc/PID/task/TID/children to find the workers: {error}. \
                  Try it in a Linux container."
             ))
         })?;
-        let roll = scratch.join(files::STRESSED);
+        let registry = scratch.join(files::STRESSED);
         let (stop, stopped) = mpsc::channel();
-        let pauser = Pauser::new(roll.clone(), stopped).map_err(Error::system("start /bin/sh"))?;
+        let pauser = Pauser::new(registry.clone(), stopped).map_err(Error::system("start /bin/sh"))?;
         let thread =
             thread::Builder::new().spawn(|| pauser.run()).map_err(Error::system("start a thread"))?;
-        let stress = Self { roll, pids, pauser: Some((stop, thread)) };
+        let stress = Self { registry, pid_namespace, pauser: Some((stop, thread)) };
         stress.switch(at_once).map_err(Error::system("write to the temporary folder"))?;
         Ok(stress)
     }
 
-    /// Decides for the workers that start from now on.
+    /// Turns stress on or off for the workers that start later.
     pub(super) fn switch(&self, on: bool) -> io::Result<()> {
-        match (on, self.roll.exists()) {
-            (true, false) => fs::create_dir(&self.roll),
-            (false, true) => fs::remove_dir_all(&self.roll),
+        match (on, self.registry.exists()) {
+            (true, false) => fs::create_dir(&self.registry),
+            (false, true) => fs::remove_dir_all(&self.registry),
             _ => Ok(()),
         }
     }
 
     pub(super) fn add_boot_options(&self, options: &mut ConditionOptions) {
         options.conditions.push("stress");
-        options.stress_roll = Some(self.roll.display().to_string());
-        options.pids = Some(self.pids.clone());
+        options.stress_roll = Some(self.registry.display().to_string());
+        options.pids = Some(self.pid_namespace.clone());
     }
 }
 
@@ -83,28 +85,28 @@ impl Drop for Stress {
     }
 }
 
-/// Random lengths of time, in milliseconds.
-struct Spells {
+/// A distribution of lengths of time, in milliseconds.
+struct Durations {
     short: Range<u64>,
     long: Range<u64>,
     share_of_long: f32,
 }
 
-impl Spells {
+impl Durations {
     fn draw(self) -> u64 {
         fastrand::u64(if fastrand::f32() < self.share_of_long { self.long } else { self.short })
     }
 }
 
 struct Pauser {
-    roll: PathBuf,
+    registry: PathBuf,
     stopped: Receiver<()>,
     /// Resumes whatever is paused if qa is killed.
     rescuer: Child,
 }
 
 impl Pauser {
-    fn new(roll: PathBuf, stopped: Receiver<()>) -> io::Result<Self> {
+    fn new(registry: PathBuf, stopped: Receiver<()>) -> io::Result<Self> {
         let rescuer = process::Command::new("/bin/sh")
             .args(["-c", RESCUE_SCRIPT, "qa-stress"])
             .stdin(Stdio::piped())
@@ -112,7 +114,7 @@ impl Pauser {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        Ok(Self { roll, stopped, rescuer })
+        Ok(Self { registry, stopped, rescuer })
     }
 
     fn run(mut self) {
@@ -122,27 +124,32 @@ impl Pauser {
         let _ = self.rescuer.wait();
     }
 
-    /// Returns whether to go on.
+    /// Sleeps for `time`, and returns whether to go on.
     fn wait(&self, time: Duration) -> bool {
         self.stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout)
     }
 
-    /// Only qa's own descendants count, since the pid of a worker that has died may be another program's by now.
+    /// The registered workers and their descendants. Only qa's own descendants count, since another program
+    /// may have the pid of a dead worker.
     fn targets(&self) -> Vec<Pid> {
-        let files = fs::read_dir(&self.roll).into_iter().flatten().flatten();
+        let files = fs::read_dir(&self.registry).into_iter().flatten().flatten();
         let workers: HashSet<Pid> =
             files.filter_map(|file| file.file_name().to_str()?.parse().ok()).map(Pid::from_raw).collect();
         let (mut targets, mut unvisited) = (Vec::new(), Vec::new());
-        unvisited.extend((!workers.is_empty()).then(|| (getpid(), false)));
+        if !workers.is_empty() {
+            unvisited.push((getpid(), false));
+        }
         while let Some((pid, is_in_worker)) = unvisited.pop() {
             let is_in_worker = is_in_worker || workers.contains(&pid);
-            targets.extend(is_in_worker.then_some(pid));
+            if is_in_worker {
+                targets.push(pid);
+            }
             unvisited.extend(children(pid).into_iter().map(|child| (child, is_in_worker)));
         }
         targets
     }
 
-    /// All stop together, but some resume early, so that a test also gets ahead of its subprocesses.
+    /// Pauses all `targets` together. Some resume early, so that a test also gets ahead of its subprocesses.
     fn pause(&mut self, targets: Vec<Pid>) {
         if targets.is_empty() {
             return;

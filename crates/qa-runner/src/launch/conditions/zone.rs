@@ -1,4 +1,5 @@
-//! `--timezone`. The C library takes an unknown zone for UTC without a word, so the name is checked here.
+//! Implements `--timezone`. The C library silently takes an unknown zone for UTC, so the name is checked
+//! here.
 
 use std::process;
 
@@ -8,7 +9,7 @@ use jiff::tz::{self, TimeZone};
 use crate::error::Error;
 use crate::protocol::{ConditionOptions, Numbers};
 
-/// January and July 2024, at which Ruby must agree with qa on the zone's offset.
+/// Two times, in January and July 2024, at which Ruby must agree with qa on the zone's offset.
 const SAMPLE_SECONDS: [i64; 2] = [1_705_000_000, 1_721_000_000];
 
 pub(super) struct Zone {

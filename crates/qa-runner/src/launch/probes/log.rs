@@ -1,4 +1,4 @@
-//! Reads the records that test processes append to a file, as they come.
+//! Reads the records that test processes append to a file, as the records arrive.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
@@ -12,10 +12,10 @@ use crate::results::Ledger;
 
 /// The part of a probe that runs in qa, and turns what the test processes logged into events.
 pub(super) trait Collector {
-    /// Emits what has come so far. It is called at each tick, once the suite has started.
+    /// Emits the events that have arrived so far. It is called at each tick, once the suite has started.
     fn collect(&mut self, ledger: &mut Ledger<'_>);
 
-    /// Emits the rest, when every process has ended.
+    /// Emits the remaining events, when every process has ended.
     fn finish(&mut self, ledger: &mut Ledger<'_>) {
         self.collect(ledger);
     }
@@ -29,28 +29,29 @@ pub(super) fn test_index(text: &str, ledger: &Ledger<'_>) -> Option<usize> {
 pub(super) type Pid = i32;
 /// Microseconds on the monotonic clock.
 pub(super) type Time = u64;
-/// 0 is the main thread.
+/// A thread's id, where 0 is the main thread.
 pub(super) type ThreadId = u64;
 
-/// Each begins with the process that wrote it.
+/// A line of a probe's log. Its first field is the process that wrote it.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Record {
-    /// The text is a file for `Load`, an index for `Test`, a name for `Hooks`, and a status after a test.
+    /// The process has entered a stage. The text is a file for `Load`, an index for `Test`, a name for
+    /// `Hooks`, and a status after a test.
     Stage(Pid, Time, Option<WorkerId>, Stage, String),
-    /// The second process has ended.
+    /// The process in the last field has ended.
     Gone(serde::de::IgnoredAny, Time, Pid),
-    /// Microseconds of CPU time, and a stack.
+    /// A sample, with its microseconds of CPU time and its stack.
     Sample(Pid, u64, Vec<String>),
-    /// A slice's id, category, name and detail.
+    /// A slice has begun, with this id, category, name and detail.
     Began(Pid, Time, ThreadId, u64, String, String, Option<String>),
-    /// A slice's id, and whether it is worth showing.
+    /// The slice with this id has ended. The flag says whether it is worth showing.
     Ended(Pid, Time, ThreadId, u64, bool),
     /// A garbage collection of so many microseconds has just ended.
     Collected(Pid, Time, ThreadId, u64, String),
-    /// The running test had no label until now.
+    /// The running test, which had no label, has been given one.
     Labelled(Pid, String),
-    /// A watched parameter had an argument in this slot.
+    /// An observed parameter had an argument in this slot.
     Passed(serde::de::IgnoredAny, usize, usize),
 }
 
@@ -61,9 +62,9 @@ pub(super) enum Stage {
     Load,
     Hooks,
     Test,
-    /// Busy with nothing that has a name.
+    /// The process is busy, but in no named stage.
     Between,
-    /// Waiting for qa or for a child.
+    /// The process is waiting for qa or for a child.
     Idle,
 }
 
@@ -79,7 +80,7 @@ impl ProbeLog {
         Ok(Self { file: BufReader::new(File::open(path)?), line: Vec::new() })
     }
 
-    /// The next record, if there is one yet. One that a full disk cut short is passed over.
+    /// Reads the next record, if one has arrived. A record that a full disk cut short is skipped.
     pub(super) fn read<R: DeserializeOwned>(&mut self) -> Option<R> {
         loop {
             self.file.read_until(b'\n', &mut self.line).ok()?;

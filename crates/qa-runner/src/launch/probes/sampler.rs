@@ -1,5 +1,5 @@
-//! Looks at every busy test process at short intervals. One that is running is asked for its stack. One
-//! that waits is left alone, since a signal would cut its wait short, and the time is noted here.
+//! Samples every busy test process at short intervals. A running process is asked for its stack. A waiting
+//! one is not, since a signal would cut its wait short, and its time is recorded here.
 
 use std::collections::HashMap;
 use std::io;
@@ -21,7 +21,7 @@ pub(crate) const INTERVAL: Duration = Duration::from_millis(10);
 
 pub(super) struct Sampler {
     seen: Receiver<RawSample>,
-    /// Dropping the sender ends the thread.
+    /// The sampling thread, and a sender that ends the thread when it is dropped.
     thread: Option<(Sender<()>, JoinHandle<()>)>,
     has_seen_a_test: bool,
 }
@@ -107,7 +107,7 @@ impl SamplerThread {
         {
             self.catch_up();
             let now = Instant::now();
-            self.look((now - last).as_micros() as u64);
+            self.sample_all((now - last).as_micros() as u64);
             last = now;
         }
         self.catch_up();
@@ -132,7 +132,7 @@ impl SamplerThread {
         }
     }
 
-    fn look(&self, microseconds: u64) {
+    fn sample_all(&self, microseconds: u64) {
         for (&pid, process) in self.processes.iter().filter(|(_, process)| process.stage != Stage::Idle) {
             let spent = match process.cpu.state() {
                 CpuState::Running => {

@@ -1,5 +1,5 @@
-//! Pairs the beginnings and ends that processes report into slices that nest, whatever the order in
-//! which they end, and whether or not they ever do.
+//! Pairs the beginnings and ends that processes report into nested slices, even if they end out of order or
+//! never end.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,7 +10,8 @@ use super::log::{Pid, Record, Stage, ThreadId, Time};
 
 const MAIN: ThreadId = 0;
 
-/// A slice on the processes' own clock. A test's has its index for a name, and its status for a detail.
+/// A slice on the processes' own clock. A test's span has the test's index as its name, and its status as its
+/// detail.
 #[derive(Debug)]
 pub(super) struct Span {
     pub(super) lane: Lane,
@@ -21,7 +22,7 @@ pub(super) struct Span {
     pub(super) label: Option<String>,
     pub(super) start: Time,
     pub(super) end: Time,
-    /// A stage has none.
+    /// The id that the process gave the slice. A stage has none.
     id: Option<u64>,
 }
 
@@ -38,7 +39,7 @@ struct Row {
     /// The thread whose slices are open.
     holder: (Pid, ThreadId),
     open: Vec<Span>,
-    /// Nothing more may begin or end before this.
+    /// The earliest time at which another slice may begin or end.
     cursor: Time,
 }
 
@@ -48,7 +49,7 @@ impl Row {
         self.cursor
     }
 
-    /// Ends every slice from this depth in.
+    /// Ends the open slice at `depth` and all slices within it.
     fn end(&mut self, depth: usize, time: Time, ended: &mut Vec<Span>) {
         if depth < self.open.len() {
             let end = self.advance(time);
@@ -116,7 +117,7 @@ impl Timeline {
         row.open.first_mut().filter(|span| span.category == "test")
     }
 
-    /// A process that has named no stage is a test's own fork, and has no lane.
+    /// The lane of a process. One that has reported no stage is a test's own fork, and has no lane.
     fn lane(&mut self, pid: Pid) -> Option<Lane> {
         Some(self.workers.get(&pid)?.map_or_else(
             || {
@@ -148,7 +149,7 @@ impl Timeline {
         };
         let row = rows.entry(number).or_default();
         if row.holder != holder {
-            // The process before this one died with nobody to say so.
+            // The row's previous process died, and nobody reported that.
             row.end(0, time, &mut self.ended);
             row.holder = holder;
         }

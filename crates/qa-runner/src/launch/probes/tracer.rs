@@ -12,7 +12,8 @@ use crate::process::monotonic_microseconds;
 use crate::protocol::files;
 use crate::results::Ledger;
 
-/// Processes can write faster than this reads, and the run must not wait for it to catch up.
+/// The limit on the records read at one tick. Processes can write faster than qa reads, and the run must not
+/// wait.
 const MOST_RECORDS_AT_A_TICK: usize = 20_000;
 
 pub(super) struct Tracer {
@@ -25,7 +26,7 @@ impl Tracer {
         Ok(Self { log: ProbeLog::create(&folder.join(files::TRACE_LOG))?, timeline: Timeline::default() })
     }
 
-    /// Returns whether there may be more to read.
+    /// Reads and emits one batch of records, and returns whether there may be more.
     fn read_some(&mut self, ledger: &mut Ledger<'_>) -> bool {
         let records = std::iter::from_fn(|| self.log.read()).take(MOST_RECORDS_AT_A_TICK);
         let count = records.map(|record| self.timeline.add(record)).count();
@@ -60,7 +61,7 @@ fn slice(span: Span, ledger: &Ledger<'_>) -> Slice {
     let test = test_index(&name, ledger).filter(|_| category == "test").map(|test| {
         let entry = ledger.catalog.get(test);
         name = label.map_or_else(|| entry.name(), |label| Test::join_name(&entry.group.groups, &label));
-        // A test that never reported a status took its process with it.
+        // A test that reported no status ended its process.
         let status = detail.take().and_then(|status| serde_json::from_value(status.into()).ok());
         (entry.id().into(), status.unwrap_or(Status::Error))
     });

@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use qa_command::{Exit, Failure};
-use qa_report::{Terminal, TerminalOptions, count, gist, message};
+use qa_report::{Terminal, TerminalOptions, count, message, one_line_summary};
 use qa_runner::{ObservedParameter, ProbeSettings};
 use qa_tapj::probe::Probe;
 use qa_tapj::{Ending, Event, Final, Sink};
@@ -71,7 +71,8 @@ impl Sink for ObservingSink {
             Event::TestFinished(test)
                 if test.last.status.is_failure() && self.failures.len() < MOST_FAILURES_NAMED =>
             {
-                let cause = test.last.exception.as_ref().map(|exception| gist(message(exception), 100));
+                let cause =
+                    test.last.exception.as_ref().map(|exception| one_line_summary(message(exception), 100));
                 self.failures.push(format!("\n  {}: {}", test.id, cause.unwrap_or_default()));
             }
             &Event::Probed(Probe::Argument { parameter, slot }) => drop(self.slots[parameter].insert(slot)),

@@ -1,14 +1,15 @@
-//! What a file's name says about whether people or runs write it.
+//! Tells from a file's name whether people or runs write the file.
 
 use std::path::Path;
 
+/// The kind of a file, which decides what a change to it during a run means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// A change during a run is an edit.
+pub enum FileKind {
+    /// Source code or settings. A change during a run is an edit.
     Code,
-    /// A change during a run is an edit, unless every run makes one.
+    /// Data that tests may read. A change during a run is an edit, unless every run makes one.
     Input,
-    /// A change during a run is the run's doing.
+    /// Any other file. A change during a run is taken to come from the run.
     Other,
 }
 
@@ -19,7 +20,8 @@ const CODE_EXTENSIONS: [&str; 33] = [
 ];
 const CODE_NAMES: [&str; 5] = ["Gemfile", "Rakefile", ".rspec", ".simplecov", "qa.toml"];
 
-/// Within these, a `log` folder or a `.log` file is the project's own: `lib/log/`, `fixtures/access.log`.
+/// The folders within which a `log` folder or a `.log` file is the project's own: `lib/log/`,
+/// `fixtures/access.log`.
 const SOURCE_FOLDERS: [&str; 12] = [
     "app",
     "lib",
@@ -35,13 +37,13 @@ const SOURCE_FOLDERS: [&str; 12] = [
     "snapshots",
 ];
 
-/// Ruby files in these are generated or installed.
+/// The folders whose Ruby files are generated or installed.
 const TRANSIENT_FOLDERS: [&str; 6] = ["tmp", ".bundle", ".cache", ".yardoc", ".sass-cache", ".idea"];
 const REPORT_FOLDERS: [&str; 5] = ["log", "logs", "coverage", "test-results", "test-reports"];
 
-/// `path` leads from the project, or from the repository for a file outside the project.
-/// It is `None` for what runs and editors are known to leave behind.
-pub fn of(path: &Path, tracked: bool) -> Option<Role> {
+/// The kind of the file at `path`, or `None` for what runs and editors are known to leave behind. `path` is
+/// relative to the project, or to the repository for a file outside the project.
+pub fn of(path: &Path, tracked: bool) -> Option<FileKind> {
     let name = path.file_name()?.to_string_lossy();
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     let folder = path.parent()?;
@@ -50,31 +52,31 @@ pub fn of(path: &Path, tracked: bool) -> Option<Role> {
         return None;
     }
     // What was committed may be a fixture after all, such as `spec/logs/sample.log`.
-    let doubtful =
-        (tracked && !path.starts_with("log") && !path.starts_with("coverage")).then_some(Role::Other);
+    let if_tracked =
+        (tracked && !path.starts_with("log") && !path.starts_with("coverage")).then_some(FileKind::Other);
     if is_transient(folder) && !(tracked && is_code) {
-        return doubtful;
+        return if_tracked;
     }
     let in_sources = has_folder(folder, &SOURCE_FOLDERS);
     // A coverage report brings scripts, but no Ruby.
     if is_before_sources(folder, &REPORT_FOLDERS) && extension != "rb" {
-        return doubtful;
+        return if_tracked;
     }
     if is_code {
-        return Some(Role::Code);
+        return Some(FileKind::Code);
     }
     if is_run_product(&name, &extension) {
-        return in_sources.then_some(Role::Other).or(doubtful);
+        return in_sources.then_some(FileKind::Other).or(if_tracked);
     }
     let is_setting = matches!(&*extension, "yml" | "yaml" | "toml") || name.starts_with(".env");
     Some(match (tracked || in_sources, is_setting) {
-        (true, true) => Role::Code,
-        (false, false) => Role::Other,
-        _ => Role::Input,
+        (true, true) => FileKind::Code,
+        (false, false) => FileKind::Other,
+        _ => FileKind::Input,
     })
 }
 
-/// Nothing in this folder is worth a look, unless git tracks it.
+/// Whether the files in `folder` are ignored, unless git tracks them.
 pub fn is_transient(folder: &Path) -> bool {
     has_folder(folder, &[".qa", ".git", "node_modules"])
         || folder.ancestors().any(|folder| folder.ends_with("vendor/bundle"))
@@ -85,7 +87,7 @@ pub(crate) fn is_among_sources(path: &Path) -> bool {
     has_folder(path, &SOURCE_FOLDERS)
 }
 
-/// Rails dumps its schema anew, mostly unchanged, whenever it migrates.
+/// Whether the file is a Rails schema, which Rails rewrites, mostly unchanged, whenever it migrates.
 pub(crate) fn is_regenerated(path: &Path) -> bool {
     path.to_string_lossy().ends_with("schema.rb")
 }
@@ -141,15 +143,15 @@ mod tests {
 
     #[test]
     fn sources_with_such_names_keep_theirs() {
-        for (path, role) in [
-            ("lib/log/formatter.rb", Role::Code),
-            ("spec/coverage/report_spec.rb", Role::Code),
-            ("app/views/logs/index.html.erb", Role::Code),
-            ("spec/fixtures/tmp/a.json", Role::Input),
-            ("spec/fixtures/access.log", Role::Other),
+        for (path, kind) in [
+            ("lib/log/formatter.rb", FileKind::Code),
+            ("spec/coverage/report_spec.rb", FileKind::Code),
+            ("app/views/logs/index.html.erb", FileKind::Code),
+            ("spec/fixtures/tmp/a.json", FileKind::Input),
+            ("spec/fixtures/access.log", FileKind::Other),
         ] {
-            assert_eq!(of(Path::new(path), false), Some(role), "{path}");
+            assert_eq!(of(Path::new(path), false), Some(kind), "{path}");
         }
-        assert_eq!(of(Path::new("spec/logs/sample.log"), true), Some(Role::Other));
+        assert_eq!(of(Path::new("spec/logs/sample.log"), true), Some(FileKind::Other));
     }
 }

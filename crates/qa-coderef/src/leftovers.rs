@@ -1,4 +1,4 @@
-//! What earlier runs wrote into the project, which no rule about names could know.
+//! Records what earlier runs wrote into the project, which no rule about names could know.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Permissions};
@@ -8,53 +8,55 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::survey::Survey;
+use crate::scan::Scan;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Memory {
+pub(crate) struct Leftovers {
     commit: Option<String>,
-    /// By path from the survey's root.
-    pub(crate) written: BTreeMap<PathBuf, Written>,
+    /// The files that runs wrote, by their paths relative to the scan's root.
+    pub(crate) written: BTreeMap<PathBuf, WrittenFile>,
     /// The absolute paths of earlier runs' reports and archives.
     pub(crate) outputs: BTreeSet<PathBuf>,
 }
 
 /// A file that changed during a run. A content of `None` is the commit's, or that of no file.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Written {
-    /// Its content before runs began to write it. The coderef goes on using this, and so stays as it was.
+pub(crate) struct WrittenFile {
+    /// The file's content before runs began to write it. The coderef goes on using this content, and so stays
+    /// the same.
     pub(crate) counts_as: Option<String>,
-    /// Its content after the latest run. Any other is somebody's edit.
+    /// The file's content after the latest run. Any other content is somebody's edit.
     pub(crate) left: Option<String>,
-    /// How many more runs in a row must write it before it is taken for theirs.
-    pub(crate) doubts: u8,
+    /// How many more runs in a row must write the file before it counts as a leftover.
+    #[serde(rename = "doubts")]
+    pub(crate) runs_to_confirm: u8,
 }
 
-impl Written {
-    /// A person may well edit a fixture during one run, but hardly during three in a row and never between.
-    pub(crate) const DOUBTS_ABOUT_AN_INPUT: u8 = 2;
+impl WrittenFile {
+    /// The further runs that must write an input file. A person may edit a fixture during one run, but hardly
+    /// during three in a row and never between them.
+    pub(crate) const RUNS_TO_CONFIRM_AN_INPUT: u8 = 2;
 
     pub(crate) fn is_leftover(&self) -> bool {
-        self.doubts == 0
+        self.runs_to_confirm == 0
     }
 }
 
-impl Memory {
-    /// A missing or damaged file is an empty memory.
+impl Leftovers {
+    /// Reads the leftovers file. A missing or damaged file counts as empty.
     pub(crate) fn load(file: &Path) -> Self {
         fs::read(file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
     }
 
     /// Forgets the files that were edited since the last run.
-    pub(crate) fn reconcile(&mut self, survey: &Survey) {
-        self.written.retain(|path, written| {
-            written.left.as_ref() == survey.changes.get(path).map(|now| &now.content)
-        });
-        if self.commit != survey.commit {
+    pub(crate) fn reconcile(&mut self, scan: &Scan) {
+        self.written
+            .retain(|path, written| written.left.as_ref() == scan.changes.get(path).map(|now| &now.content));
+        if self.commit != scan.commit {
             // No earlier coderef can recur, so a tree that is clean but for leftovers may be the bare commit.
             self.written.values_mut().for_each(|written| written.counts_as = None);
-            self.commit.clone_from(&survey.commit);
+            self.commit.clone_from(&scan.commit);
         }
     }
 
@@ -69,7 +71,7 @@ impl Memory {
         }
         let folder = file.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        // Another qa may be reading it.
+        // The file is replaced atomically, since another qa may be reading it.
         let mut draft =
             tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
         draft.write_all(&serde_json::to_vec(&self)?)?;
