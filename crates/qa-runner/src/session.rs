@@ -133,7 +133,7 @@ impl<'a> Session<'a> {
     /// may have been lost with it.
     pub(crate) fn handle_common_message(&mut self, message: Message, sender: &mut RubyProcess) {
         match message {
-            Message::Note { kind, text } => self.ledger.note(kind, text),
+            Message::Note { kind, text, subject } => self.ledger.note_about(subject, kind, text),
             Message::Output { shown } => {
                 let output = sender.channel.take_output();
                 if shown {

@@ -9,7 +9,7 @@ end
 # Their listeners run in this order at each event.
 %w[
   definitions unknown_version worker_slots parallel_tests simplecov active_record rails suite_hooks capybara
-  rspec_retry rubocop
+  parallelize rubocop
 ].each { |name| require_relative "integrations/#{name}" }
 
 # The hooks run first, because what they put in the suite's database must be there when it is copied.

@@ -29,9 +29,22 @@ module QATool
       Lifecycle.emit(:test_starting, index)
     end
 
+    # Directs the messages and output that follow to another test in flight, or with nil to a test that is to start.
+    def switch(index)
+      return if index == @current
+
+      @current = index
+      @channel.send_after_output(:switched, test: index)
+    end
+
     def finish(status, failure = nil, label = nil)
       record(status, failure, label)
-      throw self if (@halts_at_failure && %i[fail error].include?(status)) || halted?
+      halt if (@halts_at_failure && %i[fail error].include?(status)) || halted?
+    end
+
+    # Leaves the block of `haltable`.
+    def halt
+      throw self
     end
 
     # Reports a failed attempt that the suite's own retry library is about to repeat.
@@ -59,8 +72,9 @@ module QATool
       @channel.send_message(:gave_up)
     end
 
-    def note(kind, text)
-      @channel.send_message(:note, kind: kind, text: text)
+    # Tells the user something. Of all processes' notes with one `subject`, only the first is shown.
+    def note(kind, text, subject = nil)
+      @channel.send_message(:note, kind: kind, text: text, subject: subject)
     end
 
     # Shows what was printed since the last test, rather than charging it to the next.

@@ -8,6 +8,7 @@ mod configurations;
 mod gems;
 mod hooks;
 mod parallel_tests;
+mod parallelize;
 mod refusals;
 mod servers;
 mod sqlite;

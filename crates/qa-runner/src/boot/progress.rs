@@ -58,7 +58,7 @@ impl Boot {
             Message::LoadFailed { file, failure } => self.add_failure(Some(file), failure, loader),
             Message::HookFailed { failure, .. } => self.add_failure(None, failure, loader),
             Message::Tests(group) => self.catalog.add(*group),
-            Message::Note { kind, text } => session.ledger.note(kind, text),
+            Message::Note { kind, text, subject } => session.ledger.note_about(subject, kind, text),
             Message::Output { shown: true } => self.output.append(loader.channel.take_output()),
             Message::Output { shown: false } => drop(loader.channel.take_output()),
             Message::Refused { message, usage } => {

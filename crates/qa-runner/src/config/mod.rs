@@ -55,6 +55,7 @@ pub struct Selection {
 #[derive(Clone, Debug)]
 pub struct Execution {
     pub jobs: NonZeroU32,
+    pub jobs_origin: JobsOrigin,
     pub runs: NonZeroU32,
     pub retries: u32,
     pub fail_on_flaky: bool,
@@ -77,10 +78,22 @@ pub struct Execution {
     pub deadline: Option<Instant>,
 }
 
+/// Where the number of jobs comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobsOrigin {
+    /// The user gave it, and nothing overrides it.
+    Chosen,
+    /// Rails' variable `PARALLEL_WORKERS`.
+    ParallelWorkers,
+    /// It is the number of cores, which the suite's own setting overrides.
+    Cores,
+}
+
 impl Default for Execution {
     fn default() -> Self {
         Self {
             jobs: NonZeroU32::MIN,
+            jobs_origin: JobsOrigin::Chosen,
             runs: NonZeroU32::MIN,
             retries: 0,
             fail_on_flaky: false,

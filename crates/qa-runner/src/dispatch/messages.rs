@@ -52,6 +52,7 @@ impl Dispatcher<'_, '_> {
             Message::Ready { fork_hazard } => self.ready(worker, fork_hazard),
             Message::Entered(first, last) => worker.advance(Stage::Entering(first..=last)),
             Message::Started(test, since) => self.test_started(worker, test, since),
+            Message::Switched { test } => self.switch_test(worker, test),
             Message::Passed(time) => self.test_finished(worker, time, Status::Pass, Vec::new(), None),
             Message::Finished { time, status, failure, label } => {
                 self.test_finished(worker, time, status, failure, label)

@@ -14,6 +14,7 @@ mod pool;
 mod results;
 mod state;
 mod stop;
+mod threads;
 mod warmup;
 mod worker;
 

@@ -7,6 +7,7 @@ use std::time::Instant;
 use crate::boot::Boot;
 use crate::catalog::Catalog;
 use crate::plan::Unit;
+use crate::process::CapturedOutput;
 
 pub(super) enum Phase {
     /// The worker loads the suite by itself.
@@ -37,6 +38,17 @@ pub(super) struct Job {
     pub(super) stage_began: Instant,
     /// The unit runs in a child, which must be gone before the next unit can start.
     pub(super) forks: bool,
+    /// The tests that are in flight on other threads than the running test's.
+    pub(super) parked: Vec<ParkedTest>,
+    /// What the running test printed before it was last parked.
+    pub(super) earlier_output: CapturedOutput,
+}
+
+/// A test in flight that the worker's messages are not about for now.
+pub(super) struct ParkedTest {
+    pub(super) test: usize,
+    pub(super) since: u64,
+    pub(super) output: CapturedOutput,
 }
 
 #[derive(Clone, Debug)]
@@ -78,7 +90,8 @@ impl Job {
     pub(super) fn new(unit: Unit, forks: bool) -> Self {
         let (stage, unreported) =
             (if forks { Stage::WarmingUp } else { Stage::Beginning }, unit.tests.iter().copied().collect());
-        Self { unreported, unit, to_retry: Vec::new(), stage, stage_began: Instant::now(), forks }
+        let (to_retry, parked, earlier_output) = Default::default();
+        Self { unreported, unit, to_retry, stage, stage_began: Instant::now(), forks, parked, earlier_output }
     }
 
     /// The tests that have had no attempt, in the unit's order.

@@ -48,7 +48,7 @@ impl Dispatcher<'_, '_> {
         failure: Vec<WireException>,
         label: Option<String>,
     ) {
-        let report = AttemptReport::error(failure, worker.process.channel.take_output());
+        let report = AttemptReport::error(failure, worker.take_test_output());
         self.end_test(worker, AttemptReport { status, finished, label, ..report });
     }
 
@@ -59,13 +59,25 @@ impl Dispatcher<'_, '_> {
         status: Status,
         failure: Vec<WireException>,
     ) {
-        let report = AttemptReport::error(failure, worker.process.channel.take_output());
+        let report = AttemptReport::error(failure, worker.take_test_output());
         let Some((test, started)) = worker.running_test() else { return };
         worker.advance(Stage::Testing { test, since: finished });
         let (place, round) = (worker.next_place(), worker.job().map_or(0, |job| job.unit.round));
         self.session
             .ledger
             .record_own_retry(test, AttemptReport { status, round, started, finished, place, ..report });
+    }
+
+    pub(super) fn fail_running_test(
+        &mut self,
+        worker: &mut Worker,
+        mut failure: Vec<WireException>,
+        output: CapturedOutput,
+    ) {
+        let Some((test, _)) = worker.running_test() else { return };
+        exception::use_own_thread(&mut failure, &self.session.ledger.catalog.get(test).id());
+        let output = worker.after_earlier_output(output);
+        self.end_test(worker, AttemptReport::error(failure, output));
     }
 
     fn end_test(&mut self, worker: &mut Worker, report: AttemptReport) {
@@ -113,8 +125,11 @@ impl Dispatcher<'_, '_> {
         if worker.is_discarded || self.session.is_cancelled() {
             return;
         }
+        if worker.job().is_some_and(|job| !job.parked.is_empty()) {
+            return self.fail_tests_in_flight(worker, &failure, output);
+        }
         match worker.phase.culprit(!worker.warmup.is_empty()) {
-            Culprit::RunningTest => self.end_test(worker, AttemptReport::error(failure, output)),
+            Culprit::RunningTest => self.fail_running_test(worker, failure, output),
             Culprit::Tests(tests) => self.fail_all(worker, tests, &failure, output),
             Culprit::Warmup => self.warmup_failed(worker, &failure[0].message),
             Culprit::Boot => self.go_on_without(worker.number, &failure[0].message),

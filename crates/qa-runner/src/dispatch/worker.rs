@@ -7,7 +7,7 @@ use qa_tapj::{Place, ProcessId, WorkerId};
 
 use super::phase::{Job, Phase, Stage};
 use crate::plan::Unit;
-use crate::process::RubyProcess;
+use crate::process::{CapturedOutput, RubyProcess};
 
 pub(super) struct Worker {
     pub(super) number: WorkerId,
@@ -61,6 +61,29 @@ impl Worker {
             Phase::Busy(Job { stage: Stage::Testing { test, since }, .. }) => Some((test, since)),
             _ => None,
         }
+    }
+
+    /// Makes a parked test the running one.
+    pub(super) fn resume(&mut self, test: usize) {
+        if let Some(job) = self.job()
+            && let Some(position) = job.parked.iter().position(|parked| parked.test == test)
+        {
+            let parked = job.parked.remove(position);
+            (job.stage, job.earlier_output) = (Stage::Testing { test, since: parked.since }, parked.output);
+        }
+    }
+
+    /// The running test's output, up to the next marker.
+    pub(super) fn take_test_output(&mut self) -> CapturedOutput {
+        let latest = self.process.channel.take_output();
+        self.after_earlier_output(latest)
+    }
+
+    /// Puts what the running test printed before it was parked in front of `latest`.
+    pub(super) fn after_earlier_output(&mut self, latest: CapturedOutput) -> CapturedOutput {
+        let mut output = self.job().map(|job| std::mem::take(&mut job.earlier_output)).unwrap_or_default();
+        output.append(latest);
+        output
     }
 
     /// Whether the worker is on its way to take a unit.

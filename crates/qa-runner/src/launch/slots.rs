@@ -56,8 +56,6 @@ impl WorkerSlots {
             ("PARALLEL_TEST_GROUPS", workers.to_string()),
             ("PARALLEL_PID_FILE", self.pid_file().display().to_string()),
             ("DISABLE_SPRING", "1".to_owned()),
-            // Keeps Rails from starting a pool of its own in each worker.
-            ("PARALLEL_WORKERS", "1".to_owned()),
         ]
     }
 

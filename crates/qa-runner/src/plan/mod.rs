@@ -1,6 +1,7 @@
 //! How the selected tests run: the mode, the units and their order. Nothing here starts a process.
 
 mod fixed;
+mod jobs;
 mod mode;
 mod priority;
 mod queue;

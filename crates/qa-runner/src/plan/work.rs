@@ -7,6 +7,7 @@ use qa_suite::{Settings, Squash};
 use qa_tapj::NoteKind;
 
 use super::fixed::{FixedQueue, Pace, trial_units};
+use super::jobs::wanted_jobs;
 use super::mode::Mode;
 use super::priority;
 use super::queue::{LocalQueue, Queue, Reseeding};
@@ -64,7 +65,7 @@ impl<'a> Planner<'a, '_> {
             (execution.runs.get(), if vetted.is_empty() { 0 } else { execution.vetting_rounds() });
         let results = items.len() as u64 * u64::from(runs) + vetted.len() as u64 * u64::from(extra);
         let is_interactive = output.debug || (output.terminal && results == 1 && !output.is_uncaptured);
-        let jobs = if is_interactive { 1 } else { execution.jobs.get() };
+        let (jobs, jobs_reason) = if is_interactive { (1, None) } else { wanted_jobs(execution, self.info) };
         let squash = settings.squash.unwrap_or(Squash::File);
         let mut units = plan_units(&items, squash, jobs);
         let at_once = units.iter().filter(|unit| !unit.serial).count()
@@ -75,8 +76,12 @@ impl<'a> Planner<'a, '_> {
         }
         priority::put_first(&mut units, &mode, &self.ledger.catalog, self.config);
 
-        let mut notes: Vec<_> =
-            reasons.into_iter().filter(|_| results > 0).map(|text| (NoteKind::Info, text)).collect();
+        let mut notes: Vec<_> = jobs_reason
+            .into_iter()
+            .chain(reasons)
+            .filter(|_| results > 0)
+            .map(|text| (NoteKind::Info, text))
+            .collect();
         let serial_is_idle = !execution.serial.is_empty() && !items.iter().any(|item| item.serial);
         if serial_is_idle && self.config.selection.targets.is_empty() && results > 0 {
             let text = format!("--serial {} matches no selected test file", execution.serial.join(", "));

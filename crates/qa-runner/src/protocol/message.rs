@@ -1,5 +1,7 @@
 //! The messages that Ruby processes send to qa, as JSON lines.
 
+use std::num::NonZeroU32;
+
 use indexmap::IndexMap;
 use qa_tapj::{Environment, NoteKind, Relation, Status};
 use serde::Deserialize;
@@ -43,6 +45,9 @@ pub(crate) enum Message {
     Entered(usize, usize),
     /// This test began at this time.
     Started(usize, u64),
+    /// † The running test goes on in its own thread. What follows is about `test`, which has started before, or
+    /// else about a test that is to start.
+    Switched { test: Option<usize> },
     /// † The running test passed at this time. It is the short form of `Finished`.
     Passed(u64),
     /// † The running test is over. `label` describes a test that had no description until it ran.
@@ -73,8 +78,8 @@ pub(crate) enum Message {
 
     /// † Output that belongs to no test, and whether the user is to see it.
     Output { shown: bool },
-    /// Something to tell the user.
-    Note { kind: NoteKind, text: String },
+    /// Something to tell the user. Of the notes with one `subject`, only the first is shown.
+    Note { kind: NoteKind, text: String, subject: Option<String> },
     /// The answer to the signal that comes before the kill at a timeout.
     Stacks { threads: Vec<WireException> },
     /// A line that is no message, with what is wrong with it. No process sends this.
@@ -122,6 +127,8 @@ pub(crate) struct SuiteInfo {
     pub(crate) junit: Option<String>,
     /// After how many failures the framework's own settings ask to stop.
     pub(crate) fail_fast: Option<u64>,
+    /// How many workers the suite asks for, and the call that asks.
+    pub(crate) workers: Option<(NonZeroU32, String)>,
     /// The framework keeps its own record of results, and so needs them at the end.
     pub(crate) wants_results: bool,
 }

@@ -99,3 +99,12 @@ pub(crate) fn of_death(death: Death) -> Vec<WireException> {
         }
     }
 }
+
+/// Gives a timeout the backtrace of the thread that ran the test, which the worker named with the test's id.
+pub(crate) fn use_own_thread(failure: &mut Vec<WireException>, id: &str) {
+    if let Some(own) =
+        failure.iter().skip(1).position(|thread| thread.class == "Thread" && thread.message == id)
+    {
+        failure[0].frames = failure.remove(own + 1).frames;
+    }
+}

@@ -132,6 +132,13 @@ impl<'a> Ledger<'a> {
         }
     }
 
+    /// Like `note`, but says nothing if an earlier note had the same `subject`.
+    pub(crate) fn note_about(&mut self, subject: Option<String>, kind: NoteKind, text: String) {
+        if subject.is_none_or(|subject| self.notes_seen.insert(subject)) {
+            self.note(kind, text);
+        }
+    }
+
     pub(crate) fn notes(&mut self, notes: impl IntoIterator<Item = (NoteKind, String)>) {
         notes.into_iter().for_each(|(kind, text)| self.note(kind, text));
     }
@@ -152,9 +159,13 @@ impl<'a> Ledger<'a> {
 
     /// Records an attempt, which is the test's final result unless it is to be retried.
     pub(crate) fn record_attempt(&mut self, test: usize, report: AttemptReport) -> NextStep {
-        let result = self.result(test, report);
+        let mut result = self.result(test, report);
         let allowed = self.retries.max(self.quarantine.retries(test, &result));
         let retried = self.retried.remove(&(result.round, test)).unwrap_or(0);
+        if retried == 0 && matches!(result.last.status, Status::Todo | Status::Omit) {
+            // The suite's own retry ended in a skip, and that is its native result.
+            result.earlier.clear();
+        }
         if result.last.status.is_failure() && retried < allowed && !self.vetting.covers(test) {
             self.retried.insert((result.round, test), retried + 1);
             self.retrying.insert((result.round, test), result);

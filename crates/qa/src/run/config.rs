@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use qa_command::Failure;
-use qa_runner::{Config, Execution, Output, Selection};
+use qa_runner::{Config, Execution, JobsOrigin, Output, Selection};
 use qa_suite::{RerunCommand, Settings};
 
 use super::request::RunRequest;
@@ -27,8 +27,11 @@ pub(crate) fn build(request: &RunRequest, project: PathBuf, rerun: RerunCommand)
         shard: flags.shard.resolve()?,
         ..Selection::default()
     };
+    let chosen_jobs = flags.jobs.and_then(NonZeroU32::new).map(|jobs| (jobs, JobsOrigin::Chosen));
+    let (jobs, jobs_origin) = chosen_jobs.map_or_else(default_jobs, Ok)?;
     let execution = Execution {
-        jobs: flags.jobs.and_then(NonZeroU32::new).map_or_else(default_jobs, Ok)?,
+        jobs,
+        jobs_origin,
         runs: flags.runs,
         retries: flags.retries,
         fail_on_flaky: flags.fail_on_flaky,
@@ -75,16 +78,23 @@ fn settings(RunRequest { framework, flags, .. }: &RunRequest) -> Settings {
     }
 }
 
-fn default_jobs() -> Result<NonZeroU32, Failure> {
-    let cores = thread::available_parallelism().ok().and_then(|cores| NonZeroU32::try_from(cores).ok());
-    match env::var("PARALLEL_TEST_PROCESSORS").as_deref().map(str::trim) {
-        Err(_) | Ok("") => Ok(cores.unwrap_or(NonZeroU32::MIN)),
-        Ok(text) => text.parse().map_err(|_| {
+fn default_jobs() -> Result<(NonZeroU32, JobsOrigin), Failure> {
+    let variable =
+        |name| env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+    if let Some(text) = variable("PARALLEL_TEST_PROCESSORS") {
+        let jobs = text.parse().map_err(|_| {
             Failure::usage(format!(
                 "PARALLEL_TEST_PROCESSORS is {text}, but must be a number of workers, from 1"
             ))
-        }),
+        })?;
+        return Ok((jobs, JobsOrigin::Chosen));
     }
+    if let Some(text) = variable("PARALLEL_WORKERS") {
+        // Rails runs the tests one at a time for 0, and for a value that is no number.
+        return Ok((text.parse().unwrap_or(NonZeroU32::MIN), JobsOrigin::ParallelWorkers));
+    }
+    let cores = thread::available_parallelism().ok().and_then(|cores| NonZeroU32::try_from(cores).ok());
+    Ok((cores.unwrap_or(NonZeroU32::MIN), JobsOrigin::Cores))
 }
 
 /// CI systems often give jobs a terminal, but there is nobody at it.

@@ -1,7 +1,9 @@
 # frozen_string_literal: true
 
 require_relative "test_classes"
+require_relative "minitest/executor"
 require_relative "minitest/interception"
+require_relative "minitest/plugins"
 require_relative "minitest/reporter"
 
 module QATool
@@ -23,7 +25,9 @@ module QATool
       def boot
         @classes = TestClasses.new
         @spans = {}.compare_by_identity
-        @reporter = nil
+        @reporter = @plugins = nil
+        # A helper may add to the flags while it loads, as minitest-focus 1.1 does.
+        ARGV.replace(@settings.list(:arguments))
         Interception.hold_autorun { run_after_run_hooks_at_exit }
         super
       end
@@ -37,7 +41,9 @@ module QATool
         Interception.within_run(arguments, method(:parsing_flags), @recorder) do |plugins, options|
           @seed = options[:seed]
           @options = options
-          @reporter = Reporter.new(plugins)
+          @plugins = Plugins.new(plugins, options)
+          @executor = Interception.executor
+          @reporter = Reporter.new(@plugins, @executor)
           list_classes
           # An exit hook of the project's own may call Minitest.run, and must find nothing to run again.
           yield.tap { runnables.clear }
@@ -45,12 +51,12 @@ module QATool
       end
 
       def suite_info
-        { seed: @seed || 0 }
+        { seed: @seed || 0, after_suite_hook: end_listener, fail_fast: (1 if @plugins&.fails_fast?) }
       end
 
       def start_worker(recorder, seed)
         super
-        @reporter.recorder = recorder
+        @reporter.recorder = @plugins.recorder = @executor.recorder = recorder
         ::Minitest.seed = seed if ::Minitest.respond_to?(:seed=)
         @options = @options.merge(seed: seed)
       end
@@ -62,15 +68,23 @@ module QATool
       end
 
       def run(indexes)
-        each_chunk(indexes, ->(index) { @catalog[index].first }) do |klass, chosen|
-          @recorder.enter(@spans[klass])
-          run_class(klass, chosen.map { |index| [@catalog[index].last, index] }.to_h)
-          @recorder.show_output
+        each_chunk(indexes, ->(index) { threaded?(@catalog[index].first) }) do |_, tests|
+          @executor.batch do
+            each_chunk(tests, ->(index) { @catalog[index].first }) do |klass, chosen|
+              @recorder.enter(@spans[klass])
+              run_class(klass, chosen.group_by { |index| @catalog[index].last })
+              @recorder.show_output
+            end
+          end
         end
       end
 
+      def runnable?
+        !@plugins&.interrupted?
+      end
+
       def finish_process
-        @reporter.finish_process
+        @plugins.finish_process
       end
 
       private
@@ -99,7 +113,11 @@ module QATool
       end
 
       def arguments
-        (@seed ? ["--seed", @seed.to_s] : []) + @settings.list(:arguments)
+        (@seed ? ["--seed", @seed.to_s] : []) + ARGV
+      end
+
+      def end_listener
+        @plugins&.end_listener
       end
 
       # Lists the classes in the order in which Minitest.__run would run them.
@@ -118,9 +136,21 @@ module QATool
         @classes.each_test_group(klass, names) do |range, group|
           slice = names[range]
           details = { names: slice, labels: labels(slice), left_out: left_out(klass, slice), defined: position }
-          details[:affinity] = position unless divisible?(klass)
+          details[:affinity] = affinity(klass, position)
           @catalog.add(slice.map { |name| [klass, name] }, group.merge(details))
         end
+      end
+
+      # A number that is equal for tests that must run in one process. All threaded tests of a file share their threads.
+      def affinity(klass, position)
+        return runnables.size if threaded?(klass) && @executor.threads?
+
+        position unless divisible?(klass)
+      end
+
+      # Whether a class hands its tests to the executor. One that Rails or the suite gives another order still does.
+      def threaded?(klass)
+        klass.is_a?(::Minitest::Parallel::Test::ClassMethods) || order_of(klass) == :parallel
       end
 
       # Whether a class may be split over processes: its order is random, and nothing such as minitest-hooks wraps its
@@ -132,14 +162,23 @@ module QATool
       end
 
       def order_of(klass)
-        klass.public_send(klass.respond_to?(:run_order) ? :run_order : :test_order)
+        name = %i[run_order test_order].find { |one| klass.respond_to?(one) }
+        klass.public_send(name) if name
       end
 
       def labels(names)
         names.map { |name| Json.text(name).sub(SPEC_COUNTER, "") } if names.any? { |name| name.start_with?("test_0") }
       end
 
+      # The positions of the names that the filters reject. A plugin can wrap the method that does so in Minitest 6.
       def left_out(klass, names)
+        return filtered_out(klass, names) unless klass.respond_to?(:filter_runnable_methods)
+
+        kept = klass.filter_runnable_methods(@options).map { |name| [name.to_s, true] }.to_h
+        names.each_index.reject { |index| kept.key?(names[index]) }
+      end
+
+      def filtered_out(klass, names)
         wanted = pattern(@options[:include] || @options[:filter])
         unwanted = pattern(@options[:exclude])
         return [] unless wanted || unwanted

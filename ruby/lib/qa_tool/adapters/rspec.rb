@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "rspec/attempts"
+require_relative "rspec/deprecations"
 require_relative "rspec/interception"
 require_relative "rspec/listener"
 require_relative "rspec/lister"
@@ -12,11 +14,11 @@ module QATool
       CLEANUP_ONLY_GEMS = %r{/(?:webmock|vcr|rspec|capybara|test_prof|knapsack\w*)/}.freeze
       STATUSES = %i[passed failed pending].freeze
 
-      attr_reader :configuration, :recorder, :seed
+      attr_reader :configuration, :listener, :recorder, :seed
       attr_accessor :junit
 
       def boot
-        @junit = @booting = nil
+        @junit = @booting = @listener = nil
         load_framework
         options = parse_options
         @loader.loading(".rspec") { configure(options) }
@@ -44,8 +46,8 @@ module QATool
         limit = configuration.fail_fast
         # It is qa that counts failures, over all workers.
         configuration.force(fail_fast: nil)
-        super.merge(after_suite_hook: after_suite_hook, junit: @junit, fail_fast: limit == true ? 1 : limit || nil,
-                    wants_results: !statuses_path.nil?)
+        super.merge(after_suite_hook: after_suite_hook || end_listener, junit: @junit,
+                    fail_fast: limit == true ? 1 : limit || nil, wants_results: !statuses_path.nil?)
       end
 
       def start_worker(recorder, seed)
@@ -57,7 +59,7 @@ module QATool
         reporter = configuration.reporter
         @recorder.silently { reporter.start(world.example_count) }
         configuration.with_suite_hooks(&block)
-        @recorder.silently { reporter.finish }
+        reporter.finish
       end
 
       def runnable?
@@ -170,6 +172,10 @@ module QATool
         places = configuration.instance_variable_get(:@after_suite_hooks).map { |hook| hook.block.source_location }
         file, line = places.compact.find { |path, _| Project.own?(path) || CLEANUP_ONLY_GEMS !~ path }
         "an after(:suite) hook (#{Project.relative(file)}:#{line})" if file
+      end
+
+      def end_listener
+        Listener.other_at_end(configuration.reporter)
       end
 
       def statuses_path

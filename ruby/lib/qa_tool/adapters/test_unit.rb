@@ -30,6 +30,8 @@ module QATool
         @spans = {}.compare_by_identity
         @listeners = []
         @fails_fast = false
+        # A helper may add to the flags while it loads.
+        ARGV.replace(@settings.list(:arguments))
         @first_seed = @seed ||= Random.new.rand(0xFFFF)
         super
       end
@@ -48,7 +50,7 @@ module QATool
       end
 
       def suite_info
-        super.merge(after_suite_hook: at_exit_hook, fail_fast: (1 if @fails_fast))
+        super.merge(after_suite_hook: at_exit_hook || end_listener, fail_fast: (1 if @fails_fast))
       end
 
       def with_suite_hooks
@@ -96,9 +98,9 @@ module QATool
       def auto_runner
         runner = ::Test::Unit::AutoRunner.new(false)
         runner.prepare
-        parsing_flags { runner.process_args(ARGV.replace(@settings.list(:arguments)).dup) }
+        parsing_flags { runner.process_args(ARGV.dup) }
         @fails_fast = runner.respond_to?(:stop_on_failure?) && runner.stop_on_failure?
-        @listeners = runner.listeners
+        @listeners = runner.listeners + runner.runner_options.fetch(:listeners, [])
         restore_random = seed_random
         delegate = Delegate.new do |(suite), _|
           restore_random.call
@@ -164,6 +166,11 @@ module QATool
         return tests if @seed == @first_seed || tests.first.class.test_order != :random
 
         tests.sort_by { |test| Random.new(@seed + test.name.sum(32)).rand }
+      end
+
+      # Describes the first listener of the suite's own, if any. It may look at all results when the run ends.
+      def end_listener
+        "the listener #{Core.class_name(@listeners.first)}" unless @listeners.empty?
       end
 
       # Describes the first at_exit hook, if any. test-unit has no public way to list them.

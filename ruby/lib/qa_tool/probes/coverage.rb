@@ -36,7 +36,7 @@ module QATool
           @counts = Counts.new
           CompileCache.own_coverage = true
           @after_hooks = false
-          @features = 0
+          @features = @in_flight = 0
           # Bootsnap's compiled files have no counts, and it cannot tell that they are wanted.
           ENV["DISABLE_BOOTSNAP_COMPILE_CACHE"] = "1"
           Subprocesses.start
@@ -95,7 +95,7 @@ module QATool
           Lifecycle.on(:forking) { end_interval(:shared) }
           Lifecycle.on(:forked) { forked }
           Lifecycle.on(:test_starting) { start_test }
-          Lifecycle.on(:test_finished) { |index| end_interval(index) }
+          Lifecycle.on(:test_finished) { |index| finish_test(index) }
           Lifecycle.on(:worker_stopping) { |worker| report_foreign_names if worker.number == 1 }
           Lifecycle.on(:process_exiting) { end_interval(:shared) }
         end
@@ -103,6 +103,14 @@ module QATool
         def start_test
           end_interval(:hooks) if @after_hooks
           @after_hooks = false
+          @in_flight += 1
+        end
+
+        # Ends a test's interval. Lines that ran while tests overlapped on threads count for all of them, as hooks do.
+        def finish_test(index)
+          @in_flight -= 1
+          end_interval(:hooks) if @in_flight.positive?
+          end_interval(index)
         end
 
         # Takes a new baseline, since Ruby sets the counts to zero in a fork.

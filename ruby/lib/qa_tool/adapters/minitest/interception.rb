@@ -5,11 +5,8 @@ module QATool
     class Minitest < Base
       # The patches to Minitest, for which it has no public hooks.
       module Interception
-        # The reporters that print the report and decide the verdict natively. qa does both.
-        CONSOLE_REPORTERS = %w[Minitest::SummaryReporter Minitest::ProgressReporter Rails::TestUnitReporter].freeze
-
         class << self
-          attr_accessor :body, :flag_parser, :reporter
+          attr_accessor :body, :flag_parser, :reporter, :executor
 
           # Keeps minitest/autorun from running every test again at exit. It cannot be turned off beforehand, as the
           # project must be the one to load Minitest, so its `at_exit` calls the block instead.
@@ -36,7 +33,7 @@ module QATool
           def within_run(arguments, flag_parser, recorder)
             self.flag_parser = flag_parser
             ::Minitest.singleton_class.prepend(Run)
-            ::Minitest.parallel_executor = InlineExecutor.new
+            ::Minitest::Test.prepend(Attempts) if defined?(::Minitest::Test)
             recorder.show_output
             catch(self) do
               self.body = lambda do |reporter, options|
@@ -63,7 +60,8 @@ module QATool
             super
             return unless Interception.body
 
-            reporter.reporters.select! { |one| (one.class.ancestors.map(&:name) & CONSOLE_REPORTERS).empty? }
+            reporter.reporters.reject! { |one| Plugins.console?(one) }
+            self.parallel_executor = Interception.executor = Executor.new(parallel_executor)
           end
 
           # Minitest 6 has the second name.
@@ -81,26 +79,11 @@ module QATool
           end
         end
 
-        # Runs the tests of `parallelize_me!` one at a time, so that each owns its output and its crash.
-        class InlineExecutor
-          def start; end
-
-          def shutdown; end
-
-          def size
-            1
-          end
-
-          def <<(job)
-            klass, name, reporter = job
-            reporter.prerecord(klass, name)
-            reporter.record(run(klass, name))
-          end
-
-          private
-
-          def run(klass, name)
-            klass.respond_to?(:run_suite) ? klass.new(name).run : ::Minitest.run_one_method(klass, name)
+        # Tells the reporter of each attempt at a test. It is prepended to Minitest::Test. Plugins that retry wrap
+        # `run` or its callers, and `run` calls `time_it` once, so each attempt passes here.
+        module Attempts
+          def time_it
+            Interception.reporter ? Interception.reporter.attempt(self) { super } : super
           end
         end
       end

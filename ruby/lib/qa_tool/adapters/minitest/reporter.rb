@@ -5,59 +5,82 @@ module QATool
     class Minitest < Base
       # The reporter that test classes are given. It passes results to the recorder and to the reporters of plugins.
       class Reporter
+        # A test in flight. `failed` has the failures of its last attempt, and `attempting` is true during an attempt.
+        Running = Struct.new(:klass, :name, :index, :failed, :attempting)
+
         attr_writer :recorder
 
-        def initialize(plugins)
+        def initialize(plugins, executor)
           @plugins = plugins
+          @executor = executor
           @waiting = {}
-          @klass = @name = @recorder = nil
-          @used = @failed = @hook_failed = false
-          Interception.reporter = self
+          @running = {}.compare_by_identity
+          @klass = @recorder = nil
+          @hook_failed = false
+          Interception.reporter = executor.reporter = self
         end
 
-        # Runs the block, which should run the tests of `indexes` (name to index) in `klass`.
+        # Runs the block, which should run or enqueue the tests of `indexes` (name to indexes) in `klass`.
         def expect(klass, indexes)
           @klass = klass
-          @waiting = indexes.dup
+          @waiting = indexes.map { |name, list| [name, list.dup] }.to_h
           @hook_failed = false
           yield
-          @hook_failed ? @recorder.report_not_run(@waiting.values) : @waiting.each_value { |index| omit(index) }
+          rest = @waiting.values.flatten
+          @hook_failed ? @recorder.report_not_run(rest) : rest.each { |index| omit(index) }
         ensure
-          @klass = @name = nil
+          @klass = nil
+          @running.clear
         end
 
-        def announce(klass, name)
-          return if @name || !klass.equal?(@klass) || !(index = @waiting.delete(name.to_s))
+        # Takes a test off the waiting list, and returns its index. Nil for a test that another test runs.
+        def claim(klass, name)
+          @waiting[name.to_s]&.shift if !running && klass.equal?(@klass)
+        end
 
-          @name = name.to_s
+        def announce(klass, name, index = claim(klass, name))
+          return unless index
+
+          @running[@executor.lane] = Running.new(klass, name.to_s, index)
           @recorder.start(index)
         end
 
         def prerecord(klass, name)
-          @recorder.silently { @plugins.prerecord(klass, name) } if plugins? && @plugins.respond_to?(:prerecord)
+          @plugins.prerecord(klass, name)
           announce(klass, name)
+        end
+
+        # Runs the block, which is one attempt at `test`. If the attempt before it failed, that is reported as retried.
+        def attempt(test)
+          state = running
+          return yield unless state && !state.attempting && state.klass.equal?(Core::CLASS.bind(test).call)
+
+          report_retry(state.failed) if state.failed
+          begin
+            state.attempting = true
+            yield
+          ensure
+            state.attempting = false
+            state.failed = (test.failures.dup if %i[fail error].include?(status_of(test.failures.first)))
+          end
         end
 
         def record(result)
           # A class that runs its tests in its own way may not have announced this one.
           announce(@klass, result.name)
           status = status_of(result.failure)
-          @failed ||= %i[fail error].include?(status)
-          @name ? finish(status, result) : record_hook(status, result)
+          @plugins.failed = true if %i[fail error].include?(status)
+          running ? finish(status, result.failures) : record_hook(status, result)
         ensure
-          record_in_plugins(result)
+          @plugins.record(result)
         end
 
-        # Has the plugins report, and records an error if one of them fails a run in which every test passed.
-        def finish_process
-          return unless @used
+        # Ends this thread's test, if it has one, with a failure for which Minitest made no result.
+        def abandon(failure)
+          return unless @running.delete(@executor.lane)
 
-          @used = false
-          @recorder.silently { @plugins.report }
-          return if @failed || @plugins.passed?
-
-          names = reporters.reject(&:passed?).map(&:class).join(", ")
-          @recorder.hook_failed("a reporter", Failure.plain("Minitest::Assertion", "#{names} failed the run"))
+          @plugins.failed = true
+          @recorder.finish(:error, failure)
         end
 
         def reporters
@@ -69,29 +92,26 @@ module QATool
         end
 
         def passed?
-          !@failed
+          !@plugins.failed
         end
 
-        def synchronize
-          yield
+        def synchronize(&block)
+          @executor.synchronize(&block)
         end
 
         private
 
-        def plugins?
-          !reporters.empty?
+        def running
+          @running[@executor.lane]
         end
 
-        def record_in_plugins(result)
-          return unless plugins?
-
-          @used = true
-          @recorder.silently { @plugins.record(result) }
+        def report_retry(failures)
+          synchronize { @recorder.retried(status_of(failures.first), failure_of(failures)) }
         end
 
-        def finish(status, result)
-          @name = nil
-          @recorder.finish(status, (failure_of(result) unless status == :pass))
+        def finish(status, failures)
+          @running.delete(@executor.lane)
+          @recorder.finish(status, (failure_of(failures) unless status == :pass))
         end
 
         # Records a failed before_all or after_all, which minitest-hooks reports as a result of that name.
@@ -99,7 +119,7 @@ module QATool
           return if status == :pass
 
           @hook_failed = status != :todo
-          @recorder.hook_failed("#{@klass.name}##{result.name}", failure_of(result)) if @hook_failed
+          @recorder.hook_failed("#{@klass&.name}##{result.name}", failure_of(result.failures)) if @hook_failed
         end
 
         def omit(index)
@@ -117,8 +137,8 @@ module QATool
           end
         end
 
-        def failure_of(result)
-          Failure.of(*result.failures.map { |one| one.is_a?(::Minitest::UnexpectedError) ? one.error : one })
+        def failure_of(failures)
+          Failure.of(*failures.map { |one| one.is_a?(::Minitest::UnexpectedError) ? one.error : one })
         end
       end
     end

@@ -12,6 +12,8 @@ module QATool
           def install(adapter)
             @adapter = adapter
             ::RSpec::Core::Formatters::Loader.prepend(Formatters)
+            ::RSpec::Core::Formatters::DeprecationFormatter::DelayedPrinter.prepend(Deprecations)
+            ::RSpec::Core::Example.prepend(Attempts)
             ::RSpec::Core::Reporter.prepend(Errors)
             ::RSpec::Core::ConfigurationOptions.prepend(OptionsFile)
           end

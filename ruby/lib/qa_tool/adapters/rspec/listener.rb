@@ -7,8 +7,9 @@ module QATool
       class Listener
         NOTIFICATIONS = %i[
           example_group_started example_group_finished example_started example_passed example_pending example_failed
-          message deprecation
+          message
         ].freeze
+        END_NOTIFICATIONS = %i[stop start_dump dump_pending dump_failures dump_profile dump_summary close].freeze
         ASSERTIONS = %w[
           RSpec::Expectations::ExpectationNotMetError RSpec::Mocks::MockExpectationError
           RSpec::Core::Pending::PendingExampleFixedError Minitest::Assertion Test::Unit::AssertionFailedError
@@ -27,12 +28,23 @@ module QATool
           parts.empty? ? [exception] : parts.flat_map { |part| flatten(part) }
         end
 
+        # Describes the first listener or formatter, other than RSpec's own, that acts when the run ends.
+        def self.other_at_end(reporter)
+          END_NOTIFICATIONS.each do |name|
+            other = reporter.registered_listeners(name).find do |listener|
+              !listener.respond_to?(name) || listener.method(name).source_location.to_a.first !~ %r{/rspec/core/}
+            end
+            return "the listener #{Core.class_name(other)}" if other
+          end
+          nil
+        end
+
         def initialize(adapter, reporter)
           @adapter = adapter
           @indexes = {}.compare_by_identity
           @spans = {}.compare_by_identity
           @groups = []
-          @example = nil
+          @example = @attempt_error = nil
           @unnamed = false
           reporter.register_listener(self, *NOTIFICATIONS)
         end
@@ -66,8 +78,21 @@ module QATool
           return unless index
 
           @example = notification.example
+          @attempt_error = nil
           @unnamed = @example.metadata[:description].to_s.empty?
           recorder.start(index)
+        end
+
+        def attempt_failed(example)
+          @attempt_error = example.exception if example.equal?(@example)
+        end
+
+        # Reports the attempt before this one as retried, if it failed.
+        def attempt_starting(example)
+          return unless @attempt_error && example.equal?(@example)
+
+          recorder.retried(*Listener.result_of(@attempt_error))
+          @attempt_error = nil
         end
 
         def example_passed(notification)
@@ -93,13 +118,6 @@ module QATool
         def message(notification)
           text = notification.message.to_s.strip
           recorder.current ? $stdout.puts(text) : (recorder.note(:info, text) unless text.empty?)
-        end
-
-        def deprecation(notification)
-          text = notification.message || "#{notification.deprecated} is deprecated."
-          text += " Use #{notification.replacement} instead." if notification.replacement && !notification.message
-          text += " Called from #{notification.call_site}." if notification.call_site && !notification.message
-          recorder.note(:warning, text.strip)
         end
 
         private

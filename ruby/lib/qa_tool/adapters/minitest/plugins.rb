@@ -1,0 +1,99 @@
+# frozen_string_literal: true
+
+module QATool
+  module Adapters
+    class Minitest < Base
+      # The reporters that the suite and its gems have given to Minitest. Each process gives them its own results.
+      class Plugins
+        EVENTS = %i[start prerecord record report passed?].freeze
+        # The reporters that print the report and decide the verdict natively. qa does both.
+        CONSOLE_REPORTERS = %w[Minitest::SummaryReporter Minitest::ProgressReporter Rails::TestUnitReporter].freeze
+        # The files whose reporters only print, or stop the run at a failure.
+        PRINTING_FILES = %r{
+          /(?:minitest|minitest/(?:rails|fail_fast)_plugin|rails/test_unit/reporter|
+              minitest/reporters/(?:base|default|progress|spec|ruby_mate|rubymine)_reporter)\.rb\z
+        }x.freeze
+
+        class << self
+          def console?(reporter)
+            (reporter.class.ancestors.map(&:name) & CONSOLE_REPORTERS).any? && only_prints?(reporter)
+          end
+
+          # Whether a reporter has none but the methods of `PRINTING_FILES`. A subclass or a patch may do anything.
+          def only_prints?(reporter)
+            methods = EVENTS.select { |name| reporter.respond_to?(name) }.map { |name| reporter.method(name) }
+            methods.all? { |method| PRINTING_FILES =~ method.source_location.to_a.first }
+          end
+        end
+
+        attr_accessor :failed
+        attr_writer :recorder
+
+        # `composite` is the reporter that Minitest.run made.
+        def initialize(composite, options)
+          @composite = composite
+          @fails_fast = options[:fail_fast] || members.any? { |one| one.class.name == "Minitest::FailFastReporter" } # rubocop:disable Style/ClassEqualityComparison
+          @used = @failed = @interrupted = false
+        end
+
+        def reporters
+          @composite.reporters
+        end
+
+        def fails_fast?
+          @fails_fast
+        end
+
+        # Whether a reporter has stopped the run.
+        def interrupted?
+          @interrupted
+        end
+
+        # Describes the first reporter that does more than print, and so must see the tests. Nil if there is none.
+        def end_listener
+          reporter = members.find { |one| !Plugins.only_prints?(one) }
+          "the reporter #{Core.class_name(reporter)}" if reporter
+        end
+
+        def prerecord(klass, name)
+          return if reporters.empty? || !@composite.respond_to?(:prerecord)
+
+          @recorder.silently { @composite.prerecord(klass, name) }
+        end
+
+        # Passes on a result. Raising Interrupt is a reporter's way to stop the run.
+        def record(result)
+          return if reporters.empty?
+
+          @used = true
+          @recorder.silently { @composite.record(result) }
+        rescue Interrupt
+          return if @fails_fast
+
+          @interrupted = true
+          @recorder.note(:info, "a reporter has interrupted the run")
+          @recorder.halt
+        end
+
+        # Has the reporters report, and records an error if one of them fails a run in which every test passed.
+        def finish_process
+          return unless @used
+
+          @used = false
+          members.each { |one| Plugins.only_prints?(one) ? @recorder.silently { one.report } : one.report }
+          return if @failed || @composite.passed?
+
+          names = members.reject(&:passed?).map(&:class).join(", ")
+          @recorder.hook_failed("a reporter", Failure.plain("Minitest::Assertion", "#{names} failed the run"))
+        end
+
+        private
+
+        # The reporters, including those that minitest-reporters hides behind one of its own.
+        def members
+          reporters.flat_map { |one| one.respond_to?(:all_reporters, true) ? one.send(:all_reporters) : [one] }
+        end
+      end
+    end
+  end
+end
