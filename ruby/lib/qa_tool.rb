@@ -9,6 +9,6 @@ end
 
 %w[
   core startup_error lifecycle json command open_files channel project backtrace failure recorder catalog
-  compile_cache patch finalizers fork fork_hazards native heap warmup worker loader
+  compile_cache patch finalizers fork fork_hazards end_hooks random_streams native heap warmup worker loader
   adapters/base integrations probes conditions
 ].each { |name| require_relative "qa_tool/#{name}" }

@@ -6,6 +6,7 @@ module QATool
     def initialize(channel)
       @channel = channel
       @tests = []
+      @groups = []
     end
 
     def size
@@ -14,6 +15,15 @@ module QATool
 
     def [](index)
       @tests[index]
+    end
+
+    def id(index)
+      first, group = group_of(index)
+      group[:prefix].b + group[:names][index - first].to_s.b
+    end
+
+    def test_file(index)
+      group_of(index).last[:test_file]
     end
 
     # Adds tests that share a group and a file. `tests` are the adapter's own objects, and `group` has:
@@ -29,8 +39,16 @@ module QATool
     # lines::     where each is defined
     # left_out::  the positions of those that the framework's own filters rejected
     def add(tests, group)
+      @groups << [@tests.size, group]
       @tests.concat(tests)
       @channel.send_message(:tests, group)
+    end
+
+    private
+
+    # The index of the first test in this test's group, and that group.
+    def group_of(index)
+      @groups.bsearch { |first, group| first + group[:names].size > index }
     end
   end
 end

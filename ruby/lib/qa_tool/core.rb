@@ -10,6 +10,7 @@ module QATool
     KILL = Process.method(:kill)
     WAIT = Process.method(:wait2)
     TRAP = Signal.method(:trap)
+    SRAND = Kernel.method(:srand)
     EXIT = Kernel.method(:exit!)
     EXIST = File.method(:exist?)
     EXPAND = File.method(:expand_path)

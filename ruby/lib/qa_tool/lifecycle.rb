@@ -13,6 +13,7 @@ module QATool
       forking: [],         # in a loader or worker, before each fork
       forked: [],          # first thing in a new worker or child
       worker_starting: [], # (worker) with its number in the environment, before the suite hooks
+      group_starting: [],  # (indexes) before the hooks of the class or group that has these tests
       test_starting: [],   # (index)
       test_finished: [],   # (index, status) before the result is sent
       worker_stopping: [], # (worker) after the suite hooks

@@ -21,7 +21,7 @@ module QATool
     def run
       prepare_process
       boot
-      @adapter.load_files((@boot_cache ? @boot_cache.await_files : @channel.receive("load")).list(:files))
+      load_files((@boot_cache ? @boot_cache.await_files : @channel.receive("load")).list(:files))
       shutdown(discover { serve })
     rescue StartupError => e
       @channel.send_after_output(:refused, message: e.message, usage: e.usage)
@@ -57,6 +57,7 @@ module QATool
       trap(STACKS_SIGNAL) { report_stacks }
       at_exit { Fork.report_exit_hooks(@channel, $!) if @channel.owned? }
       Fork.note_unseeded
+      EndHooks.start
       Warmup.track_autoloads if @settings.flag?(:warmup)
       start_boot_cache if @settings.flag?(:access_log)
     end
@@ -91,9 +92,14 @@ module QATool
       raise StartupError, "Bundler could not set up #{ENV.fetch("BUNDLE_GEMFILE")}: #{e.message}\nTry `bundle install`."
     end
 
+    def load_files(files)
+      RandomStreams.note_test_files(files)
+      @adapter.load_files(files)
+    end
+
     def discover(&block)
       @channel.send_message(:loading, file: nil)
-      @adapter.discover(Catalog.new(@channel), &block)
+      @adapter.discover(@catalog = Catalog.new(@channel), &block)
     rescue StandardError, ScriptError => e
       raise unless @channel.owned?
 
@@ -103,6 +109,8 @@ module QATool
 
     def report_loaded
       info = @adapter.suite_info.merge(environment: environment, fork_hazard: ForkHazards.find)
+      info[:exit_hook] = EndHooks.take_all
+      RandomStreams.loaded(@catalog, info[:seed])
       Lifecycle.emit(:loaded, self, info)
       @channel.send_after_output(:loaded, info)
     end

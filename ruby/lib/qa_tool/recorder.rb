@@ -21,6 +21,7 @@ module QATool
     # Reports that the hooks of a class or group are about to run. If they kill the process, these tests get the error.
     def enter(indexes)
       @channel.write(%({"entered":[#{indexes.first},#{indexes.last}]}\n))
+      Lifecycle.emit(:group_starting, indexes)
     end
 
     def start(index)

@@ -31,10 +31,15 @@ module QATool
     private
 
     def serve
-      @channel.send_after_output(:ready, fork_hazard: ForkHazards.find)
+      report_ready
       while (command = @channel.receive("run", "finish")).name == "run"
         command.flag?(:fork) ? run_in_child(command) : run_unit(command)
       end
+    end
+
+    def report_ready
+      EndHooks.stop
+      @channel.send_after_output(:ready, fork_hazard: ForkHazards.find, exit_hook: EndHooks.take)
     end
 
     def with_suite_hooks
@@ -54,7 +59,9 @@ module QATool
     def run_unit(command)
       begin
         apply_schedule(command) if command.flag?(:seed)
-        @recorder.haltable(command) { @adapter.run(command.integers(:tests)) }
+        tests = command.integers(:tests)
+        RandomStreams.start_unit(tests, command.integer(:seed) || @settings.integer(:seed)) if @settings.flag?(:reseeds)
+        @recorder.haltable(command) { @adapter.run(tests) }
       rescue Exception => e
         raise unless @channel.owned?
 

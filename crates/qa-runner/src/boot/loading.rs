@@ -6,6 +6,7 @@ use qa_tapj::WorkerId;
 
 use super::progress::{Boot, LoadFailure};
 use crate::error::Error;
+use crate::plan::Mode;
 use crate::process::{Death, RubyProcess};
 use crate::protocol::Message;
 use crate::results::exception;
@@ -78,15 +79,15 @@ pub(crate) fn load(
     }
 }
 
-/// Has the loader do what must come once before `workers` start on `tests`. There is no loader if that failed.
+/// Has the loader do what must come once before workers start on `tests`. There is no loader if that failed.
 pub(crate) fn prepare(
     boot: &mut Boot,
     mut loader: RubyProcess,
-    workers: u32,
+    mode: &Mode,
     tests: usize,
     session: &mut Session<'_>,
 ) -> Result<Option<RubyProcess>, Error> {
-    loader.channel.send(session.launcher.prepare(workers, tests)?);
+    loader.channel.send(session.launcher.prepare(mode, tests)?);
     loader.restart_clock();
     let failures = boot.failures.len();
     match follow(&mut ColdBoot, boot, &mut loader, session)? {

@@ -7,7 +7,7 @@ use super::phase::{Phase, Stage};
 use super::state::Dispatcher;
 use super::worker::Worker;
 use crate::plan::one_job_for;
-use crate::protocol::{Command, ExitStatus, Message};
+use crate::protocol::{Command, ExitHook, ExitStatus, Message};
 
 impl Dispatcher<'_, '_> {
     pub(super) fn handle_messages(&mut self, worker: &mut Worker) {
@@ -49,7 +49,7 @@ impl Dispatcher<'_, '_> {
     fn handle_message(&mut self, worker: &mut Worker, message: Message) {
         match message {
             Message::Forked { pid } => self.forked(worker, pid),
-            Message::Ready { fork_hazard } => self.ready(worker, fork_hazard),
+            Message::Ready { fork_hazard, exit_hook } => self.ready(worker, fork_hazard, exit_hook),
             Message::Entered(first, last) => worker.advance(Stage::Entering(first..=last)),
             Message::Started(test, since) => self.test_started(worker, test, since),
             Message::Switched { test } => self.switch_test(worker, test),
@@ -108,17 +108,22 @@ impl Dispatcher<'_, '_> {
         }
     }
 
-    fn ready(&mut self, worker: &mut Worker, fork_hazard: Option<String>) {
+    /// Gives up forks if the hooks before the suite have added something that a fork would break.
+    fn ready(&mut self, worker: &mut Worker, fork_hazard: Option<String>, exit_hook: Option<ExitHook>) {
+        let (mode, settings) = (&mut self.work.mode, &self.session.config.settings);
         self.session.ledger.show(worker.process.channel.take_output());
         worker.phase = Phase::Idle;
         // What the boot itself holds has been weighed already.
-        if let (Some(hazard), None) = (fork_hazard, &self.boot.info.fork_hazard)
-            && let Some(outcome) = self.work.mode.stop_forking(&self.session.config.settings)
-        {
-            let text =
-                format!("the suite {hazard}, which a fork would lose, so each worker keeps it{outcome}");
-            self.session.ledger.note(NoteKind::Info, text);
-        }
+        let note = match (fork_hazard.filter(|_| self.boot.info.fork_hazard.is_none()), exit_hook) {
+            (Some(hazard), _) => mode.stop_forking(settings).map(|outcome| {
+                format!("the suite {hazard}, which a fork would lose, so each worker keeps it{outcome}")
+            }),
+            (None, Some(hook)) => mode.stop_forking(settings).map(|outcome| {
+                format!("{} must see what the tests did, so each worker keeps it{outcome}", hook.name)
+            }),
+            (None, None) => None,
+        };
+        self.session.ledger.notes(note.map(|text| (NoteKind::Info, text)));
     }
 
     fn done(&mut self, worker: &mut Worker) {
@@ -145,6 +150,11 @@ impl Dispatcher<'_, '_> {
     fn claim(&mut self, worker: &mut Worker, resource: &str) {
         if self.numbers.claim(resource, worker.number) {
             worker.process.channel.send(Command::Granted {});
+            let note = self
+                .work
+                .mode
+                .adapt_to_database(&format!("the database {resource}"), &self.session.config.settings);
+            self.session.ledger.notes(note.map(|text| (NoteKind::Info, text)));
         } else {
             self.session.ledger.note(NoteKind::Info, one_job_for(resource));
             worker.discard();

@@ -1,6 +1,5 @@
 //! Starts workers while there is work for them, hands out units, and retires idle workers.
 
-use qa_suite::Preload;
 use qa_tapj::{Exit, WorkerId};
 
 use super::phase::{Job, Phase};
@@ -71,7 +70,7 @@ impl Dispatcher<'_, '_> {
 
     fn spawn_worker(&mut self, number: WorkerId) -> Result<Worker, Error> {
         let launcher = &mut self.session.launcher;
-        if self.work.mode.preload == Preload::PerWorker {
+        if self.work.mode.boots_per_worker() {
             // The first loader booted as worker 1, and has not worked yet.
             if let Some(loader) = self.loader.take_if(|_| self.processes == 0 && number == WorkerId(1)) {
                 return Ok(Worker::new(number, loader, Phase::Forked));
@@ -105,6 +104,7 @@ impl Dispatcher<'_, '_> {
             leave_terminal: (!work.is_interactive).then_some(nix::libc::TIOCNOTTY as _),
             warmup: config.execution.warmup && config.execution.trials.is_none(),
             suite_hooks_in_children: work.mode.isolation == Isolation::ChildWithSuiteHooks,
+            reseeds: !work.mode.is_native,
         });
         worker.process.restart_clock();
         worker.phase = Phase::Starting;
@@ -165,6 +165,9 @@ impl Dispatcher<'_, '_> {
             let worker = workers.remove(index);
             self.numbers.release_claims(worker.number);
             *self.loader = Some(worker.process);
+        } else if is_over && workers.iter().any(|other| matches!(other.phase, Phase::Busy(_))) {
+            // Its exit hooks may remove what the tests of the others still need.
+            return;
         } else {
             let worker = &mut workers[index];
             worker.process.channel.send(Command::Depart { status: Exit::GREEN.0 });

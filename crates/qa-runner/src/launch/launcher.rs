@@ -7,7 +7,6 @@ use std::process::{self, Stdio};
 use std::rc::Rc;
 
 use nix::unistd::Pid;
-use qa_suite::Squash;
 use qa_tapj::WorkerId;
 
 use super::compiler::Compiler;
@@ -17,6 +16,7 @@ use super::slots::WorkerSlots;
 use super::tuning;
 use crate::config::Config;
 use crate::error::Error;
+use crate::plan::Mode;
 use crate::process::{Channel, RubyProcess, Scratch, Watchdog};
 use crate::protocol::{BootOptions, Command};
 use crate::select::Targets;
@@ -98,14 +98,15 @@ impl Launcher {
         }
     }
 
-    /// Reserves the numbers of this many workers, and returns the command that prepares a loader for them.
-    pub(crate) fn prepare(&mut self, workers: u32, tests: usize) -> Result<Command, Error> {
+    /// Reserves the numbers of the workers, and returns the command that prepares a loader for them.
+    pub(crate) fn prepare(&mut self, mode: &Mode, tests: usize) -> Result<Command, Error> {
+        let workers = mode.jobs;
         self.slots.reserve(workers).map_err(Error::scratch)?;
         Ok(Command::Prepare {
             workers,
             tests,
             settle: tuning::settles_heap(&self.config, workers),
-            warms_children: self.config.execution.warmup && self.config.settings.squash != Some(Squash::All),
+            warms_children: self.config.execution.warmup && mode.isolation.forks(),
         })
     }
 

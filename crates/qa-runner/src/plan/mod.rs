@@ -9,7 +9,7 @@ mod units;
 mod work;
 
 pub(crate) use fixed::{FixedQueue, Pace, trial_units};
-pub(crate) use mode::{Isolation, Mode, one_job_for};
+pub(crate) use mode::{Isolation, Jobs, Mode, one_job_for};
 pub(crate) use queue::{LocalQueue, Queue, Reseeding};
 pub(crate) use units::{Unit, plan_units};
 pub(crate) use work::{Plan, Planner, Work};

@@ -8,11 +8,11 @@ use qa_tapj::NoteKind;
 
 use super::fixed::{FixedQueue, Pace, trial_units};
 use super::jobs::wanted_jobs;
-use super::mode::Mode;
+use super::mode::{Jobs, Mode};
 use super::priority;
 use super::queue::{LocalQueue, Queue, Reseeding};
 use super::units::{Item, Unit, plan_units};
-use crate::config::{Config, Trial};
+use crate::config::{Config, JobsOrigin, Trial};
 use crate::protocol::SuiteInfo;
 use crate::results::Ledger;
 use crate::select::Globs;
@@ -65,23 +65,22 @@ impl<'a> Planner<'a, '_> {
             (execution.runs.get(), if vetted.is_empty() { 0 } else { execution.vetting_rounds() });
         let results = items.len() as u64 * u64::from(runs) + vetted.len() as u64 * u64::from(extra);
         let is_interactive = output.debug || (output.terminal && results == 1 && !output.is_uncaptured);
-        let (jobs, jobs_reason) = if is_interactive { (1, None) } else { wanted_jobs(execution, self.info) };
+        let (wanted, jobs_reason) = wanted_jobs(execution, self.info);
+        let chosen = (execution.jobs_origin == JobsOrigin::Chosen || jobs_reason.is_some()).then_some(wanted);
+        let (jobs, jobs_reason) = if is_interactive { (1, None) } else { (wanted, jobs_reason) };
         let squash = settings.squash.unwrap_or(Squash::File);
         let mut units = plan_units(&items, squash, jobs);
         let at_once = units.iter().filter(|unit| !unit.serial).count()
             + usize::from(units.iter().any(|unit| unit.serial));
-        let (mode, reasons) = Mode::decide(settings, self.info, jobs.min(at_once.max(1) as u32));
+        let (mode, mut notes) =
+            Mode::decide(settings, self.info, Jobs { count: jobs.min(at_once.max(1) as u32), chosen });
         if (mode.jobs, mode.squash) != (jobs, squash) {
             units = plan_units(&items, mode.squash, mode.jobs);
         }
         priority::put_first(&mut units, &mode, &self.ledger.catalog, self.config);
 
-        let mut notes: Vec<_> = jobs_reason
-            .into_iter()
-            .chain(reasons)
-            .filter(|_| results > 0)
-            .map(|text| (NoteKind::Info, text))
-            .collect();
+        notes.splice(..0, jobs_reason.map(|text| (NoteKind::Info, text)));
+        notes.retain(|_| results > 0);
         let serial_is_idle = !execution.serial.is_empty() && !items.iter().any(|item| item.serial);
         if serial_is_idle && self.config.selection.targets.is_empty() && results > 0 {
             let text = format!("--serial {} matches no selected test file", execution.serial.join(", "));
@@ -129,8 +128,11 @@ impl<'a> Planner<'a, '_> {
         let settings = Settings { squash: Some(Squash::File), ..settings.clone() };
         let (units, missing) = trial_units(trials, selected, &self.ledger.catalog);
         let results = units.iter().map(|unit| unit.tests.len() as u64).sum();
-        let (mode, _) =
-            Mode::decide(&settings, self.info, if output.debug { 1 } else { execution.jobs.get() });
+        let (mode, _) = Mode::decide(
+            &settings,
+            self.info,
+            Jobs::exactly(if output.debug { 1 } else { execution.jobs.get() }),
+        );
         let gone = format!("{} of the tests to run are no longer in the suite", missing.len());
         let notes = Vec::from_iter((!missing.is_empty()).then_some((NoteKind::Warning, gone)));
         let work = Work {

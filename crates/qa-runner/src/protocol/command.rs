@@ -18,7 +18,7 @@ pub(crate) enum Command {
         tests: usize,
         /// Pack the heap, so that forks share more of it.
         settle: bool,
-        /// Tests are likely to run in children, for which loading ahead pays.
+        /// Tests will run in children, for which loading ahead pays.
         warms_children: bool,
     },
     /// Fork a worker that uses the pipes at `channel`.
@@ -40,6 +40,8 @@ pub(crate) enum Command {
         leave_terminal: Option<u64>,
         warmup: bool,
         suite_hooks_in_children: bool,
+        /// Other processes may run tests too, so each needs random streams of its own.
+        reseeds: bool,
     },
     /// Run a unit of tests.
     Run {

@@ -39,8 +39,8 @@ pub(crate) enum Message {
     Forked { pid: i32 },
     /// A fork of the sender has ended.
     Reaped { pid: i32, code: Option<i32>, signal: Option<i32> },
-    /// † The hooks that come before the suite have run.
-    Ready { fork_hazard: Option<String> },
+    /// † The hooks that come before the suite have run. The fields are as in `SuiteInfo`, for what they added.
+    Ready { fork_hazard: Option<String>, exit_hook: Option<ExitHook> },
     /// The hooks of the group with this first and last test are about to run.
     Entered(usize, usize),
     /// This test began at this time.
@@ -115,6 +115,12 @@ pub(crate) struct SuiteInfo {
     pub(crate) environment: Environment,
     /// A hook that expects to see what the tests did.
     pub(crate) after_suite_hook: Option<String>,
+    /// An exit hook from loading that may look at what the tests did in memory.
+    pub(crate) exit_hook: Option<ExitHook>,
+    /// Why qa can run the suite rightly only in one process. It completes "the suite …".
+    pub(crate) needs_one_process: Option<String>,
+    /// A database whose rows outlive a process, if `environment` names none.
+    pub(crate) database: Option<String>,
     /// Something that a fork would lose.
     pub(crate) fork_hazard: Option<String>,
     /// Something slow that each child would do again.
@@ -131,6 +137,14 @@ pub(crate) struct SuiteInfo {
     pub(crate) workers: Option<(NonZeroU32, String)>,
     /// The framework keeps its own record of results, and so needs them at the end.
     pub(crate) wants_results: bool,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ExitHook {
+    pub(crate) name: String,
+    /// The hook is the project's, not a gem's.
+    pub(crate) is_own: bool,
 }
 
 /// The tests of one class or group that one file defines.

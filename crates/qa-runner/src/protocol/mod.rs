@@ -11,4 +11,6 @@ mod message;
 
 pub use command::ObservedParameter;
 pub(crate) use command::{BootOptions, Command, ConditionOptions, Numbers};
-pub(crate) use message::{ExitStatus, InputStamp, Message, SuiteInfo, TestGroup, WireException, WireFrame};
+pub(crate) use message::{
+    ExitHook, ExitStatus, InputStamp, Message, SuiteInfo, TestGroup, WireException, WireFrame,
+};

@@ -5,7 +5,7 @@ use std::io;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use qa_suite::{Preload, Squash};
+use qa_suite::Squash;
 use qa_tapj::{CancelReason, Event, Sink, Test, TestKey};
 
 use super::list::{ListedTest, selected_tests};
@@ -13,7 +13,7 @@ use super::steps::LoadedSuite;
 use crate::boot::{self, ColdBoot};
 use crate::config::{Config, Trial};
 use crate::error::Error;
-use crate::plan::{FixedQueue, Isolation, Mode, Pace, Work, trial_units};
+use crate::plan::{FixedQueue, Isolation, Jobs, Mode, Pace, Work, trial_units};
 use crate::session::Session;
 
 /// A booted suite for experiments. Nothing that runs in it is reported, retried or archived.
@@ -32,12 +32,13 @@ impl Lab {
         let events = EventBuffer::default();
         let mut suite = LoadedSuite::load(Session::open(config, events.clone())?, &mut ColdBoot)?;
         let config = &suite.session.config;
-        let (mut mode, _) = Mode::decide(&config.settings, &suite.boot.info, config.execution.jobs.get());
+        let (mut mode, _) =
+            Mode::decide(&config.settings, &suite.boot.info, Jobs::exactly(config.execution.jobs.get()));
         // What one trial leaves in a database or folder must not reach the next, if the suite's hooks clear it.
         if mode.isolation == Isolation::Child {
             mode.isolation = Isolation::ChildWithSuiteHooks;
         }
-        suite.prepare(mode.jobs)?;
+        suite.prepare(&mode)?;
         if suite.loader.is_none() {
             suite.selected.tests.clear();
         }
@@ -105,7 +106,7 @@ impl Lab {
         pace: Pace,
         mut observe: impl FnMut(&[Event]) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        let boots_per_worker = self.mode.preload == Preload::PerWorker;
+        let boots_per_worker = self.mode.boots_per_worker();
         if self.cancel_reason().is_some() || (self.suite.loader.is_none() && !boots_per_worker) {
             return Ok(());
         }

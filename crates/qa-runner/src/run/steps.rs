@@ -9,7 +9,7 @@ use crate::boot::{self, Boot, BootDriver, ColdBoot};
 use crate::config::Config;
 use crate::dispatch;
 use crate::error::Error;
-use crate::plan::{Plan, Planner, Work};
+use crate::plan::{Mode, Plan, Planner, Work};
 use crate::process::RubyProcess;
 use crate::results::{Quarantine, Vetting};
 use crate::select::{self, Globs, Selected};
@@ -58,11 +58,11 @@ impl<'a> LoadedSuite<'a> {
         Planner { config: &session.config, info: &boot.info, serial, ledger: &session.ledger }
     }
 
-    /// Has the loader do what must come once before this many workers start.
-    pub(crate) fn prepare(&mut self, workers: u32) -> Result<(), Error> {
+    /// Has the loader do what must come once before the workers start.
+    pub(crate) fn prepare(&mut self, mode: &Mode) -> Result<(), Error> {
         if let Some(loader) = self.loader.take() {
             let tests = self.selected.tests.len();
-            self.loader = boot::prepare(&mut self.boot, loader, workers, tests, &mut self.session)?;
+            self.loader = boot::prepare(&mut self.boot, loader, mode, tests, &mut self.session)?;
         }
         Ok(())
     }
@@ -147,7 +147,7 @@ impl<'a> Run<'a> {
     pub(crate) fn run_to_end(mut self) -> Result<RunStatus, Error> {
         let (planned, description) = (self.plan.results, self.describe());
         if planned > 0 {
-            self.suite.prepare(self.plan.work.mode.jobs)?;
+            self.suite.prepare(&self.plan.work.mode)?;
         }
         let (mut suite, failed_fast) = self.dispatch(description, &mut || false)?;
         suite.session.ledger.settle_unretried();

@@ -32,6 +32,14 @@ module QATool
         super
       end
 
+      # Natively the tests run from an exit hook, so the hooks that were registered after that one come before them.
+      def load_files(files)
+        super
+        while (hook = Interception.early_hooks.pop)
+          @loader.loading(Project.relative(hook.source_location.first), &hook)
+        end
+      end
+
       def discover(catalog)
         @catalog = catalog
         run_after_run_hooks_at_exit unless Interception.release_autorun
@@ -45,6 +53,7 @@ module QATool
           @executor = Interception.executor
           @reporter = Reporter.new(@plugins, @executor)
           list_classes
+          after_run_hooks.each { |hook| EndHooks.add("a Minitest.after_run hook", hook) }
           # An exit hook of the project's own may call Minitest.run, and must find nothing to run again.
           yield.tap { runnables.clear }
         end

@@ -10,8 +10,6 @@ module QATool
   module Adapters
     # Runs RSpec's examples through its own groups and reporter, in the steps of RSpec::Core::Runner.
     class RSpec < Base
-      # Gems whose after(:suite) hooks only undo their own set-up, and look at nothing that a test did.
-      CLEANUP_ONLY_GEMS = %r{/(?:webmock|vcr|rspec|capybara|test_prof|knapsack\w*)/}.freeze
       STATUSES = %i[passed failed pending].freeze
 
       attr_reader :configuration, :listener, :recorder, :seed
@@ -169,9 +167,8 @@ module QATool
 
       # Describes the first after(:suite) hook that may look at what tests did. RSpec has no public way to list them.
       def after_suite_hook
-        places = configuration.instance_variable_get(:@after_suite_hooks).map { |hook| hook.block.source_location }
-        file, line = places.compact.find { |path, _| Project.own?(path) || CLEANUP_ONLY_GEMS !~ path }
-        "an after(:suite) hook (#{Project.relative(file)}:#{line})" if file
+        hooks = configuration.instance_variable_get(:@after_suite_hooks).map(&:block)
+        EndHooks.name_first("an after(:suite) hook", hooks)
       end
 
       def end_listener

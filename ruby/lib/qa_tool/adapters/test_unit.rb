@@ -177,8 +177,7 @@ module QATool
       def at_exit_hook
         return unless defined?(::Test::Unit::AutoRunner)
 
-        file, line = ::Test::Unit.singleton_class.class_variable_get(:@@at_exit_hooks).first&.source_location
-        "a Test::Unit.at_exit hook (#{Project.relative(file)}:#{line})" if file
+        EndHooks.name_first("a Test::Unit.at_exit hook", ::Test::Unit.singleton_class.class_variable_get(:@@at_exit_hooks))
       end
     end
   end

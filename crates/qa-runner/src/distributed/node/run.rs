@@ -57,7 +57,7 @@ pub fn run_node(mut config: Config, options: NodeOptions, sink: &mut dyn Sink) -
         move |round| -> Box<dyn Queue> { Box::new(SharedQueue { client: Rc::clone(&shared), round }) };
     run.plan.work.rounds = Box::new((0..rounds).map(queue));
     if planned > 0 && !is_late {
-        run.suite.prepare(run.plan.work.mode.jobs)?;
+        run.suite.prepare(&run.plan.work.mode)?;
     }
     let description = Suite { planned: None, ..run.describe() };
     let (suite, _) = run.dispatch(description, &mut || client.borrow().must_stop())?;

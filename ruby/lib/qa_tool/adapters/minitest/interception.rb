@@ -7,17 +7,25 @@ module QATool
       module Interception
         class << self
           attr_accessor :body, :flag_parser, :reporter, :executor
+          # The project's exit hooks that were registered after that of minitest/autorun.
+          attr_reader :early_hooks
 
           # Keeps minitest/autorun from running every test again at exit. It cannot be turned off beforehand, as the
           # project must be the one to load Minitest, so its `at_exit` calls the block instead.
           def hold_autorun(&substitute)
             @held = false
-            hold = -> { @held = substitute.call }
-            Object.send(:define_method, :at_exit) do |&hook|
-              file, = hook&.source_location
-              file&.end_with?("/minitest.rb") && !file.start_with?(Project::TOOL) ? hold.call : super(&hook)
-            end
+            @early_hooks = []
+            Object.send(:define_method, :at_exit) { |&hook| Interception.hold(hook, substitute) || super(&hook) }
             Object.send(:private, :at_exit)
+          end
+
+          # Returns the hook if it is not to be registered with Ruby.
+          def hold(hook, substitute)
+            file, = hook&.source_location
+            return if file.nil? || file.start_with?(Project::TOOL)
+            return @held = substitute.call if file.end_with?("/minitest.rb")
+
+            @early_hooks.push(hook).last if @held && Project.own?(file)
           end
 
           # Restores `at_exit`, and returns whether autorun was held back.
