@@ -20,7 +20,16 @@ module QATool
         return hazard if hazard
 
         place = thread_places.first
-        "has a thread of its own (#{place.sub(Project::ROOT, "")})" if place
+        return "has a thread of its own (#{place.sub(Project::ROOT, "")})" if place
+
+        "has a pipe to a program" if subprocess? && ObjectSpace.each_object(IO).any? { |io| piped?(io) }
+      end
+
+      # Whether this process has a child. Only Linux says so.
+      def subprocess?
+        Dir["/proc/self/task/*/children"].any? { |list| !Core::OPEN.call(list, &:read).empty? }
+      rescue SystemCallError
+        false # A thread has just ended.
       end
 
       def thread_places
@@ -29,6 +38,12 @@ module QATool
       end
 
       private
+
+      def piped?(stream)
+        stream.pid
+      rescue IOError
+        nil # It is closed.
+      end
 
       def fork_safe?(place)
         FORK_SAFE =~ place && !Project.own?(place)

@@ -109,6 +109,7 @@ module QATool
 
     def report_loaded
       info = @adapter.suite_info.merge(environment: environment, fork_hazard: ForkHazards.find)
+      info[:needs_one_process] ||= "starts a process while it loads" if !info[:fork_hazard] && ForkHazards.subprocess?
       info[:exit_hook] = EndHooks.take_all
       RandomStreams.loaded(@catalog, info[:seed])
       Lifecycle.emit(:loaded, self, info)
@@ -185,7 +186,7 @@ module QATool
       Lifecycle.emit(last ? :run_finishing : :process_exiting)
       status = last ? @adapter.shutdown(command) : command.integer(:status)
       @channel.send_message(:concluded, status: status)
-      exit(status)
+      @adapter.exit_with(status)
     end
   end
 end

@@ -105,3 +105,14 @@ fn one_job_with_no_squash_boundaries_is_one_process() {
         .file("spec/a_spec.rb", "PID = $$; RSpec.describe('A') { it('b') { expect($$).to eq PID } }");
     project.run("rspec --jobs 1 --squash all").expect(0, "1 pass");
 }
+
+#[test]
+fn after_run_hooks_of_a_red_run_find_no_error() {
+    let test = "require 'minitest/autorun'; Minitest.after_run { File.write('log', $!.inspect) }
+                describe('a') { it('fails') { flunk } }";
+    let project = Project::new().file("test/a_test.rb", test);
+    for flags in ["", "--squash file"] {
+        project.run(&format!("minitest {flags}")).expect(1, "1 fail");
+        assert_eq!(sorted_log(&project), ["nil"], "{flags}");
+    }
+}

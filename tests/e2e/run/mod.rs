@@ -11,6 +11,7 @@ mod end_hooks;
 mod failed;
 mod messages;
 mod names;
+mod one_process;
 mod order;
 mod plugins;
 mod protocol;

@@ -57,6 +57,10 @@ module QATool
         command.integer(:status)
       end
 
+      def exit_with(status)
+        exit(status)
+      end
+
       def check_framework_installed(error)
         name, features = framework
         return unless error.is_a?(LoadError) && features.include?(error.path)

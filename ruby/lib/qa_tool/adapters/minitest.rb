@@ -25,7 +25,7 @@ module QATool
       def boot
         @classes = TestClasses.new
         @spans = {}.compare_by_identity
-        @reporter = @plugins = nil
+        @reporter = @plugins = @status = nil
         # A helper may add to the flags while it loads, as minitest-focus 1.1 does.
         ARGV.replace(@settings.list(:arguments))
         Interception.hold_autorun { run_after_run_hooks_at_exit }
@@ -94,6 +94,11 @@ module QATool
 
       def finish_process
         @plugins.finish_process
+      end
+
+      # Minitest exits only after its after_run hooks, so that they find no error in `$!`.
+      def exit_with(status)
+        @status = status
       end
 
       private
@@ -224,7 +229,10 @@ module QATool
       def run_after_run_hooks_at_exit
         pid = Core::PID.call
         Lifecycle.on(:resumed) { pid = Core::PID.call }
-        at_exit { after_run_hooks.pop.call while Core::PID.call == pid && after_run_hooks.any? }
+        at_exit do
+          after_run_hooks.pop.call while Core::PID.call == pid && after_run_hooks.any?
+          exit(@status) if @status
+        end
       end
     end
   end

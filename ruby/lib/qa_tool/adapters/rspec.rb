@@ -44,7 +44,7 @@ module QATool
         limit = configuration.fail_fast
         # It is qa that counts failures, over all workers.
         configuration.force(fail_fast: nil)
-        super.merge(after_suite_hook: after_suite_hook || end_listener, junit: @junit,
+        super.merge(after_suite_hook: after_suite_hook || end_listener, junit: @junit, needs_one_process: own_order,
                     fail_fast: limit == true ? 1 : limit || nil, wants_results: !statuses_path.nil?)
       end
 
@@ -53,10 +53,15 @@ module QATool
         fix_seed
       end
 
-      def with_suite_hooks(&block)
+      def with_suite_hooks
         reporter = configuration.reporter
+        listed = world.example_groups.size
         @recorder.silently { reporter.start(world.example_count) }
-        configuration.with_suite_hooks(&block)
+        configuration.with_suite_hooks do
+          late = late_groups(listed)
+          yield
+          late.each { |group| group.run(reporter) }
+        end
         reporter.finish
       end
 
@@ -71,7 +76,7 @@ module QATool
           narrow(group, chosen)
           group.run(configuration.reporter)
         end
-        run_late_groups(listed)
+        late_groups(listed).each { |group| group.run(configuration.reporter) }
       end
 
       def shutdown(command)
@@ -147,12 +152,16 @@ module QATool
         world.announce_filters if runnable?
       end
 
-      # Runs the groups that examples have defined. In a defined order RSpec runs them too, and so can fail on them.
-      def run_late_groups(listed)
+      # The groups that hooks or examples have defined. In a defined order RSpec runs them too, and so can fail on them.
+      def late_groups(listed)
         groups = world.example_groups
-        return unless groups.size > listed && world.ordered_example_groups.equal?(groups)
+        groups.size > listed && world.ordered_example_groups.equal?(groups) ? groups.drop(listed) : []
+      end
 
-        groups.drop(listed).each { |group| group.run(configuration.reporter) }
+      # A suite that orders its groups itself may count on that order from one file to the next.
+      def own_order
+        ordering = configuration.ordering_registry.fetch(:global)
+        "registers an order of its own" unless ordering.class.name =~ /\ARSpec::Core::Ordering::(?!Custom)/
       end
 
       # Restricts a group to these examples, for which RSpec has no public way. It caches the filtered examples at two

@@ -30,7 +30,7 @@ module QATool
           hook = @exit_hook || after_run_hooks.map { |block| own_place(block) }.compact.first
           return "sets an exit hook (#{hook})" if hook
 
-          ForkHazards.find || ("has a subprocess" if subprocess?)
+          ForkHazards.find || ("has a subprocess" if ForkHazards.subprocess?)
         end
 
         # Describes an open socket, which the first run to end would close for all. Call it after the `forking` event,
@@ -53,12 +53,6 @@ module QATool
 
         def sockets
           Dir["/proc/self/fd/*"].select { |link| File.socket?(link) }
-        end
-
-        def subprocess?
-          Dir["/proc/self/task/*/children"].any? { |list| !File.read(list).empty? }
-        rescue SystemCallError
-          false # A thread has just ended.
         end
       end
     end

@@ -92,7 +92,7 @@ pub(crate) struct RunFlags {
     /// How many workers to run at once [default: the available cores]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_JOBS), help_heading = "Running")]
     pub(crate) jobs: Option<u32>,
-    /// Which tests share a process: each file's, none, or all of a worker's [default: file]
+    /// Which tests share a process: each file's, none, or all of a worker's [default: file, if the suite allows]
     #[arg(long, value_name = "MODE", value_parser = one_of(&Squash::ALL, Squash::name), ignore_case = true, help_heading = "Running")]
     pub(super) squash: Option<Squash>,
     /// Keep the files that match from running beside each other; repeatable
