@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use qa_report::SafeWriter;
+
 /// Tells the user something on standard error, if anyone is still reading it.
 pub fn tell(message: impl Display) {
-    let _ = writeln!(io::stderr(), "qa: {}", qa_report::printable(&message.to_string()));
+    let _ = writeln!(SafeWriter::text(io::stderr()), "qa: {message}");
 }

@@ -1,6 +1,7 @@
 //! Turns a run's events into what people and build servers read.
 
 mod annotations;
+mod console;
 mod flamegraph;
 mod format;
 mod junit;
@@ -16,6 +17,7 @@ mod text;
 mod trace;
 
 pub use annotations::Annotations;
+pub use console::SafeWriter;
 pub use flamegraph::{Palette, Profile};
 pub use format::{ago, count, duration_in_minutes, local_time, location, megabytes, percent, short};
 pub use junit::Junit;

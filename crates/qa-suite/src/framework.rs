@@ -3,7 +3,7 @@
 use qa_tapj::Suite;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Framework {
     #[default]
     RSpec,
@@ -22,6 +22,8 @@ pub struct FrameworkFacts {
     pub resolves_targets: bool,
     /// The files that it runs by default, for a message that says that none was found.
     pub default_files: &'static str,
+    /// The usual names of its test files, for a message about a file that has another.
+    pub file_names: &'static str,
     pub id_syntax: IdSyntax,
     /// Its own word for a test that was skipped or is pending.
     pub todo_word: &'static str,
@@ -49,8 +51,6 @@ impl IdSyntax {
     }
 }
 
-const TEST_FILES: &str = "test_*.rb, test-*.rb, *_test.rb and *-test.rb under test/";
-
 impl Framework {
     pub const ALL: [Self; 3] = [Self::RSpec, Self::Minitest, Self::TestUnit];
 
@@ -61,6 +61,7 @@ impl Framework {
                 folder: "spec",
                 resolves_targets: true,
                 default_files: "*_spec.rb under spec/, or what .rspec says",
+                file_names: "*_spec.rb",
                 id_syntax: IdSyntax::Position,
                 todo_word: "pending",
                 signs: &["RSpec.", "require \"rspec", "require 'rspec"],
@@ -70,7 +71,8 @@ impl Framework {
                 name: "minitest",
                 folder: "test",
                 resolves_targets: false,
-                default_files: TEST_FILES,
+                default_files: "test_*.rb, *_test.rb, spec_*.rb and *_spec.rb under test/ or spec/",
+                file_names: "test_*.rb, *_test.rb, spec_*.rb or *_spec.rb",
                 id_syntax: IdSyntax::Method,
                 todo_word: "skipped",
                 signs: &[
@@ -86,7 +88,8 @@ impl Framework {
                 name: "test-unit",
                 folder: "test",
                 resolves_targets: false,
-                default_files: TEST_FILES,
+                default_files: "test_*.rb, test-*.rb, *_test.rb and *-test.rb under test/",
+                file_names: "test_*.rb, test-*.rb, *_test.rb or *-test.rb",
                 id_syntax: IdSyntax::Method,
                 todo_word: "pending",
                 signs: &["Test::Unit::TestCase", "test/unit\"", "test/unit'", "\"test-unit\"", "'test-unit'"],
@@ -101,6 +104,16 @@ impl Framework {
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|framework| framework.name() == name)
+    }
+
+    /// Whether a file's text has a sign of this framework.
+    pub fn is_shown_by(self, text: &str) -> bool {
+        self.facts().signs.iter().any(|sign| text.contains(sign))
+    }
+
+    /// The framework that a file's text has a sign of, if it has none of this one.
+    pub fn other_shown_by(self, text: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|other| other.is_shown_by(text)).filter(|_| !self.is_shown_by(text))
     }
 
     /// The framework of a run, or `None` for another tool's run.

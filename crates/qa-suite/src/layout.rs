@@ -7,6 +7,14 @@ use crate::framework::Framework;
 /// The folder in which qa looks for a test that is named by its class and method alone.
 pub const DEFAULT_FOLDER: &str = Framework::Minitest.facts().folder;
 
+/// The folder of RSpec's specs, and of Minitest's.
+pub const SPEC_FOLDER: &str = Framework::RSpec.facts().folder;
+
+/// The names of folders whose files are the input of tests or another project's, even if they look like tests.
+const FIXTURE_FOLDERS: [&str; 9] =
+    ["dummy", "fixture", "fixtures", "node_modules", "test_app", "test_data", "testdata", "tmp", "vendor"];
+/// The names of folders whose files serve tests.
+const SUPPORT_FOLDERS: [&str; 5] = ["data", "shared", "shared_contexts", "shared_examples", "support"];
 /// The folders that `rails test` leaves out.
 const RAILS_EXCLUSIONS: [&str; 3] = ["test/system/", "test/dummy/", "test/fixtures/"];
 /// The files that show a Rails app, and a Rails engine or plugin.
@@ -30,6 +38,34 @@ pub fn has_test_name(file: &str) -> bool {
     let name = file.rsplit('/').next().and_then(|name| name.strip_suffix(".rb")).unwrap_or_default();
     ["test_", "test-"].iter().any(|prefix| name.starts_with(prefix))
         || ["_test", "-test"].iter().any(|suffix| name.ends_with(suffix))
+}
+
+/// Whether the file has one of the further names that Minitest's specs have.
+pub fn has_spec_name(file: &str) -> bool {
+    let name = file.rsplit('/').next().and_then(|name| name.strip_suffix(".rb")).unwrap_or_default();
+    name.ends_with("_spec") || (name.starts_with("spec_") && !is_helper(file))
+}
+
+/// Whether the file is named as a helper that tests require, such as `test_helper.rb`.
+pub fn is_helper(file: &str) -> bool {
+    file.ends_with("helper.rb") || file.ends_with("helpers.rb")
+}
+
+/// Whether the file lies in a folder of fixtures.
+pub fn is_fixture(file: &str) -> bool {
+    inner_folders(file).any(|folder| FIXTURE_FOLDERS.contains(&folder))
+}
+
+/// Whether the file lies in a folder of fixtures or of support code.
+pub fn is_support(file: &str) -> bool {
+    is_fixture(file) || inner_folders(file).any(|folder| SUPPORT_FOLDERS.contains(&folder))
+}
+
+/// The folders of a file below its first test folder, or all of them if it lies in none.
+fn inner_folders(file: &str) -> impl Iterator<Item = &str> {
+    let folders = file.rsplit_once('/').unwrap_or_default().0.split('/');
+    let outer = folders.clone().position(is_test_folder).map_or(0, |position| position + 1);
+    folders.skip(outer)
 }
 
 /// Whether a bare test id finds this file in any project, Rails or not.

@@ -196,7 +196,11 @@ fn is_for_ruby(file: &Path) -> bool {
 
 fn say(text: String) {
     let style = anstyle::AnsiColor::Cyan.on_default();
-    let _ = writeln!(anstream::stderr(), "\n{style}{}{style:#}", qa_report::one_line(&text));
+    let _ = writeln!(
+        qa_report::SafeWriter::styled(std::io::stderr()),
+        "\n{style}{}{style:#}",
+        qa_report::one_line(&text)
+    );
 }
 
 fn name(files: &[PathBuf]) -> String {

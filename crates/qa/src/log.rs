@@ -3,6 +3,7 @@
 use std::{env, io};
 
 use qa_command::Failure;
+use qa_report::SafeWriter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::{self, time};
 use tracing_subscriber::prelude::*;
@@ -20,7 +21,7 @@ pub(crate) fn start() -> Result<(), Failure> {
             "QA_LOG is {wanted}, but must be `debug`, `off`, or such as `qa_runner::run=debug`"
         ))
     })?;
-    let lines = fmt::layer().with_writer(io::stderr).with_timer(time::uptime());
+    let lines = fmt::layer().with_writer(|| SafeWriter::text(io::stderr())).with_timer(time::uptime());
     tracing_subscriber::registry().with(lines).with(filter).init();
     Ok(())
 }

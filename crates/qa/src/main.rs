@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod log;
 mod output;
+mod overwrite;
 mod run;
 mod window_flags;
 

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use qa_command::Failure;
-use qa_report::{Page, Sheet};
+use qa_report::{Page, SafeWriter, Sheet};
+use qa_tapj::{Sink, Writer};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -24,35 +25,33 @@ pub(crate) enum TextOrJson {
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Failure> {
-    write_stdout(|output| {
-        value.serialize(&mut serde_json::Serializer::pretty(Escaping(output))).map_err(io::Error::from)?;
+    write_json(|output| {
+        serde_json::to_writer_pretty(&mut *output, value)?;
         writeln!(output)
     })
 }
 
-/// Escapes the control characters that JSON lets stand, since standard output drops them or obeys them.
-struct Escaping<'a>(&'a mut dyn io::Write);
-
-impl io::Write for Escaping<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let acts = |character| matches!(character, '\u{7f}'..='\u{9f}');
-        for piece in String::from_utf8_lossy(bytes).split_inclusive(acts) {
-            match piece.chars().next_back().filter(|&last| acts(last)) {
-                Some(last) => write!(self.0, "{}\\u{:04x}", piece.trim_end_matches(last), u32::from(last))?,
-                None => self.0.write_all(piece.as_bytes())?,
-            }
-        }
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
+/// Writes a command's result as plain text.
+pub(crate) fn write_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    write_through(SafeWriter::text(io::stdout()), write)
 }
 
-/// Writes a command's result. A reader that has seen enough, such as `head`, is no error.
-pub(crate) fn write_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-    let mut stdout = io::BufWriter::new(anstream::stdout());
+/// Writes a command's result in which all of the users' text is in JSON strings.
+pub(crate) fn write_json(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    write_through(SafeWriter::json(io::stdout()), write)
+}
+
+/// Returns the sink that prints a run as TAP-J.
+pub(crate) fn tapj_on_stdout() -> Box<dyn Sink> {
+    Box::new(Writer::new(SafeWriter::json(io::stdout())))
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn write_through(
+    stdout: SafeWriter<io::Stdout>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let mut stdout = io::BufWriter::new(stdout);
     match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::unable(format!("could not write to standard output: {error}")))
@@ -68,7 +67,7 @@ pub(crate) trait Print {
 
 impl Print for Page {
     fn print(&self) -> Result<(), Failure> {
-        write_stdout(|output| output.write_all(self.as_str().as_bytes()))
+        write_through(SafeWriter::styled(io::stdout()), |output| output.write_all(self.as_str().as_bytes()))
     }
 }
 
@@ -78,6 +77,7 @@ pub(crate) fn print_sheet<const N: usize>(sheet: &Sheet<N>, format: Format) -> R
         |output| if format == Format::Csv { sheet.write_csv(output) } else { sheet.write_markdown(output) },
     )
 }
+
 /// What a command that runs tests prints: results for people, or the TAP-J stream.
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum RunFormat {

@@ -18,7 +18,7 @@ fn a_bare_qa_asks_when_there_is_doubt_unless_a_target_settles_it() {
 }
 
 #[test]
-fn the_four_usual_file_names_are_found_and_no_others() {
+fn the_usual_file_names_are_found_and_any_other_with_tests_is_named() {
     let names = ["test_a", "test-b", "c_test", "deep/d-test", "e", "f_spec", ".g_test", "testh"];
     let project = names.iter().enumerate().fold(Project::new(), |project, (number, name)| {
         let test =
@@ -28,7 +28,8 @@ fn the_four_usual_file_names_are_found_and_no_others() {
     let listed = project.qa("minitest --list");
     let mut ids = listed.exits(0).lines();
     ids.sort_unstable();
-    assert_eq!(ids, ["T0#test_it", "T1#test_it", "T2#test_it", "T3#test_it"]);
+    assert_eq!(ids, ["T0#test_it", "T1#test_it", "T2#test_it", "T3#test_it", "T5#test_it"]);
+    listed.says("2 files with tests are not run").says("test/e.rb, test/testh.rb");
     project.run("minitest test/e.rb 'test/*_spec.rb'").expect(0, "2 pass");
 }
 

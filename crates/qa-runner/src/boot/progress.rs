@@ -88,7 +88,7 @@ impl Boot {
 
     /// The test files to load, given those that the framework has `found`.
     pub(crate) fn choose_files(&self, found: Option<Vec<String>>, session: &Session<'_>) -> Vec<String> {
-        let mut files = session.launcher.targets.files(found, &session.config.project);
+        let mut files = session.launcher.targets.files(found);
         // Without a helper that comes before them all, every file would only fail in its own way.
         files.retain(|file| self.failures.is_empty() && !self.crashing_files.contains(file));
         select::files_to_load(files, &session.config)

@@ -85,7 +85,7 @@ impl Launcher {
             unset: tuning::gc_settings(&self.config).iter().map(|(name, _)| *name).collect(),
             seed,
             load_path: self.targets.load_path(&self.config),
-            requires: settings.requires.clone(),
+            requires: self.targets.requires(&self.config),
             arguments: [&selection.filter_arguments[..], &settings.arguments].concat(),
             paths: self.targets.framework_paths(),
             access_log: self.access_log.as_ref().map(|path| path.display().to_string()),

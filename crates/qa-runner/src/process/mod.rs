@@ -8,14 +8,15 @@ mod os;
 mod ruby;
 mod scratch;
 mod signals;
+mod temporary;
 mod watchdog;
 
 pub(crate) use capture::CapturedOutput;
 pub(crate) use channel::{Channel, wait};
 pub(crate) use cpu::{CpuState, CpuWatch};
-pub(crate) use library::users_folder;
 pub(crate) use os::{adopt_orphans, children, is_alive, monotonic_microseconds, namespace, reap_all};
 pub(crate) use ruby::{Death, RubyProcess};
 pub(crate) use scratch::Scratch;
 pub(crate) use signals::Signals;
+pub(crate) use temporary::users_folder;
 pub(crate) use watchdog::Watchdog;

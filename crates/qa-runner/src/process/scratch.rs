@@ -1,6 +1,6 @@
 //! A run's private folder: the pipes, and what processes leave for each other.
 
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::channel::Channel;
-use super::library;
+use super::{library, temporary};
 use crate::error::Error;
 
 const INNER: &str = "run";
@@ -18,14 +18,19 @@ pub(crate) struct Scratch {
     path: PathBuf,
     library: PathBuf,
     _folder: TempDir,
+    /// Keeps other runs from pruning the folder.
+    _lock: File,
     marker: String,
     channels: u32,
 }
 
 impl Scratch {
     pub(crate) fn create() -> Result<Self, Error> {
-        let folder =
-            tempfile::Builder::new().prefix("qa-").permissions(Permissions::from_mode(0o700)).tempdir();
+        temporary::start_pruning();
+        let folder = tempfile::Builder::new()
+            .prefix(temporary::SCRATCH_PREFIX)
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir();
         // The marker differs from run to run, so that qa's own tests, run by qa, cannot print it.
         Self::within(folder, format!("\u{1}qa-{:016x}\u{2}", fastrand::u64(..))).map_err(Error::scratch)
     }
@@ -43,6 +48,7 @@ impl Scratch {
         Ok(Self {
             path: folder.path().canonicalize()?,
             library: library::install()?,
+            _lock: temporary::claim_scratch(folder.path())?,
             _folder: folder,
             marker,
             channels: 0,

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use qa_suite::Framework;
+use qa_suite::layout::SPEC_FOLDER;
 
 use super::files::{relative, walk};
 use crate::error::Error;
@@ -19,9 +20,14 @@ pub fn detect_framework(project: &Path, targets: &[String]) -> Result<Framework,
     if !all_in(test) && uses_rspec(spec, project) {
         found.push(Framework::RSpec);
     }
-    if !all_in(spec) || found.is_empty() {
+    if all_in(spec) && has_minitest_specs(project) {
+        found.push(Framework::Minitest);
+    } else if !all_in(spec) || found.is_empty() {
         found
             .extend(signs_in(test, project).into_iter().filter(|framework| framework.facts().folder == test));
+    }
+    if found.is_empty() && has_minitest_specs(project) {
+        found.push(Framework::Minitest);
     }
     let commands = |frameworks: &[Framework]| {
         frameworks
@@ -50,13 +56,18 @@ fn uses_rspec(folder: &str, project: &Path) -> bool {
     project.join(".rspec").is_file() || (has_specs() && signs_in(folder, project) != [Framework::Minitest])
 }
 
+/// Whether the files under `spec/` are Minitest's and not RSpec's.
+pub(super) fn has_minitest_specs(project: &Path) -> bool {
+    !project.join(".rspec").is_file() && signs_in(SPEC_FOLDER, project) == [Framework::Minitest]
+}
+
 /// The frameworks that the Ruby files in `folder` show signs of.
 fn signs_in(folder: &str, project: &Path) -> Vec<Framework> {
     let mut unseen = Framework::ALL.to_vec();
     for path in walk(folder, usize::MAX, project).filter(|path| path.ends_with(".rb")) {
         let bytes = fs::read(project.join(path)).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
-        unseen.retain(|framework| !framework.facts().signs.iter().any(|sign| text.contains(sign)));
+        unseen.retain(|framework| !framework.is_shown_by(&text));
     }
     Framework::ALL.into_iter().filter(|framework| !unseen.contains(framework)).collect()
 }

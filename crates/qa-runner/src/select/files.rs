@@ -2,31 +2,15 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use qa_suite::layout::{DEFAULT_FOLDER, has_test_name, is_left_out_by_rails, is_rails};
 use walkdir::WalkDir;
 
-/// The files that Minitest or test-unit run with no arguments.
-pub(super) fn default_files(project: &Path) -> Vec<String> {
-    let (mut files, is_rails) = (files_for_ids(project), is_rails(project));
-    files.retain(|file| !is_rails || file.ends_with("_test.rb"));
-    files
-}
-
-/// The files in which to look for a test that is named without one.
-pub(super) fn files_for_ids(project: &Path) -> Vec<String> {
-    let (mut files, is_rails) = (test_files(DEFAULT_FOLDER, project), is_rails(project));
-    files.retain(|file| !(is_rails && is_left_out_by_rails(file)));
-    files
-}
-
-pub(super) fn test_files(folder: &str, project: &Path) -> Vec<String> {
-    walk(folder, usize::MAX, project)
-        .filter(|path| has_test_name(path) && project.join(path).is_file())
-        .collect()
+/// The Ruby files in a folder, at any depth.
+pub(super) fn ruby_files(folder: &str, project: &Path) -> impl Iterator<Item = String> {
+    walk(folder, usize::MAX, project).filter(|path| path.ends_with(".rb") && project.join(path).is_file())
 }
 
 /// Sorted as Ruby sorts paths, and without hidden files, which its globs leave out too.
-pub(super) fn walk(folder: &str, depth: usize, project: &Path) -> impl Iterator<Item = String> {
+pub(super) fn walk(folder: &str, depth: usize, project: &Path) -> std::vec::IntoIter<String> {
     let entries = WalkDir::new(project.join(folder)).min_depth(1).max_depth(depth).into_iter();
     let visible = entries.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let mut paths: Vec<String> = visible.flatten().map(|entry| relative(entry.path(), project)).collect();

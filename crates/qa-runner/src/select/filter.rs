@@ -1,10 +1,12 @@
 //! Finds the listed tests that the targets and `--filter` name.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use regex::Regex;
 
+use super::discovery::last_lines;
 use super::targets::{Target, Targets};
 use crate::catalog::{Catalog, CatalogEntry, Sources};
 use crate::config::Config;
@@ -20,8 +22,9 @@ pub(super) fn matching_tests(
 ) -> Result<Vec<usize>, Error> {
     let narrows = !config.settings.framework.facts().resolves_targets
         && targets.targets.iter().any(|target| !matches!(target, Target::Path(_)));
-    let named =
-        narrows.then(|| named_tests(catalog, &targets.targets, !unloaded.is_empty(), sources)).transpose()?;
+    let named = narrows
+        .then(|| named_tests(catalog, &targets.targets, !unloaded.is_empty(), &config.project, sources))
+        .transpose()?;
     let filter = config.selection.filter.as_deref().map(Filter::new);
     let selected = (0..catalog.len()).filter(|test| {
         let entry = catalog.get(*test);
@@ -38,6 +41,7 @@ fn named_tests(
     catalog: &Catalog,
     targets: &[Target],
     lenient: bool,
+    project: &Path,
     sources: &mut Sources,
 ) -> Result<HashSet<usize>, Error> {
     let mut by_id: HashMap<String, Vec<usize>> = HashMap::new();
@@ -67,6 +71,10 @@ fn named_tests(
                     add(at_line(catalog, file, *line, sources), format!("at {file}:{line}"))?;
                 }
             }
+            Target::Range { file, lines } => {
+                let place = format!("at {file}:{}-{}", lines.start(), lines.end());
+                add(in_range(catalog, file, lines, project), place)?;
+            }
             Target::Named { file, id } => {
                 let tests = by_id.get(id).into_iter().flatten().copied();
                 add(
@@ -79,6 +87,16 @@ fn named_tests(
     }
     named.extend(whole);
     Ok(named)
+}
+
+/// The tests that have any of their lines in the range, as Rails chooses them.
+fn in_range(catalog: &Catalog, file: &str, lines: &RangeInclusive<u32>, project: &Path) -> Vec<usize> {
+    let last_lines = last_lines(file, project);
+    let overlaps = |entry: CatalogEntry<'_>| {
+        let last = last_lines.get(&entry.line()).copied().unwrap_or(entry.line());
+        entry.group.file == file && entry.line().max(*lines.start()) <= last.min(*lines.end())
+    };
+    (0..catalog.len()).filter(|test| overlaps(catalog.get(*test))).collect()
 }
 
 /// The tests in the class or group that opens on the line, or else the test that the line lies in or after.

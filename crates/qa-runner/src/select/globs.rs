@@ -9,11 +9,12 @@ use crate::error::Error;
 
 pub(super) const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
 
+#[derive(Clone)]
 pub(crate) struct Globs(GlobSet);
 
 impl Globs {
     /// As a shell reads them.
-    fn exact(patterns: impl IntoIterator<Item = String>) -> Result<Self, Error> {
+    pub(super) fn exact(patterns: impl IntoIterator<Item = String>) -> Result<Self, Error> {
         let wrong = |error: globset::Error| Error::Usage(error.to_string());
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {

@@ -2,6 +2,7 @@
 
 mod affected;
 mod detect;
+mod discovery;
 mod failed;
 mod files;
 mod filter;
@@ -65,7 +66,7 @@ pub(crate) fn select(
 ) -> Result<Selected, Error> {
     let (selection, files) = (&config.selection, loaded.files.unwrap_or_default());
     let mut tests = filter::matching_tests(catalog, targets, &loaded.unloaded, config, sources)?;
-    let mut notes = Vec::new();
+    let mut notes = if loaded.files.is_some() { targets.notes(catalog, config) } else { Vec::new() };
     if let Some(failures) = &selection.failures {
         failed::narrow_tests(&mut tests, failures, files, catalog);
     } else if loaded.files.is_some_and(<[_]>::is_empty) && !loaded.has_errors {

@@ -1,13 +1,19 @@
 //! Reads the command line's paths, globs, `file:line`s and test ids.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use indexmap::IndexSet;
-use qa_suite::layout::{DEFAULT_FOLDER, split_after_file};
+use qa_suite::layout::{SPEC_FOLDER, split_after_file};
 use qa_suite::{Framework, IdSyntax};
+use qa_tapj::NoteKind;
 
+use super::discovery::{Search, SuiteFiles};
 use super::files;
 use super::globs::{self, GLOB_CHARACTERS, Globs};
+use crate::catalog::Catalog;
 use crate::config::Config;
 use crate::error::Error;
 
@@ -18,6 +24,11 @@ pub(super) enum Target {
     Lines {
         file: String,
         lines: Vec<u32>,
+    },
+    /// Rails' `file:3-9`.
+    Range {
+        file: String,
+        lines: RangeInclusive<u32>,
     },
     /// RSpec's `file[1:2]`.
     Scoped {
@@ -35,6 +46,10 @@ pub(crate) struct Targets {
     pub(super) targets: Vec<Target>,
     exclude: Globs,
     framework: Framework,
+    /// `None` if the framework finds its own files.
+    suite: Option<SuiteFiles>,
+    /// The files that were found for the targets, by qa or by the framework once it has booted.
+    found: RefCell<Vec<String>>,
 }
 
 impl Targets {
@@ -43,11 +58,22 @@ impl Targets {
         for word in &config.selection.targets {
             targets.extend(parse_word(word, config.settings.framework, &config.project)?);
         }
-        Ok(Self {
-            targets,
-            exclude: Globs::generous(&config.settings.exclude, &config.project)?,
-            framework: config.settings.framework,
-        })
+        let framework = config.settings.framework;
+        let exclude = Globs::generous(&config.settings.exclude, &config.project)?;
+        if framework.facts().resolves_targets {
+            return Ok(Self { targets, exclude, framework, suite: None, found: RefCell::default() });
+        }
+        let mut suite = SuiteFiles::read(framework, exclude.clone(), &config.project);
+        // With no target left, the whole suite runs, as it does under the script.
+        targets.retain(|target| match target {
+            Target::Path(file) if suite.starts_run(file) => {
+                suite.notes.insert(format!("{file} starts a run of its own, so qa does not load it"));
+                false
+            }
+            _ => true,
+        });
+        let found = find(&targets, &mut suite, &config.project)?;
+        Ok(Self { targets, exclude, framework, suite: Some(suite), found: found.into() })
     }
 
     /// The targets as words for a framework that resolves them itself.
@@ -61,44 +87,58 @@ impl Targets {
                         Some(lines.iter().fold(dotted(file), |word, line| format!("{word}:{line}")))
                     }
                     Target::Scoped { file, scope } => Some(format!("{}[{scope}]", dotted(file))),
-                    Target::Named { .. } => None,
+                    Target::Range { .. } | Target::Named { .. } => None,
                 }
             });
         words.collect()
     }
 
     /// The test files to load: those that the framework `found`, or else those that qa finds.
-    pub(crate) fn files(&self, found: Option<Vec<String>>, project: &Path) -> Vec<String> {
-        let mut files = found.unwrap_or_else(|| self.find(project));
-        files.retain(|file| !self.exclude.matches(file));
-        files
+    pub(crate) fn files(&self, found: Option<Vec<String>>) -> Vec<String> {
+        if let Some(found) = found {
+            self.found.replace(found);
+        }
+        self.found.borrow().iter().filter(|file| !self.exclude.matches(file)).cloned().collect()
     }
 
-    fn find(&self, project: &Path) -> Vec<String> {
-        if self.targets.is_empty() {
-            return files::default_files(project);
+    /// What to tell the user about the files that do not run, given the tests of those that were loaded.
+    pub(super) fn notes(&self, catalog: &Catalog, config: &Config) -> Vec<(NoteKind, String)> {
+        let arguments = config.selection.filter_arguments.iter().chain(&config.settings.arguments);
+        let last_run_flags = self.framework.facts().last_run_flags;
+        if arguments.into_iter().any(|flag| last_run_flags.contains(&flag.as_str())) {
+            return Vec::new();
         }
-        let (mut found, mut searched) = (IndexSet::new(), IndexSet::new());
-        for target in &self.targets {
-            let path = target.path().unwrap_or(DEFAULT_FOLDER);
-            if project.join(path).is_file() {
-                found.insert(path.to_owned());
-            } else if searched.insert(path) {
-                found.extend(match target.path() {
-                    Some(folder) => files::test_files(folder, project),
-                    None => files::files_for_ids(project),
-                });
-            }
-        }
-        found.into_iter().collect()
+        let groups = (0..catalog.len()).map(|test| catalog.get(test).group);
+        let paths = self.targets.iter().filter_map(Target::path);
+        let search = Search {
+            project: &config.project,
+            framework: self.framework,
+            suite: self.suite.as_ref(),
+            folders: (!self.targets.is_empty())
+                .then(|| paths.filter(|path| config.project.join(path).is_dir()).collect()),
+            chosen: &self.found.borrow(),
+            with_tests: groups.flat_map(|group| [group.file.as_str(), &group.test_file]).collect(),
+            exclude: &self.exclude,
+        };
+        let of_scripts = self.suite.iter().flat_map(|suite| &suite.notes);
+        of_scripts.map(|text| (NoteKind::Info, text.clone())).chain(search.notes()).collect()
+    }
+
+    /// What to require before the test files: what the user asked for, then what the project's runner does.
+    pub(crate) fn requires(&self, config: &Config) -> Vec<String> {
+        let of_runner = self.suite.iter().flat_map(|suite| &suite.setup.requires);
+
+        config.settings.requires.iter().chain(of_runner).cloned().collect()
     }
 
     pub(crate) fn load_path(&self, config: &Config) -> Vec<String> {
         let own = self.framework.facts().folder;
         // Minitest has specs too.
-        let in_spec =
-            self.targets.iter().filter_map(Target::path).any(|path| Path::new(path).starts_with("spec"));
-        let usual: IndexSet<&str> = ["lib", own].into_iter().chain(in_spec.then_some("spec")).collect();
+        let in_spec = self.suite.is_some()
+            && self.found.borrow().iter().any(|file| Path::new(file).starts_with(SPEC_FOLDER));
+        let of_runner = self.suite.iter().flat_map(|suite| &suite.setup.load_path).map(String::as_str);
+        let usual: IndexSet<&str> =
+            ["lib", own].into_iter().chain(in_spec.then_some(SPEC_FOLDER)).chain(of_runner).collect();
         let usual = usual.into_iter().filter(|folder| config.project.join(folder).is_dir());
         config
             .settings
@@ -114,10 +154,35 @@ impl Targets {
 impl Target {
     fn path(&self) -> Option<&str> {
         match self {
-            Self::Path(file) | Self::Lines { file, .. } | Self::Scoped { file, .. } => Some(file),
+            Self::Path(file)
+            | Self::Lines { file, .. }
+            | Self::Range { file, .. }
+            | Self::Scoped { file, .. } => Some(file),
             Self::Named { file, .. } => file.as_deref(),
         }
     }
+}
+
+fn find(targets: &[Target], suite: &mut SuiteFiles, project: &Path) -> Result<Vec<String>, Error> {
+    if targets.is_empty() {
+        return suite.all();
+    }
+    let bare_ids: Vec<&str> = targets
+        .iter()
+        .filter_map(|target| match target {
+            Target::Named { file: None, id } => Some(id.as_str()),
+            _ => None,
+        })
+        .collect();
+    let (mut found, mut searched) = (IndexSet::new(), HashSet::new());
+    for path in targets.iter().map(Target::path).filter(|path| searched.insert(*path)) {
+        found.extend(match path {
+            Some(file) if project.join(file).is_file() => vec![file.to_owned()],
+            Some(folder) => suite.in_folder(folder),
+            None => suite.for_ids(&bare_ids)?,
+        });
+    }
+    Ok(found.into_iter().collect())
 }
 
 fn parse_word(word: &str, framework: Framework, project: &Path) -> Result<Vec<Target>, Error> {
@@ -129,6 +194,11 @@ fn parse_word(word: &str, framework: Framework, project: &Path) -> Result<Vec<Ta
     }
     let ((file, rest), syntax) = (split_after_file(word), framework.facts().id_syntax);
     let named = |id: &str| test_id(id).filter(|_| syntax == IdSyntax::Method);
+    if syntax == IdSyntax::Method
+        && let Some(ranges) = existing(file).and_then(|file| line_ranges(&file, rest))
+    {
+        return Ok(ranges);
+    }
     let target = match existing(file) {
         Some(file) if rest.starts_with(':') => match rest[1..].split(':').map(str::parse).collect() {
             Ok(lines) => Some(Target::Lines { file, lines }),
@@ -154,6 +224,19 @@ fn parse_word(word: &str, framework: Framework, project: &Path) -> Result<Vec<Ta
         )));
     }
     Ok(targets)
+}
+
+/// The targets for `:3-9`, or for several parts such as `:3-9:14`. `None` unless one part is a range.
+fn line_ranges(file: &str, text: &str) -> Option<Vec<Target>> {
+    let parts = text.strip_prefix(':').filter(|text| text.contains('-'))?.split(':');
+    let targets = parts.map(|part| {
+        let file = file.to_owned();
+        Some(match part.split_once('-') {
+            Some((first, last)) => Target::Range { file, lines: first.parse().ok()?..=last.parse().ok()? },
+            None => Target::Lines { file, lines: vec![part.parse().ok()?] },
+        })
+    });
+    targets.collect()
 }
 
 fn scope(text: &str) -> Option<String> {
@@ -203,6 +286,7 @@ mod tests {
         assert_eq!(one("t/odd[1].rb", RSpec), Target::Path("t/odd[1].rb".to_owned()));
         assert_eq!(one("t/a.rb:3:14", RSpec), Target::Lines { file: file(), lines: vec![3, 14] });
         assert_eq!(one("./t/a.rb[1:2,2]", RSpec), Target::Scoped { file: file(), scope: "1:2,2".to_owned() });
+        assert_eq!(one("t/a.rb:3-9", Minitest), Target::Range { file: file(), lines: 3..=9 });
         assert_eq!(one("A::B#test_c", Minitest), Target::Named { file: None, id: id() });
         assert_eq!(one("test_c(A::B)", TestUnit), Target::Named { file: None, id: id() });
         assert_eq!(one("t/a.rb:A::B#test_c", Minitest), Target::Named { file: Some(file()), id: id() });

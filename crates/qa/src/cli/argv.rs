@@ -5,6 +5,7 @@ use std::path::Path;
 
 use clap::{Arg, Command};
 use qa_command::Failure;
+use qa_suite::layout::{DEFAULT_FOLDER, is_rails, is_test_folder};
 
 use super::spelling::nearest;
 
@@ -83,6 +84,24 @@ impl Argv {
         self.subcommand = Some(name.to_owned());
     }
 
+    /// Drops a first target `test` or `spec` that was meant as a command, as in `rails test FILE`, and says
+    /// whether it did. It stays the folder if it is alone, or if the other targets are folders elsewhere.
+    pub(super) fn drop_command_word(&mut self) -> bool {
+        let mut targets = self.own.iter().enumerate().filter(|(_, word)| !word.starts_with('-'));
+        let first = targets.next().filter(|(_, word)| self.implies_framework && is_test_folder(word));
+        let Some((position, word)) = first else { return false };
+        let others: Vec<&Path> =
+            targets.map(|(_, other)| Path::new(other.trim_start_matches("./"))).collect();
+        let is_command = !Path::new(word).is_dir()
+            || others.iter().any(|other| other.starts_with(word) || !other.is_dir())
+            // `bin/rails test` leaves out system tests, which the folder has.
+            || (others.is_empty() && word == DEFAULT_FOLDER && is_rails(Path::new(".")));
+        if is_command {
+            self.own.remove(position);
+        }
+        is_command
+    }
+
     pub(crate) fn add(&mut self, flags: Vec<String>) {
         self.own.extend(flags);
     }
@@ -112,7 +131,7 @@ impl Argv {
 
 fn is_typo(word: &str, grammar: &Command) -> bool {
     word.chars().all(|c| c.is_ascii_alphabetic() || "-_".contains(c))
-        && !["spec", "test"].contains(&word)
+        && !is_test_folder(word)
         && !Path::new(word).exists()
         && nearest(word, grammar.get_subcommands().map(Command::get_name)).is_some()
 }

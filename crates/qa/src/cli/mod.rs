@@ -10,8 +10,9 @@ use std::env;
 use std::path::Path;
 
 use clap::{ArgMatches, FromArgMatches};
-use qa_command::{Exit, Failure, Outcome, working_folder};
+use qa_command::{Exit, Failure, Outcome, tell, within_project, working_folder};
 use qa_history::StoreNeed;
+use qa_suite::layout::split_after_file;
 
 use self::argv::Argv;
 use self::grammar::{Cli, Command};
@@ -47,12 +48,12 @@ fn interpret() -> Outcome {
     {
         CollectFlags::refuse_those_of_nodes(command, matches)?;
     }
-    let typed_run = match typed.command {
+    let mut typed_run = match typed.command {
         Command::Run(run) => Some(run.into_request()),
         _ => None,
     };
-    if let Some(request) = typed_run.as_ref().filter(|_| argv.implies_framework()) {
-        argv.set_subcommand(qa_runner::detect_framework(&project, &request.flags.targets)?.name());
+    if let Some(request) = typed_run.as_mut().filter(|_| argv.implies_framework()) {
+        name_framework(&mut argv, &mut request.flags.targets, &project)?;
     }
     argv.add(settings::gather(&grammar, argv.subcommand(), &matches)?);
 
@@ -96,6 +97,23 @@ fn interpret() -> Outcome {
     }
 }
 
+/// Gives a command line that names no framework the one that its `targets` and the project show.
+fn name_framework(argv: &mut Argv, targets: &mut Vec<String>, project: &Path) -> Result<(), Failure> {
+    let word = argv.drop_command_word().then(|| targets.remove(0));
+    let folder = word.filter(|word| project.join(word).is_dir());
+    let is_outside = |folder: &&String| {
+        let mut files =
+            targets.iter().map(|target| split_after_file(target).0).filter(|file| file.ends_with(".rb"));
+        files.any(|file| !Path::new(&within_project(Path::new(file), project)).starts_with(folder))
+    };
+    if let Some(folder) = folder.as_ref().filter(is_outside) {
+        tell(format_args!("`{folder}` is read as a command. To run that folder too, write `{folder}/`."));
+    }
+    let signs = if targets.is_empty() { folder.as_slice() } else { targets };
+    argv.set_subcommand(qa_runner::detect_framework(project, signs)?.name());
+    Ok(())
+}
+
 /// Returns the run that another command makes, from the words that would follow `qa` and the project's
 /// settings.
 fn inner_run(grammar: &clap::Command, argv: Vec<String>, project: &Path) -> Result<RunRequest, Failure> {
@@ -107,9 +125,9 @@ fn inner_run(grammar: &clap::Command, argv: Vec<String>, project: &Path) -> Resu
         ))),
     };
     let mut argv = Argv::read(argv, grammar)?;
-    let (typed, matches) = read(&argv)?;
+    let (mut typed, matches) = read(&argv)?;
     if argv.implies_framework() {
-        argv.set_subcommand(qa_runner::detect_framework(project, &typed.flags.targets)?.name());
+        name_framework(&mut argv, &mut typed.flags.targets, project)?;
     }
     argv.add(settings::gather(grammar, argv.subcommand(), &matches)?);
     Ok(read(&argv)?.0)

@@ -1,10 +1,10 @@
 //! `qa export`: one archived run as TAP-J.
 
-use std::io;
-
-use qa_command::{Exit, Failure, Outcome, tell};
+use qa_command::{Exit, Outcome, tell};
 use qa_history::{ArchiveLocation, open_archive};
 use qa_tapj::{Sink, Writer};
+
+use crate::output::write_json;
 
 /// Write one archived run to standard output as TAP-J
 ///
@@ -24,14 +24,12 @@ impl Export {
         let archive = open_archive(&location.folder)?;
         let run = location.find_run(&archive, self.run.trim())?;
         let events = archive.export(run.number)?;
-        // Not through `exit::print`, which would drop control characters that are data here.
-        let mut writer = Writer::new(io::stdout().lock());
-        match events.iter().try_for_each(|event| writer.record(event)).and_then(|()| writer.tick()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                return Err(Failure::unable(format!("could not write to standard output: {error}")));
-            }
-            _ if run.cut => tell(format_args!("run {} was cut short, so it has no final line", run.number)),
-            _ => {}
+        write_json(|output| {
+            let mut writer = Writer::new(output);
+            events.iter().try_for_each(|event| writer.record(event)).and_then(|()| writer.tick())
+        })?;
+        if run.cut {
+            tell(format_args!("run {} was cut short, so it has no final line", run.number));
         }
         Ok(Exit::GREEN)
     }

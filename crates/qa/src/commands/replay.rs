@@ -1,15 +1,15 @@
 //! `qa replay`: an archived run again, process by process.
 
-use std::io;
 use std::path::PathBuf;
 
-use qa_command::{Failure, Outcome, create_file, unwritable};
+use qa_command::{Failure, Outcome};
 use qa_diagnose::{ReplayOptions, Sinks};
 use qa_history::{ArchiveLocation, archive_recorder};
 use qa_report::{Terminal, TerminalOptions};
 use qa_tapj::Writer;
 
-use crate::output::RunFormat;
+use crate::output::{RunFormat, tapj_on_stdout};
+use crate::overwrite::{OutputFile, OutputKind, OutputPaths};
 
 /// Run an archived run again, with each process's seed, warm-up and order of tests
 ///
@@ -39,6 +39,9 @@ pub(crate) struct Replay {
 
 impl Replay {
     pub(crate) fn execute(self, location: &ArchiveLocation) -> Outcome {
+        if let Some(path) = &self.save_tapj {
+            OutputPaths::new(Some(&location.folder)).add(path, OutputKind::Tapj)?;
+        }
         let options = ReplayOptions {
             run: self.run.clone(),
             test: self.test.clone(),
@@ -52,12 +55,12 @@ impl Replay {
     fn sinks(&self, location: &ArchiveLocation) -> Result<Sinks, Failure> {
         let mut sinks = vec![("the archive".to_owned(), archive_recorder(&location.folder))];
         if let Some(path) = &self.save_tapj {
-            let file = create_file(path).map_err(|error| unwritable(path, &error))?;
+            let file = OutputFile::check(path)?;
             sinks.push((path.display().to_string(), Box::new(Writer::new(file))));
         }
         let is_data = self.format == RunFormat::Tapj;
         if is_data {
-            sinks.push(("to standard output".to_owned(), Box::new(Writer::new(io::stdout()))));
+            sinks.push(("to standard output".to_owned(), tapj_on_stdout()));
         }
         let options =
             TerminalOptions { live: !self.debug, results_to_stderr: is_data, ..TerminalOptions::default() };

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use qa_command::{Exit, Failure, Outcome, create_file, tell, unwritable};
+use qa_command::{Exit, Failure, Outcome, tell, unwritable};
 use qa_history::{ArchiveLocation, FlakyAnalysis, html_ranking};
 
-use crate::output::write_stdout;
+use crate::output::write_json;
+use crate::overwrite::{OutputFile, OutputKind, OutputPaths};
 use crate::window_flags::WindowFlags;
 
 /// Write an archived run and the flaky ranking as one HTML file
@@ -45,18 +46,12 @@ impl ReportCommand {
         let ranking = html_ranking(&analysis)?;
 
         if self.output == Path::new("-") {
-            return write_stdout(|output| report.write(output, Some(&ranking), None)).map(|()| Exit::GREEN);
+            return write_json(|output| report.write(output, Some(&ranking), None)).map(|()| Exit::GREEN);
         }
         let shown = self.output.display();
-        if self
-            .output
-            .canonicalize()
-            .is_ok_and(|path| analysis.archive.path().canonicalize().ok() == Some(path))
-        {
-            return Err(Failure::usage(format!("{shown} is the archive itself; name another file")));
-        }
-        create_file(&self.output)
-            .and_then(|file| report.write(file, Some(&ranking), None))
+        OutputPaths::new(Some(&location.folder)).add(&self.output, OutputKind::Html)?;
+        report
+            .write(OutputFile::check(&self.output)?, Some(&ranking), None)
             .map_err(|error| unwritable(&self.output, &error))?;
         tell(format_args!("wrote run {} to {shown}", run.number));
         Ok(Exit::GREEN)

@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use qa_command::{Exit, Outcome, create_file, tell, unwritable};
+use qa_command::{Exit, Outcome, tell, unwritable};
 use qa_history::{ArchiveLocation, open_archive, timings_by_file};
 use qa_report::count;
 
 use crate::output::print_json;
+use crate::overwrite::{OutputFile, OutputKind, OutputPaths};
 
 /// Write how long each test file takes, by the archive, for balancing shards
 ///
@@ -35,7 +36,9 @@ impl Timings {
         let Some(path) = self.output.filter(|path| path != Path::new("-")) else {
             return print_json(&timings).map(|()| Exit::GREEN);
         };
-        let write = || writeln!(create_file(&path)?, "{}", serde_json::to_string_pretty(&timings)?);
+        OutputPaths::new(Some(&location.folder)).add(&path, OutputKind::Timings)?;
+        let mut file = OutputFile::check(&path)?;
+        let mut write = || writeln!(file, "{}", serde_json::to_string_pretty(&timings)?);
         write().map_err(|error| unwritable(&path, &error))?;
         tell(format_args!("wrote the timings of {} to {}", count(timings.len(), "file"), path.display()));
         Ok(Exit::GREEN)

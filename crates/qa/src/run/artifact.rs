@@ -11,7 +11,7 @@ use qa_history::{ArchiveLocation, html_sink};
 use qa_report::{Junit, Palette, Profile, Trace};
 use qa_tapj::{Event, Sink, Writer};
 
-use super::output_file::OutputFile;
+use crate::overwrite::{OutputFile, OutputKind};
 
 const MAX_PALETTE_BYTES: u64 = 64 << 20;
 
@@ -42,6 +42,18 @@ impl Artifact {
         (Self::Palette, "palette.map"),
         (Self::Trace, "trace.json"),
     ];
+
+    pub(super) fn kind(self) -> OutputKind {
+        match self {
+            Self::Tapj => OutputKind::Tapj,
+            Self::Junit => OutputKind::Junit,
+            Self::Html => OutputKind::Html,
+            Self::Flamegraph | Self::Icegraph => OutputKind::Graph,
+            Self::Stacktraces => OutputKind::Stacktraces,
+            Self::Palette => OutputKind::Palette,
+            Self::Trace => OutputKind::Trace,
+        }
+    }
 
     pub(super) fn needs_samples(self) -> bool {
         matches!(self, Self::Flamegraph | Self::Icegraph | Self::Stacktraces | Self::Palette)

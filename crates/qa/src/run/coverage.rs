@@ -11,8 +11,8 @@ use qa_tapj::{Ending, Event};
 use serde::Serialize;
 
 use super::coverage_table;
-use super::output_file::OutputFile;
 use super::role::RunRole;
+use crate::overwrite::OutputFile;
 
 #[derive(clap::Args, Serialize)]
 #[serde(rename_all = "kebab-case")]

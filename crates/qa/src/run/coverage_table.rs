@@ -1,10 +1,10 @@
 //! A run's line coverage as a table.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use qa_command::Failure;
 use qa_coverage::CoverageReport;
-use qa_report::{BOLD, Column, GREEN, PLAIN, Page, RED, Span, YELLOW, count};
+use qa_report::{BOLD, Column, GREEN, PLAIN, Page, RED, SafeWriter, Span, YELLOW, count};
 
 use crate::output::Print;
 
@@ -40,7 +40,7 @@ pub(super) fn print_report(
         format!(" ({covered} of {} in {}){caveat}", count(lines, "line"), count(report.files.len(), "file"));
     page.long_line([(BOLD, "Line coverage: ".to_owned()), share(covered, lines), (PLAIN, totals)]);
     if to_stderr {
-        let _ = anstream::stderr().write_all(page.as_str().as_bytes());
+        let _ = SafeWriter::styled(io::stderr()).write_all(page.as_str().as_bytes());
         return Ok(());
     }
     page.print()

@@ -6,7 +6,6 @@ pub(crate) mod config;
 mod coverage;
 mod coverage_table;
 pub(crate) mod flags;
-mod output_file;
 pub(crate) mod outputs;
 pub(crate) mod request;
 pub(crate) mod role;

@@ -1,7 +1,6 @@
 //! Feeds a run's events to everything that the user asked for, and adds what only the command knows.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -14,21 +13,24 @@ use qa_report::{Annotations, Profile, Terminal, TerminalOptions};
 use qa_runner::{Config, NodeOptions};
 use qa_s3::{S3Settings, Secrets};
 use qa_tapj::probe::Probe;
-use qa_tapj::{Event, Note, NoteKind, Sink, Suite, Writer};
+use qa_tapj::{Event, Note, NoteKind, Sink, Suite};
 use serde_json::{Map, Value, json};
 
 use super::artifact::{Artifact, SharedProfile, read_palette};
 use super::coderef::Coderef;
 use super::coverage::Coverage;
 use super::flags::RunFlags;
-use super::output_file::OutputFile;
 use super::request::RunRequest;
 use super::role::RunRole;
-use crate::output::RunFormat;
+use crate::output::{RunFormat, tapj_on_stdout};
+use crate::overwrite::{OutputFile, OutputKind, OutputPaths, check_folder, is_same_file};
 
 pub(crate) struct Outputs {
     /// The sinks that write files. A sink that fails is dropped, and the others go on.
     saved: Vec<(PathBuf, Box<dyn Sink>)>,
+    paths: OutputPaths,
+    /// The files that flags name for JUnit reports.
+    junit_files: Vec<PathBuf>,
     profile: SharedProfile,
     coverage: Option<Coverage>,
     archive: Option<Box<dyn Sink>>,
@@ -42,6 +44,8 @@ pub(crate) struct Outputs {
     /// The credentials of S3 and of the queue, which are scrubbed from events.
     secrets: Option<Secrets>,
     reader_left: bool,
+    /// The suite's own settings name a file that may not be written, so the run must not start.
+    is_refused: bool,
     failure: Option<Failure>,
 }
 
@@ -69,8 +73,14 @@ impl Outputs {
         let artifacts = artifacts(flags, audit.as_ref().map(Audit::folder));
         let palette = artifacts.iter().find(|(artifact, _)| *artifact == Artifact::Palette);
         let palette = palette.map(|(_, path)| read_palette(path)).transpose()?.unwrap_or_default();
+        let mut paths = OutputPaths::new(archive);
+        artifacts.iter().try_for_each(|(artifact, path)| paths.add(path, artifact.kind()))?;
+        flags.coverage.save_lcov.iter().try_for_each(|path| paths.add(path, OutputKind::Lcov))?;
+        let junit_files = artifacts.iter().filter(|(artifact, _)| *artifact == Artifact::Junit);
         let mut outputs = Self {
             saved: Vec::new(),
+            paths,
+            junit_files: junit_files.map(|(_, path)| path.clone()).collect(),
             profile: Rc::new(RefCell::new(Profile::new(palette))),
             archive: recorded.map(archive_recorder),
             coverage: flags.coverage.open(config, archive, role)?,
@@ -89,14 +99,12 @@ impl Outputs {
             .then(|| S3Settings::from_environment().secrets().and(role.passwords())),
             audit,
             reader_left: false,
+            is_refused: false,
             failure: None,
         };
         artifacts.iter().try_for_each(|(artifact, path)| outputs.save(*artifact, path, location))?;
-        if let Some(path) = &flags.coverage.save_lcov {
-            outputs.refuse_twice(path)?;
-        }
         match flags.format {
-            RunFormat::Tapj => outputs.printed.push(Box::new(Writer::new(io::stdout()))),
+            RunFormat::Tapj => outputs.printed.push(tapj_on_stdout()),
             RunFormat::Text => outputs.printed.extend(annotations(&config.project)),
         }
         outputs.printed.push(Box::new(Terminal::new(terminal)));
@@ -140,20 +148,20 @@ impl Outputs {
         path: &Path,
         archive: Option<&ArchiveLocation>,
     ) -> Result<(), Failure> {
-        self.refuse_twice(path)?;
         self.saved.push((path.to_owned(), artifact.sink(OutputFile::check(path)?, &self.profile, archive)));
         Ok(())
     }
 
-    fn refuse_twice(&self, path: &Path) -> Result<(), Failure> {
-        if self.is_saving(path) && !path.starts_with("/dev") {
-            return Err(Failure::usage(format!("{} is named for two outputs", path.display())));
+    /// Saves the JUnit report that the framework's own settings ask for, unless a flag does already.
+    fn save_framework_junit(&mut self, path: &Path) -> Result<(), Failure> {
+        if self.junit_files.iter().any(|saved| is_same_file(saved, path)) {
+            return Ok(());
         }
-        Ok(())
-    }
-
-    fn is_saving(&self, path: &Path) -> bool {
-        self.saved.iter().any(|(saved, _)| std::path::absolute(saved).ok() == std::path::absolute(path).ok())
+        if let Err(refusal) = self.paths.add(path, OutputKind::Junit) {
+            self.is_refused = true;
+            return Err(Failure::usage(format!("RSpec's --out: {}", refusal.message)));
+        }
+        self.save(Artifact::Junit, path, None)
     }
 
     /// Clears the screen of the live display, and says whether every output was written.
@@ -165,10 +173,8 @@ impl Outputs {
     }
 
     fn start(&mut self, mut suite: Suite) -> io::Result<()> {
-        if let Some(Value::String(path)) = suite.settings.shift_remove("framework-junit")
-            && !self.is_saving(Path::new(&path))
-        {
-            self.failure = self.save(Artifact::Junit, Path::new(&path), None).err();
+        if let Some(Value::String(path)) = suite.settings.shift_remove("framework-junit") {
+            self.failure = self.save_framework_junit(Path::new(&path)).err();
         }
         if suite.settings.get("debug") == Some(&Value::Bool(true)) && self.terminal.live {
             self.printed.pop();
@@ -195,6 +201,9 @@ impl Outputs {
     /// Calls `act` on every sink. A closed standard output, as after `head`, stops the run unless there are
     /// files to complete.
     fn each(&mut self, mut act: impl FnMut(&mut dyn Sink) -> io::Result<()>) -> io::Result<()> {
+        if self.is_refused {
+            return Err(ErrorKind::InvalidInput.into());
+        }
         self.archive.take_if(|archive| act(archive.as_mut()).is_err());
         self.saved.retain_mut(|(path, sink)| {
             act(sink.as_mut()).map_err(|error| self.failure = Some(unwritable(path, &error))).is_ok()
@@ -247,9 +256,10 @@ fn audit(flags: &RunFlags, config: &Config, role: RunRole<'_>) -> Result<Option<
     let shard =
         config.selection.shard.as_ref().map(|shard| format!("shard-{}-of-{}", shard.index, shard.total));
     let node = matches!(role, RunRole::Node(_)).then(|| format!("node-{:08x}", fastrand::u32(..)));
-    parse_s3_address("--audit-dir", place)?
-        .map(|address| Audit::begin(address.join(&shard.or(node).unwrap_or_default())))
-        .transpose()
+    match parse_s3_address("--audit-dir", place)? {
+        Some(address) => Audit::begin(address.join(&shard.or(node).unwrap_or_default())).map(Some),
+        None => check_folder("--audit-dir", place).map(|()| None),
+    }
 }
 
 /// Lists every file to save, each once. A flag may name the very file that `--audit-dir` would save.
@@ -260,9 +270,13 @@ fn artifacts(flags: &RunFlags, draft: Option<&Path>) -> Vec<(Artifact, PathBuf)>
         (Artifact::Html, &flags.save_html),
     ];
     let reports = reports.into_iter().filter_map(|(artifact, path)| Some((artifact, path.clone()?)));
-    let mut seen = HashSet::new();
-    let all = reports.chain(flags.probes.artifacts(draft));
-    all.filter(|(artifact, path)| seen.insert((*artifact, std::path::absolute(path).ok()))).collect()
+    let mut all: Vec<(Artifact, PathBuf)> = Vec::new();
+    for (artifact, path) in reports.chain(flags.probes.artifacts(draft)) {
+        if !all.iter().any(|(earlier, file)| *earlier == artifact && is_same_file(file, &path)) {
+            all.push((artifact, path));
+        }
+    }
+    all
 }
 
 fn in_force(flags: Value) -> impl Iterator<Item = (String, Value)> {

@@ -1,11 +1,11 @@
 //! `--list`: prints the selected tests, and runs none.
 
 use qa_command::{Exit, Outcome, tell};
-use qa_report::{Terminal, TerminalOptions, printable};
+use qa_report::{Terminal, TerminalOptions};
 use qa_runner::Config;
 use qa_tapj::{Event, Sink};
 
-use crate::output::{RunFormat, write_stdout};
+use crate::output::{RunFormat, print_json, write_stdout};
 
 pub(super) fn execute(mut config: Config, format: RunFormat) -> Outcome {
     config.output.stdout_is_taken = true;
@@ -27,9 +27,11 @@ pub(super) fn execute(mut config: Config, format: RunFormat) -> Outcome {
     if tests.is_empty() && status != Exit::GREEN && format == RunFormat::Text {
         tell("no tests were found");
     }
-    write_stdout(|out| match format {
-        RunFormat::Text => tests.iter().try_for_each(|test| writeln!(out, "{}", printable(test.id.as_str()))),
-        RunFormat::Tapj => writeln!(out, "{}", serde_json::to_string_pretty(&tests)?),
-    })?;
+    match format {
+        RunFormat::Text => {
+            write_stdout(|out| tests.iter().try_for_each(|test| writeln!(out, "{}", test.id.as_str())))?
+        }
+        RunFormat::Tapj => print_json(&tests)?,
+    }
     Ok(status)
 }

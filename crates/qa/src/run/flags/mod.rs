@@ -37,14 +37,14 @@ pub(crate) const MINITEST_EXAMPLES: &str = "\
 Examples:
   qa minitest                         Run the whole suite on every core
   qa minitest 'CartTest#test_total'   Run one test by its id, or by FILE:LINE
-  qa minitest 'test/spec_*.rb'        Run files that have other names
+  qa minitest 'test/check_*.rb'       Run files that have other names
   qa minitest -- --name /total/       Give Minitest any flag of its own";
 
 pub(crate) const TEST_UNIT_EXAMPLES: &str = "\
 Examples:
   qa test-unit                                 Run the whole suite on every core
   qa test-unit 'CartTest#test_total'           Run one test by its id, or by FILE:LINE
-  qa test-unit -I test/lib -r test/helper.rb   Do what the project's run script does first
+  qa test-unit -I test/lib -r test/helper.rb   Load a helper before the test files
   qa test-unit -- --order defined              Give test-unit any flag of its own";
 
 const MAX_JOBS: i64 = 1024;

@@ -1,0 +1,84 @@
+//! The files that `bin/rails test` loads, after `Rails::TestUnit::Runner` of Rails 6.1 to 8.1.
+
+use std::env;
+use std::path::Path;
+
+use super::expression::Evaluator;
+use super::source::{Source, children, read_text};
+use crate::error::Error;
+use crate::select::files::ruby_files;
+use crate::select::globs::{self, Globs};
+
+const INCLUDE_VARIABLE: &str = "DEFAULT_TEST";
+const EXCLUDE_VARIABLE: &str = "DEFAULT_TEST_EXCLUDE";
+/// The files that `bin/rails` loads before it chooses tests, in which an app may set those variables.
+const BOOT_FILES: [&str; 3] = ["bin/rails", "config/boot.rb", "config/application.rb"];
+
+pub(super) struct RailsSuite {
+    included: Option<String>,
+    excluded: Option<String>,
+}
+
+pub(super) fn has_rails_name(file: &str) -> bool {
+    file.ends_with("_test.rb")
+}
+
+impl RailsSuite {
+    pub(super) fn read(project: &Path) -> Self {
+        Self { included: variable(INCLUDE_VARIABLE, project), excluded: variable(EXCLUDE_VARIABLE, project) }
+    }
+
+    /// The files of a run with no targets.
+    pub(super) fn files(&self, project: &Path) -> Result<Vec<String>, Error> {
+        let wrong = |name: &'static str| move |error: Error| Error::Usage(format!("{name}: {error}"));
+        let mut files = match &self.included {
+            Some(pattern) => globs::expand(pattern, project).map_err(wrong(INCLUDE_VARIABLE))?,
+            None => ruby_files("test", project).filter(|file| has_rails_name(file)).collect(),
+        };
+        let pattern = self.excluded.clone().unwrap_or_else(|| default_exclusion(project).to_owned());
+        let excluded = Globs::exact([pattern]).map_err(wrong(EXCLUDE_VARIABLE))?;
+        files.retain(|file| !excluded.matches(file) && project.join(file).is_file());
+        Ok(files)
+    }
+
+    /// What leaves a `*_test.rb` file out of a run with no targets.
+    pub(super) fn chooser(&self) -> &'static str {
+        match (&self.included, &self.excluded) {
+            (None, None) => "`bin/rails test`",
+            (Some(_), None) => INCLUDE_VARIABLE,
+            (None, Some(_)) => EXCLUDE_VARIABLE,
+            (Some(_), Some(_)) => "DEFAULT_TEST with DEFAULT_TEST_EXCLUDE",
+        }
+    }
+}
+
+/// Rails leaves out `test/fixtures` from version 7.2.
+fn default_exclusion(project: &Path) -> &'static str {
+    let lock = read_text("Gemfile.lock", project);
+    let version = lock.lines().find_map(|line| line.strip_prefix("    railties (")).unwrap_or_default();
+    if ["5.", "6.", "7.0.", "7.1."].iter().any(|old| version.starts_with(old)) {
+        "test/{system,dummy}/**/*_test.rb"
+    } else {
+        "test/{system,dummy,fixtures}/**/*_test.rb"
+    }
+}
+
+/// The value of an environment variable, after any plain `ENV[name] = …` or `||=` in the app's boot files.
+fn variable(name: &str, project: &Path) -> Option<String> {
+    let mut value = env::var(name).ok();
+    for file in BOOT_FILES {
+        let text = Some(read_text(file, project)).filter(|text| text.contains(name));
+        let Some(source) = text.and_then(|text| Source::parse(file, text)) else { continue };
+        let evaluator = Evaluator::new(&source, project);
+        for statement in children(source.root()) {
+            let part = |field| statement.child_by_field_name(field);
+            let target = part("left").map(|left| source.text(left).replace('\'', "\""));
+            let is_set = statement.kind() == "assignment"
+                || (statement.kind() == "operator_assignment" && value.is_none());
+            if is_set && target == Some(format!("ENV[\"{name}\"]")) {
+                value = part("right").and_then(|right| evaluator.text(right)).or(value);
+            }
+        }
+    }
+    value
+}
