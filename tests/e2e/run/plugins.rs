@@ -70,7 +70,7 @@ fn a_minitest_reporter_has_seen_the_tests_when_it_reports_and_judges() {
     let reporter = "def record(result); (@seen ||= []) << result.klass; end
         def report; puts \"saw #{@seen.sort.join(' ')}\"; end
         def passed?; @seen.size < 2; end";
-    let run = with_reporter(reporter, "").run("minitest --jobs 1");
+    let run = with_reporter(reporter, "").run("minitest");
     run.expect(1, "2 pass, 1 error").says("saw ATest BTest").says("Own failed the run");
 }
 
@@ -118,4 +118,75 @@ fn a_test_unit_listener_has_seen_the_tests_when_the_run_ends() {
         .file("test/a_test.rb", &test("A"))
         .file("test/b_test.rb", &test("B"));
     project.run("test-unit --jobs 1").expect(0, "2 pass").says("counted 2");
+}
+
+#[test]
+fn all_workers_write_to_one_file_of_deprecations() {
+    let spec = "RSpec.describe('old') { it('is old') { RSpec.deprecate(File.basename(__FILE__)) } }";
+    let project =
+        Project::new().file("spec/a_spec.rb", spec).file("spec/b_spec.rb", spec).file("old.txt", "stale");
+    project.run("rspec --jobs 2 -- --deprecation-out old.txt").expect(0, "2 pass");
+    let text = project.read("old.txt");
+    let count = |part| text.matches(part).count();
+    assert_eq!(
+        ["a_spec.rb is deprecated", "b_spec.rb is deprecated", "stale"].map(count),
+        [1, 1, 0],
+        "{text}"
+    );
+}
+
+#[test]
+fn minitest_code_that_qa_replaces_is_named() {
+    let test = r#"
+        require "minitest/autorun"
+        Minitest.singleton_class.prepend(Module.new { def __run(*); super; end })
+        class OwnExecutor < Minitest::Parallel::Executor; end
+        Minitest.parallel_executor = OwnExecutor.new(3)
+        class ATest < Minitest::Test
+          def test_it; end
+        end
+        "#;
+    let run = Project::new().file("test/a_test.rb", test).run("minitest");
+    run.expect(0, "1 pass")
+        .says("Minitest.__run (test/a_test.rb:2) is not called")
+        .says("OwnExecutor is not used");
+}
+
+test_on_every_ruby!(test_units_collector_and_a_helpers_flags_choose_the_tests);
+fn test_units_collector_and_a_helpers_flags_choose_the_tests(ruby: &Ruby) {
+    let test = r#"
+        require "test/unit"
+        ARGV.push("--name", "/chosen/")
+        class ATest < Test::Unit::TestCase
+          def test_chosen; end
+          def test_other; flunk; end
+        end
+        "#;
+    let project =
+        Project::new().on(ruby).file("test/a_test.rb", test).file("test-unit.yml", "collector: load");
+    project.run("test-unit").expect(0, "1 pass");
+}
+
+test_on_every_ruby!(test_units_folder_collector_leaves_out_a_helpers_classes);
+fn test_units_folder_collector_leaves_out_a_helpers_classes(ruby: &Ruby) {
+    let base = r#"
+        require "test/unit"
+        class Base < Test::Unit::TestCase
+          def default_test; end
+        end
+        class Abstract < Base
+          def test_abstract; flunk; end
+        end
+        "#;
+    let project = Project::new()
+        .on(ruby)
+        .file("test/base.rb", base)
+        .file("test/test-sum.rb", "class TestSum < Base\n  def test_it; end\nend");
+    let command = "test-unit -r test/base.rb test/test-sum.rb";
+    project.run(command).expect(1, "2 pass, 1 fail");
+
+    project
+        .write("test/run-test.rb", "require_relative 'base'\nexit Test::Unit::AutoRunner.run(true, __dir__)");
+    project.sh("ruby test/run-test.rb").exits(0).says("1 tests");
+    project.run(command).expect(0, "1 pass").says("and so does qa: Abstract");
 }

@@ -38,6 +38,12 @@ pub(super) struct Job {
     pub(super) stage_began: Instant,
     /// The unit runs in a child, which must be gone before the next unit can start.
     pub(super) forks: bool,
+    pub(super) threads: Box<Threads>,
+}
+
+/// What a job keeps while its tests overlap on threads.
+#[derive(Default)]
+pub(super) struct Threads {
     /// The tests that are in flight on other threads than the running test's.
     pub(super) parked: Vec<ParkedTest>,
     /// What the running test printed before it was last parked.
@@ -90,8 +96,8 @@ impl Job {
     pub(super) fn new(unit: Unit, forks: bool) -> Self {
         let (stage, unreported) =
             (if forks { Stage::WarmingUp } else { Stage::Beginning }, unit.tests.iter().copied().collect());
-        let (to_retry, parked, earlier_output) = Default::default();
-        Self { unreported, unit, to_retry, stage, stage_began: Instant::now(), forks, parked, earlier_output }
+        let (to_retry, threads) = Default::default();
+        Self { unreported, unit, to_retry, stage, stage_began: Instant::now(), forks, threads }
     }
 
     /// The tests that have had no attempt, in the unit's order.

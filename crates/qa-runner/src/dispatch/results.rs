@@ -125,7 +125,7 @@ impl Dispatcher<'_, '_> {
         if worker.is_discarded || self.session.is_cancelled() {
             return;
         }
-        if worker.job().is_some_and(|job| !job.parked.is_empty()) {
+        if worker.job().is_some_and(|job| !job.threads.parked.is_empty()) {
             return self.fail_tests_in_flight(worker, &failure, output);
         }
         match worker.phase.culprit(!worker.warmup.is_empty()) {

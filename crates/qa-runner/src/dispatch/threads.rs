@@ -18,7 +18,7 @@ impl Dispatcher<'_, '_> {
             let output = worker.take_test_output();
             worker.advance(Stage::After(test));
             if let Some(job) = worker.job() {
-                job.parked.push(ParkedTest { test, since, output });
+                job.threads.parked.push(ParkedTest { test, since, output });
             }
         } else {
             self.session.ledger.show(worker.process.channel.take_output());
@@ -36,7 +36,7 @@ impl Dispatcher<'_, '_> {
         mut output: CapturedOutput,
     ) {
         let mut in_flight = Vec::from_iter(worker.running_test().map(|(test, _)| test));
-        in_flight.extend(worker.job().iter().flat_map(|job| &job.parked).map(|parked| parked.test));
+        in_flight.extend(worker.job().iter().flat_map(|job| &job.threads.parked).map(|parked| parked.test));
         for &test in &in_flight {
             worker.resume(test);
             let failure = failure.to_vec();

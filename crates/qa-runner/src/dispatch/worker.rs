@@ -66,10 +66,11 @@ impl Worker {
     /// Makes a parked test the running one.
     pub(super) fn resume(&mut self, test: usize) {
         if let Some(job) = self.job()
-            && let Some(position) = job.parked.iter().position(|parked| parked.test == test)
+            && let Some(position) = job.threads.parked.iter().position(|parked| parked.test == test)
         {
-            let parked = job.parked.remove(position);
-            (job.stage, job.earlier_output) = (Stage::Testing { test, since: parked.since }, parked.output);
+            let parked = job.threads.parked.remove(position);
+            (job.stage, job.threads.earlier_output) =
+                (Stage::Testing { test, since: parked.since }, parked.output);
         }
     }
 
@@ -81,7 +82,8 @@ impl Worker {
 
     /// Puts what the running test printed before it was parked in front of `latest`.
     pub(super) fn after_earlier_output(&mut self, latest: CapturedOutput) -> CapturedOutput {
-        let mut output = self.job().map(|job| std::mem::take(&mut job.earlier_output)).unwrap_or_default();
+        let mut output =
+            self.job().map(|job| std::mem::take(&mut job.threads.earlier_output)).unwrap_or_default();
         output.append(latest);
         output
     }

@@ -28,6 +28,11 @@ module QATool
         files.each { |file| @loader.loading(file) { load_file(file) } }
       end
 
+      # Whether this is the run's first loader, and not a worker that boots by itself.
+      def first_boot?
+        @settings.flag?(:first)
+      end
+
       def suite_info
         { seed: @seed }
       end

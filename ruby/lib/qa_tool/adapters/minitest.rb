@@ -51,6 +51,7 @@ module QATool
           @options = options
           @plugins = Plugins.new(plugins, options)
           @executor = Interception.executor
+          @executor.warn_if_foreign(@recorder)
           @reporter = Reporter.new(@plugins, @executor)
           list_classes
           after_run_hooks.each { |hook| EndHooks.add("a Minitest.after_run hook", hook) }
@@ -60,7 +61,8 @@ module QATool
       end
 
       def suite_info
-        { seed: @seed || 0, after_suite_hook: end_listener, fail_fast: (1 if @plugins&.fails_fast?) }
+        { seed: @seed || 0, after_suite_hook: end_listener, needs_one_process: @plugins&.own_verdict,
+          fail_fast: (1 if @plugins&.fails_fast?) }
       end
 
       def start_worker(recorder, seed)

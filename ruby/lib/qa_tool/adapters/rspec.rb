@@ -36,6 +36,8 @@ module QATool
         @seed = configuration.seed
         @listener = Listener.new(self, configuration.reporter)
         apply_filters
+        # The first notification opens the file of deprecations, which all workers then share.
+        configuration.reporter.notify(:qa_loaded, nil)
         Lister.new(catalog, @listener).list_all(world)
         yield
       end

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "test_classes"
+require_relative "test_unit/collection"
 require_relative "test_unit/listener"
 
 module QATool
@@ -33,7 +34,7 @@ module QATool
         # A helper may add to the flags while it loads.
         ARGV.replace(@settings.list(:arguments))
         @first_seed = @seed ||= Random.new.rand(0xFFFF)
-        super
+        super.tap { @collection = Collection.new }
       end
 
       def discover(catalog, &block)
@@ -100,9 +101,11 @@ module QATool
         runner.prepare
         parsing_flags { runner.process_args(ARGV.dup) }
         @fails_fast = runner.respond_to?(:stop_on_failure?) && runner.stop_on_failure?
-        @listeners = runner.listeners + runner.runner_options.fetch(:listeners, [])
+        @collection.install(runner, @recorder)
         restore_random = seed_random
-        delegate = Delegate.new do |(suite), _|
+        delegate = Delegate.new do |(suite, options), _|
+          # It is qa that stops at a failure, in all workers.
+          @listeners = options[:listeners].reject { |one| Core.class_name(one).end_with?("::StopOnFailureListener") }
           restore_random.call
           list(suite, [])
           throw self, yield
@@ -177,7 +180,8 @@ module QATool
       def at_exit_hook
         return unless defined?(::Test::Unit::AutoRunner)
 
-        EndHooks.name_first("a Test::Unit.at_exit hook", ::Test::Unit.singleton_class.class_variable_get(:@@at_exit_hooks))
+        hooks = ::Test::Unit.singleton_class.class_variable_get(:@@at_exit_hooks)
+        EndHooks.name_first("a Test::Unit.at_exit hook", hooks)
       end
     end
   end

@@ -16,10 +16,20 @@ module QATool
         def initialize(original)
           count = %i[thread_count size].find { |name| original.respond_to?(name) }
           @threads = count ? original.public_send(count).to_i : 0
+          @original = original
           @jobs = []
           @in_flight = {}.compare_by_identity
           @lock = Mutex.new
           @halted = false
+        end
+
+        # Warns if the suite's executor may do more than run tests on threads, since none of its code is called.
+        def warn_if_foreign(recorder)
+          return if @original.nil? || @original.respond_to?(:thread_count)
+          return if @original.instance_of?(::Minitest::Parallel::Executor)
+
+          way = threads? ? "on #{size} threads of qa's" : "one at a time"
+          recorder.note(:warning, "the executor #{Core.class_name(@original)} is not used. Its tests run #{way}.")
         end
 
         def start; end

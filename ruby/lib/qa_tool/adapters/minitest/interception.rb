@@ -40,6 +40,7 @@ module QATool
           # Calls Minitest.run, and yields its reporter and options where it would run the tests.
           def within_run(arguments, flag_parser, recorder)
             self.flag_parser = flag_parser
+            warn_of_wrapper(recorder)
             ::Minitest.singleton_class.prepend(Run)
             ::Minitest::Test.prepend(Attempts) if defined?(::Minitest::Test)
             recorder.show_output
@@ -50,6 +51,16 @@ module QATool
               end
               ::Minitest.run(ARGV.replace(arguments))
             end
+          end
+
+          # Warns if the suite has changed the method that runs all classes, since qa's dispatch takes its place.
+          def warn_of_wrapper(recorder)
+            name = %i[run_all_suites __run].find { |one| ::Minitest.respond_to?(one) }
+            file, line = ::Minitest.method(name).source_location
+            return if file.nil? || file.end_with?("/minitest.rb")
+
+            recorder.note(:warning, "Minitest.#{name} (#{Project.relative(file)}:#{line}) is not called, because qa " \
+                                    "decides which classes run where. `QA.after_fork` can prepare each worker.")
           end
 
           # Returns the block of `within_run`, only once, because a suite may call Minitest.run itself.

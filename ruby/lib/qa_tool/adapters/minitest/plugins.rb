@@ -22,7 +22,11 @@ module QATool
           # Whether a reporter has none but the methods of `PRINTING_FILES`. A subclass or a patch may do anything.
           def only_prints?(reporter)
             methods = EVENTS.select { |name| reporter.respond_to?(name) }.map { |name| reporter.method(name) }
-            methods.all? { |method| PRINTING_FILES =~ method.source_location.to_a.first }
+            methods.all? { |method| plain?(method) }
+          end
+
+          def plain?(method)
+            PRINTING_FILES =~ method.source_location.to_a.first
           end
         end
 
@@ -53,6 +57,12 @@ module QATool
         def end_listener
           reporter = members.find { |one| !Plugins.only_prints?(one) }
           "the reporter #{Core.class_name(reporter)}" if reporter
+        end
+
+        # Describes the first reporter that has a verdict of its own, which a share of the results could change.
+        def own_verdict
+          judge = members.find { |one| one.respond_to?(:passed?) && !Plugins.plain?(one.method(:passed?)) }
+          "has a reporter that judges the whole run (#{Core.class_name(judge)})" if judge
         end
 
         def prerecord(klass, name)

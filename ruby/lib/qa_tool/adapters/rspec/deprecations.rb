@@ -9,6 +9,17 @@ module QATool
         # The deprecations that RSpec gives only once in a process, wherever the first use is.
         ONCE = /from rspec-\w+' old `:should` syntax without explicitly enabling/.freeze
 
+        # Opens the file of `deprecation_stream` for appending, since workers would overwrite each other's lines.
+        # Returns the arguments of RSpec's formatter.
+        def self.shared(stream, *others)
+          return [stream, *others] if stream.respond_to?(:puts)
+
+          ::RSpec::Support::DirectoryMaker.mkdir_p(File.dirname(stream))
+          file = File.open(stream, "a")
+          file.truncate(0) if Interception.adapter.first_boot? && file.stat.file?
+          [file, *others]
+        end
+
         def print_deprecation_message(data)
           return super unless deprecation_stream.equal?(STDERR) # rubocop:disable Style/GlobalStdStream
 

@@ -29,8 +29,9 @@ module QATool
           BUILT_IN = /\A(?:[pdhjf]|progress|doc\w*|html|json|failures|RSpec::Core::Formatters::\w+)\z/.freeze
 
           def add(formatter, *outputs)
-            name = formatter.is_a?(String) || formatter.is_a?(Symbol) || formatter.is_a?(Class) ? formatter.to_s : nil
-            return super if name.nil? || name.end_with?("::DeprecationFormatter") || !Interception.ours?(reporter)
+            name = formatter.to_s if [String, Symbol, Class].any? { |type| formatter.is_a?(type) }
+            return super if name.nil? || !Interception.ours?(reporter)
+            return super(formatter, *Deprecations.shared(*outputs)) if name.end_with?("::DeprecationFormatter")
 
             path = qa_path(outputs.first)
             return qa_divert(name, path) if path
