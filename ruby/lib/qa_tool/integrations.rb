@@ -8,13 +8,13 @@ end
 
 # Their listeners run in this order at each event.
 %w[
-  definitions unknown_version worker_slots parallel_tests simplecov active_record rails suite_hooks capybara
-  parallelize rubocop
+  definitions unknown_version worker_slots parallel_tests simplecov databases active_record sequel database_cleaner
+  rails suite_hooks capybara minitest_reporters parallelize rubocop test_prof
 ].each { |name| require_relative "integrations/#{name}" }
 
 # The hooks run first, because what they put in the suite's database must be there when it is copied.
 QATool::Lifecycle.on(:preparing) do |_, command|
   QATool::Integrations::SuiteHooks.before_run
-  QATool::Integrations::ActiveRecord::Copies.prepare
+  QATool::Integrations::Databases::Copies.prepare
   QATool::Integrations::Rails.prepare(command)
 end

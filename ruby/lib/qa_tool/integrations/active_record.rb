@@ -1,24 +1,19 @@
 # frozen_string_literal: true
 
-%w[
-  database sqlite server postgresql mysql configurations claims subprocesses
-  errors setup_lock redirects provisioning copies
-].each { |name| require_relative "active_record/#{name}" }
+%w[configurations pool library subprocesses].each { |name| require_relative "active_record/#{name}" }
 
 module QATool
   module Integrations
-    # Gives each worker databases of its own (Copies), and keeps workers from sharing any other (Claims).
+    # Steps into Active Record's connections, so that they go to the worker's own databases.
     module ActiveRecord
-      MIGRATION = "ActiveRecord::Migration"
       @hooked = false
-      @trace = nil
 
       # Redirects and claims a database before a pool connects. The pool's public callbacks all come after it has
       # connected.
       module Connecting
         def new_connection
-          Copies.redirect(db_config) if respond_to?(:db_config)
-          Claims.claim(Database.of_pool(self))
+          ActiveRecord.redirect([db_config]) if respond_to?(:db_config)
+          Databases::Claims.claim(Pool.new(self).database)
           super
         end
       end
@@ -29,19 +24,11 @@ module QATool
         def maintain_test_schema!
           # Its databases are not known until it has loaded.
           ::ActiveRecord.const_get(:Base)
-          Copies.maintaining_schema { super() }
+          ActiveRecord.maintaining_schema { super() }
         end
       end
 
       class << self
-        def boot(settings)
-          Copies.start(enabled: settings.flag?(:databases), first: settings.flag?(:first))
-          hook_connections
-          # The boot's first connection must be seen, and it is the project that loads Active Record.
-          @trace = TracePoint.new(:end) { |point| module_ended(point) }
-          @trace.enable
-        end
-
         def hook_connections
           return if @hooked || !defined?(::ActiveSupport) || !::ActiveSupport.respond_to?(:on_load)
 
@@ -51,49 +38,66 @@ module QATool
           @hooked = true
         end
 
+        # Points configurations at this process's databases. In a boot, the rest of database.yml goes with them.
+        def redirect(configs)
+          configs |= Configurations.declared if Databases::Copies.boot
+          Databases::Copies.guard_boot(configs.map { |config| Configurations.database(config) })
+          configs.each do |config|
+            target = Databases::Copies.target(Configurations.database(config))
+            # Rails renames its own workers' databases by the same means.
+            config._database = target if target
+          end
+        end
+
+        def maintaining_schema(&block)
+          return yield unless Databases::Copies.boot
+
+          redirect([])
+          WorkerSlots.with_variables(Subprocesses.all_variables, &block)
+        rescue ::ActiveRecord::NoDatabaseError
+          Databases::Copies.boot == :first && create_missing ? retry : raise
+        end
+
         def add_suite_info(info)
-          @trace&.disable
-          databases = Configurations.pools.map { |pool| Database.of_pool(pool) }
-          info[:environment][:database] = databases.first&.adapter
-          shared = databases.find { |database| database.exclusive? && !Copies.covers?(database) }
-          info[:shared_database] = shared&.identity
+          return if !Configurations.loaded? || !defined?(::ActiveRecord::ConnectionAdapters::ConnectionPool) || known?
+
+          UnknownVersion.report(info, "ActiveRecord", "give each worker its own database")
         end
 
-        def start_worker(channel)
+        def start_worker
           hook_connections
-          Copies.start_worker
-          Claims.start(channel)
-        end
-
-        # Describes a connection that a fork would lose, or returns nil. Active Record drops its connections in a fork.
-        def fork_hazard
-          pools = Configurations.pools.select(&:connected?)
-          return "holds an in-memory database" if pools.any? { |pool| Database.of_pool(pool).in_memory? }
-
-          "keeps a database transaction open" if pools.any? { |pool| Configurations.in_transaction?(pool) }
+          ENV.update(Subprocesses.variables)
         end
 
         private
 
-        # Patches Active Record as its files load. A helper may use Migration before Base is loaded, which is too early
-        # for any load hook.
-        def module_ended(point)
-          path = point.path
-          hook_connections if path.end_with?("/active_support/lazy_load_hooks.rb")
-          return unless path.end_with?("/active_record/migration.rb") && point.self.name == MIGRATION
+        # Whether the private methods that qa steps into are there.
+        def known?
+          pool = ::ActiveRecord::ConnectionAdapters::ConnectionPool
+          methods = pool.instance_methods(false) + pool.private_instance_methods(false)
+          pool.include?(Connecting) && methods.include?(:new_connection) &&
+            Configurations.all.all? { |config| config.respond_to?(:_database=) }
+        end
 
-          point.self.singleton_class.prepend(SchemaUpkeep)
-          @trace.disable
+        # Creates missing databases, and returns whether there were any. Rails then finds their schema stale, and
+        # loads it.
+        def create_missing
+          declared = Configurations.declared.map { |config| Configurations.database(config) }
+          Databases::Copies.covered(declared).grep(Databases::Server).reject(&:exists?).each(&:create).any?
+        rescue StandardError
+          false
         end
       end
 
-      ForkHazards.register { fork_hazard }
-      Lifecycle.on(:booting) { |loader| boot(loader.settings) }
-      Lifecycle.on(:load_failed) { |exception| Errors.explain_load_error(exception) }
+      Databases.libraries << Library
+      Definitions.on("ActiveSupport", "/active_support/lazy_load_hooks.rb") { hook_connections }
+      # A helper may use Migration before Base is loaded, which is too early for any load hook.
+      Definitions.on("ActiveRecord::Migration", "/active_record/migration.rb") do |migration|
+        migration.singleton_class.prepend(SchemaUpkeep)
+      end
+      Lifecycle.on(:booting) { hook_connections }
       Lifecycle.on(:loaded) { |_, info| add_suite_info(info) }
-      # An open SQLite database must not be carried across a fork.
-      Lifecycle.on(:forking) { Configurations.disconnect }
-      Lifecycle.on(:worker_starting) { |worker| start_worker(worker.channel) }
+      Lifecycle.on(:worker_starting) { start_worker }
       Lifecycle.on(:test_starting) { hook_connections }
     end
   end

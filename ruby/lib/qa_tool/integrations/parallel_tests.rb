@@ -68,6 +68,13 @@ module QATool
           @options_file = false
         end
 
+        # qa lists its workers in the gem's file of pids. A version without one would not wait for them.
+        def add_suite_info(info)
+          return if !defined?(::ParallelTests.number_of_running_processes) || ::ParallelTests.respond_to?(:pids)
+
+          UnknownVersion.report(info, "ParallelTests", "have one worker wait for the others")
+        end
+
         def start_worker
           @worker_pid = Core::PID.call
           count_self
@@ -88,6 +95,7 @@ module QATool
 
       Lifecycle.on(:booting) { |loader| boot(loader.settings[:framework]) }
       Lifecycle.on(:loaded) { loaded }
+      Lifecycle.on(:loaded) { |_, info| add_suite_info(info) }
       Lifecycle.on(:worker_starting) { start_worker }
       Lifecycle.on(:process_exiting) { count_self }
     end

@@ -35,6 +35,7 @@ module QATool
         def add_suite_info(info)
           sets = fixture_sets
           info[:costly_start] ||= "load #{sets} sets of fixtures" if sets >= MANY_FIXTURE_SETS
+          Folders.add_suite_info(info)
           @suite_info = info
         end
 
@@ -42,13 +43,13 @@ module QATool
           return unless application&.initialized?
 
           Folders.copy_seed_files
-          ActiveRecord::Configurations.disconnect unless WorkerSlots.alone?
+          Databases.disconnect unless WorkerSlots.alone?
           unforked = @suite_info.values_at(:after_suite_hook, :fork_hazard, :costly_start).any?
           EagerLoading.decide(command.integer(:tests)) if command.flag?(:warms_children) && !unforked
         end
 
         def start_worker(worker)
-          Folders.start_worker
+          Folders.start_worker(worker.recorder)
           EagerLoading.start_worker if application&.initialized? && worker.settings.flag?(:warmup)
         end
 

@@ -30,7 +30,8 @@ module QATool
         end
 
         def start(folder, info)
-          return report_unmerged(info) unless known? && running?
+          @started_in_boot = running?
+          return report_unmerged(info) unless @started_in_boot && known?
 
           Shares.start(folder, ::SimpleCov.root)
           ::Coverage.singleton_class.prepend(Result)
@@ -47,12 +48,12 @@ module QATool
 
         # Runs the block, in which `SimpleCov.result` does not end the measurement. Rails apps call that in
         # `parallelize_teardown`, and this worker may be the process that has to report for the whole run.
-        def keep_measuring
+        def keep_measuring(&block)
           return yield unless @stage == :saving && running? && ::SimpleCov.respond_to?(:clear_result)
 
           begin
             @stage = :peeking
-            yield
+            Shares.ignoring_unloaded_files(&block)
           ensure
             @stage = :saving
             ::SimpleCov.clear_result
@@ -78,7 +79,7 @@ module QATool
 
         # Warns of a SimpleCov that a hook or a test has started, too late for qa to merge it.
         def check_late_start(recorder)
-          return if @stage || !running? || WorkerSlots.all.size == 1
+          return if @started_in_boot || !running? || WorkerSlots.all.size == 1
 
           recorder.note(:warning, "SimpleCov was started after the suite had loaded, so each worker measures only " \
                                   "its own tests. Start it at the top of the helper, or use --jobs 1 --squash all.")

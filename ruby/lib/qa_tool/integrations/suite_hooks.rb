@@ -8,6 +8,8 @@ module QATool
     module SuiteHooks
       # The file of Rails' own hooks, which are skipped because they would rename the databases and empty them.
       RAILS_DATABASE_HOOKS = "/active_record/test_databases.rb"
+      # The lists of hooks that every Rails with `parallelize` has.
+      RAILS_LISTS = %i[after_fork_hooks run_cleanup_hooks].freeze
       @ready_to_fork = false
 
       class << self
@@ -22,6 +24,12 @@ module QATool
           info[:after_suite_hook] ||= "a parallelize_teardown hook" unless rails(:run_cleanup_hooks).empty?
         end
 
+        def check_rails(info)
+          return if !parallelization || RAILS_LISTS.all? { |list| parallelization.respond_to?(list) }
+
+          UnknownVersion.report(info, "ActiveSupport", "call the parallelize_setup and parallelize_teardown hooks")
+        end
+
         def before_run
           own(:before_run).each(&:call)
           before_fork
@@ -32,7 +40,7 @@ module QATool
         def start_worker
           before_fork
           # Rails counts its workers from 0.
-          if parallelization && ::ActiveSupport::TestCase.respond_to?(:parallel_worker_id=)
+          if parallelization && defined?(::ActiveSupport::TestCase.parallel_worker_id)
             ::ActiveSupport::TestCase.parallel_worker_id = WorkerSlots.own - 1
           end
           rails(:after_fork_hooks).each { |hook| hook.call(WorkerSlots.own - 1) }
@@ -73,6 +81,7 @@ module QATool
 
       Lifecycle.on(:booting) { extend_load_path }
       Lifecycle.on(:loaded) { |_, info| add_suite_info(info) }
+      Lifecycle.on(:loaded) { |_, info| check_rails(info) }
       Lifecycle.on(:worker_starting) { start_worker }
       Lifecycle.on(:worker_stopping) { stop_worker }
       Lifecycle.on(:run_finishing) { after_run }

@@ -5,8 +5,6 @@ module QATool
     module ActiveRecord
       # Finds the suite's database configurations and pools, without causing Active Record to load.
       module Configurations
-        # The names of test environments. `default_env` is Active Record's name where nothing names an environment.
-        TEST_ENVIRONMENT = /(?:\A|[_-])test|\A(?:ci|default_env)\z/.freeze
         @numbered = {}
 
         class << self
@@ -23,8 +21,8 @@ module QATool
             end
           end
 
-          def pools_of(database)
-            pools.select { |pool| Database.of_pool(pool).identity == database.identity }
+          def database(config)
+            Databases::Database.build(Library, config.name, config.env_name, config.configuration_hash)
           end
 
           # Active Record's configurations for every pool, and all that database.yml has for this environment.
@@ -36,45 +34,18 @@ module QATool
             everywhere.select(&:for_current_env?)
           end
 
-          # Whether a database is meant for tests. Its environment's name is not enough, since a pool that was given its
-          # settings directly counts as this environment's, wherever they point.
-          def for_tests?(database)
-            same = everywhere.map { |config| Database.of(config) }.select { |one| one.identity == database.identity }
-            TEST_ENVIRONMENT =~ database.environment.to_s &&
-              (same.empty? || same.any? { |other| TEST_ENVIRONMENT =~ other.environment })
-          end
-
-          def in_transaction?(pool)
-            pool.connections.any? { |connection| connection.open_transactions.positive? }
-          end
-
-          # Disconnects the pools, except those that would lose an in-memory database or an open transaction.
-          def disconnect
-            pools.each do |pool|
-              pool.disconnect! if pool.connected? && !Database.of_pool(pool).in_memory? && !in_transaction?(pool)
-            end
-          end
-
-          # Whether the project itself gives each worker another database in place of this one.
-          def numbered?(database)
-            return ParallelTests::EnvReads.for_database? unless for_worker(1, database)
-
-            for_worker(1, database).identity != for_worker(2, database)&.identity
-          end
-
           # The database that a Rails app's database.yml names in place of this one, for the worker with that number.
-          def for_worker(number, database)
-            return unless Rails.application && declared.any? { |config| config.name == database.name }
+          def for_worker(number, original)
+            return unless Rails.application && declared.any? { |config| config.name == original.name }
 
             @numbered[number] ||= WorkerSlots.as_worker(number) do
               ::ActiveRecord::DatabaseConfigurations.new(Rails.application.config.database_configuration)
             end
-            config = @numbered[number].configurations.find { |one| one.for_current_env? && one.name == database.name }
-            Database.of(config) if config
+            config = @numbered[number].configurations.find { |one| one.for_current_env? && one.name == original.name }
+            database(config) if config
           end
 
-          private
-
+          # The configurations of every environment.
           def everywhere
             return [] unless loaded? && ::ActiveRecord::Base.respond_to?(:configurations)
 
@@ -82,6 +53,8 @@ module QATool
             configs = configurations.respond_to?(:configurations) ? configurations.configurations : []
             configs.select { |config| config.respond_to?(:configuration_hash) }
           end
+
+          private
 
           # All connection handlers. Up to Rails 7.0 each role may have its own.
           def handlers

@@ -20,7 +20,7 @@ module QATool
 
             urls = ENV.select { |name, _| name.end_with?("DATABASE_URL") }
             changed = copies.flat_map do |copy|
-              original = File.basename(Redirects.original(copy))
+              original = File.basename(Databases::Redirects.original(copy))
               urls.select { |_, url| url[/[^?]*/].end_with?("/#{original}") }.map { |name, url| [name, copy.url(url)] }
             end
             changed.to_h.merge(variables).merge("RAILS_ENV" => Rails.environment)
@@ -31,7 +31,8 @@ module QATool
           def copies
             return [] unless Rails.application
 
-            Configurations.declared.map { |config| Database.of(config) }.select { |database| Redirects.copy?(database) }
+            declared = Configurations.declared.map { |config| Configurations.database(config) }
+            declared.select { |database| Databases::Redirects.copy?(database) }
           end
 
           def variable(database)

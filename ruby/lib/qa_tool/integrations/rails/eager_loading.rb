@@ -38,7 +38,7 @@ module QATool
 
             @models_are_cold = false
             ::ActiveRecord::Base.descendants.each { |model| warm(model) }
-            ActiveRecord::Configurations.disconnect
+            Databases.disconnect
           end
 
           private

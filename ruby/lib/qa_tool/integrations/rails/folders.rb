@@ -14,7 +14,15 @@ module QATool
         end
 
         class << self
-          def start_worker
+          def add_suite_info(info)
+            store = ::Rails.cache if Rails.application&.initialized?
+            return unless Core.class_name(store) == "ActiveSupport::Cache::FileStore"
+            return if store.instance_variable_defined?(:@cache_path) && store.respond_to?(:cache_path)
+
+            UnknownVersion.report(info, "ActiveSupport", "give each worker its own file cache")
+          end
+
+          def start_worker(recorder)
             return if WorkerSlots.alone? || !defined?(::ActiveSupport)
 
             @folder = folder(WorkerSlots.own)
@@ -23,8 +31,16 @@ module QATool
 
             ::ActiveSupport.on_load(:active_storage_blob) do
               require "active_storage/service/disk_service"
-              ::ActiveStorage::Service::DiskService.prepend(Disk)
+              Folders.separate_disks(::ActiveStorage::Service::DiskService, recorder)
             end
+          end
+
+          # The service loads on demand, which is too late to choose one process.
+          def separate_disks(service, recorder)
+            return service.prepend(Disk) if service.method_defined?(:root)
+
+            recorder.note(:warning, "qa cannot move this version of Active Storage's disk service, so the workers " \
+                                    "share its folder. Use --jobs 1 if their files collide.")
           end
 
           def own(path)
@@ -70,7 +86,7 @@ module QATool
             return if ::ActiveSupport::Cache.autoload?(:FileStore)
 
             ObjectSpace.each_object(::ActiveSupport::Cache::FileStore).to_a.each do |store|
-              store.instance_variable_set(:@cache_path, own(store.cache_path))
+              store.instance_variable_set(:@cache_path, own(store.cache_path)) if store.respond_to?(:cache_path)
             end
           end
         end

@@ -13,6 +13,7 @@ module QATool
           # Only the project's files under `root` are counted.
           def start(folder, root)
             @folder = folder
+            @ignored = []
             @wanted = Hash.new { |known, file| known[file] = file.start_with?(root) && !Project.installed?(file) }
             @peek = ::Coverage.method(:peek_result)
             take_baseline
@@ -37,8 +38,19 @@ module QATool
             RENAME.call(path, "#{path}.coverage")
           end
 
+          # Runs the block, and leaves out the files that it compiles without loading them. SimpleCov does that to count
+          # the lines of unused files, which Coverage then lists as if they had no methods or branches.
+          def ignoring_unloaded_files
+            before = @peek.call.keys
+            yield
+          ensure
+            @ignored += @peek.call.keys - before - $LOADED_FEATURES
+            @ignored.each { |file| @wanted[file] = false }
+          end
+
           def merge_into(result)
-            Dir.entries(@folder).grep(/\.coverage\z/).reduce(result.dup) do |merged, name|
+            own = result.reject { |file, _| @ignored.include?(file) }
+            Dir.entries(@folder).grep(/\.coverage\z/).reduce(own) do |merged, name|
               added = Marshal.load(File.binread("#{@folder}/#{name}")) # rubocop:disable Security/MarshalLoad
               merged.merge!(added) { |_, ours, theirs| combine(portable(ours), theirs, 1) }
             end
