@@ -11,7 +11,9 @@ fn rspec_boots_once_and_each_worker_has_a_copy_that_follows_the_original() {
     let project = seeded_app();
     let run = passes_on_two_workers(&project, "rspec");
     assert_eq!(databases(&run), ["1/db-test.sqlite3", "2/db-test.sqlite3"]);
-    assert_eq!(run.notes("info"), [""; 0]);
+    let notes = run.notes("info");
+    assert!(notes.len() == 1 && notes[0].contains("rows would outlive each fork"), "{notes:?}");
+    assert_eq!(run.suite()["extra"]["settings"]["squash"], "all");
     assert_eq!(project.read("boots.log").lines().count(), 1);
     assert!(!project.exists("db/development.sqlite3"));
 
