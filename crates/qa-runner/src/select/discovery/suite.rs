@@ -121,8 +121,11 @@ impl SuiteFiles {
         let (Chooser::Rakefile(listed) | Chooser::Names(listed)) = &self.chooser else {
             return ruby_files(folder, &self.project).filter(|file| has_rails_name(file)).collect();
         };
-        let files =
-            self.by_name(folder).into_iter().chain(listed.iter().cloned().filter(is_inside)).collect();
+        let files = self
+            .by_name(folder)
+            .into_iter()
+            .chain(listed.iter().filter(|file| is_inside(file)).cloned())
+            .collect();
         self.without_scripts(files, |_| true).into_iter().filter(is_inside).collect()
     }
 
