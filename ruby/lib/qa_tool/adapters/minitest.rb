@@ -61,7 +61,7 @@ module QATool
       end
 
       def suite_info
-        { seed: @seed || 0, after_suite_hook: end_listener, needs_one_process: @plugins&.own_verdict,
+        { seed: @seed || 0, after_suite_hook: @plugins&.end_listener, needs_one_process: @plugins&.own_verdict,
           fail_fast: (1 if @plugins&.fails_fast?) }
       end
 
@@ -130,10 +130,6 @@ module QATool
 
       def arguments
         (@seed ? ["--seed", @seed.to_s] : []) + ARGV
-      end
-
-      def end_listener
-        @plugins&.end_listener
       end
 
       # Lists the classes in the order in which Minitest.__run would run them.

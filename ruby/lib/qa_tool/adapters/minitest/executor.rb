@@ -20,7 +20,7 @@ module QATool
           @jobs = []
           @in_flight = {}.compare_by_identity
           @lock = Mutex.new
-          @halted = false
+          @halted = @nested = false
         end
 
         # Warns if the suite's executor may do more than run tests on threads, since none of its code is called.
@@ -34,7 +34,10 @@ module QATool
 
         def start; end
 
-        def shutdown; end
+        def shutdown
+          @original.shutdown if @nested
+          @nested = false
+        end
 
         def size
           [@threads, 1].max
@@ -44,11 +47,12 @@ module QATool
           @threads.positive?
         end
 
-        # Keeps a job for the end of the batch. A job that is none of the unit's tests is run at once.
+        # Keeps a job for the end of the batch. A job that is none of the unit's tests is not kept.
         def <<(job)
           klass, name, reporter = job
           index = @reporter.claim(klass, name) if threads?
           return @jobs << Job.new(klass, name, reporter, index) if index
+          return pass_on(job) if !reporter.equal?(@reporter) && @original.instance_of?(::Minitest::Parallel::Executor)
 
           reporter.prerecord(klass, name) if reporter.respond_to?(:prerecord)
           reporter.record(run(klass, name))
@@ -78,6 +82,13 @@ module QATool
         end
 
         private
+
+        # Gives the suite's own executor a job from a class that a test runs. Natively it has been started already.
+        def pass_on(job)
+          @original.start unless @nested
+          @nested = true
+          @original << job
+        end
 
         def run_jobs
           @halted = false
