@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use qa_archive::{Archive, Run};
 use qa_command::Failure;
 use qa_flaky::{RunNumber, Setup};
@@ -34,7 +35,10 @@ impl ArchivedRun {
         Ok(record)
     }
 
-    pub(crate) fn attempts_at<'a>(&'a self, key: &'a TestKey) -> impl Iterator<Item = &'a Attempt> {
+    pub(crate) fn attempts_at<'a>(
+        &'a self,
+        key: &'a TestKey,
+    ) -> impl DoubleEndedIterator<Item = &'a Attempt> {
         self.tests.iter().filter(move |test| test.key == *key).flat_map(Test::attempts)
     }
 
@@ -46,22 +50,19 @@ impl ArchivedRun {
 
     /// Returns a trial that repeats each process, in the order of their starts. Retries are left out.
     pub(crate) fn trials(&self) -> BTreeMap<ProcessId, Trial> {
-        let first_place = |test: &Test| test.attempts().next()?.place;
-        let mut placed: Vec<_> =
-            self.tests.iter().filter_map(|test| Some((first_place(test)?, test))).collect();
-        placed.sort_by_key(|(place, _)| (place.process, place.position));
-        let trials = placed.chunk_by(|one, next| one.0.process == next.0.process).map(|tests| {
-            let (Place { worker, process, .. }, first) = tests[0];
-            let trial = Trial {
-                tests: tests.iter().map(|(_, test)| test.key.clone()).collect(),
+        let placed = self.tests.iter().filter_map(|test| Some((test.attempts().next()?.place?, test)));
+        let mut trials = BTreeMap::new();
+        for (Place { worker, process, .. }, test) in placed.sorted_by_key(|(place, _)| place.position) {
+            let trial = trials.entry(process).or_insert_with(|| Trial {
+                tests: Vec::new(),
                 seed: self.seed(process).unwrap_or_default(),
                 warmup: self.warmup(process),
                 worker: Some(worker),
-                round: first.round,
-            };
-            (process, trial)
-        });
-        trials.collect()
+                round: test.round,
+            });
+            trial.tests.push(test.key.clone());
+        }
+        trials
     }
 
     fn seed(&self, process: ProcessId) -> Option<u64> {
@@ -82,16 +83,10 @@ impl ArchivedRun {
         };
         let Some(Place { process, position, .. }) = attempt.place else { return alone };
         let is_before = |place: &Place| place.process == process && place.position < position;
-        let mut before: Vec<_> =
-            self.placed().filter(|(test, _, place)| is_before(place) && test.key != *key).collect();
-        before.sort_by_key(|(_, _, place)| place.position);
-        let before: IndexSet<TestKey> = before.into_iter().map(|(test, ..)| test.key.clone()).collect();
-        Setup {
-            before: before.into_iter().collect(),
-            warmup: self.warmup(process),
-            seed: self.seed(process),
-            ..alone
-        }
+        let earlier = self.placed().filter(|(test, _, place)| is_before(place) && test.key != *key);
+        let earlier = earlier.sorted_by_key(|(.., place)| place.position);
+        let before = earlier.map(|(test, ..)| &test.key).unique().cloned().collect();
+        Setup { before, warmup: self.warmup(process), seed: self.seed(process), ..alone }
     }
 
     /// Returns a setup with the tests of any process that had finished when the attempt began. It takes the
@@ -99,17 +94,18 @@ impl ArchivedRun {
     pub(crate) fn predecessors(&self, key: &TestKey, attempt: &Attempt, mut seconds: f64) -> Setup {
         let recorded = self.setup_of(key, attempt);
         let process = attempt.place.map(|place| place.process);
-        let is_earlier = |other: &Attempt| other.start + other.duration <= attempt.start;
-        let mut earlier: Vec<_> =
-            self.placed().filter(|(test, other, _)| is_earlier(other) && test.key != *key).collect();
-        earlier.retain(|(.., place)| Some(place.process) != process);
-        earlier.sort_by(|one, other| other.1.start.total_cmp(&one.1.start));
-        earlier.retain(|(_, other, _)| {
+        let earlier = self.placed().filter(|(test, other, place)| {
+            other.start + other.duration <= attempt.start
+                && test.key != *key
+                && Some(place.process) != process
+        });
+        let latest_first = earlier.sorted_by(|one, other| other.1.start.total_cmp(&one.1.start));
+        let fitting = latest_first.take_while(|(_, other, _)| {
             seconds -= other.duration;
             seconds >= 0.0
         });
-        earlier.sort_by_key(|(.., place)| (place.process, place.position));
-        let keys = earlier.into_iter().map(|(test, ..)| &test.key).chain(&recorded.before).rev();
+        let in_order = fitting.sorted_by_key(|(.., place)| (place.process, place.position));
+        let keys = in_order.map(|(test, ..)| &test.key).chain(&recorded.before).rev();
         Setup { before: keys.collect::<IndexSet<_>>().into_iter().rev().cloned().collect(), ..recorded }
     }
 
@@ -120,12 +116,9 @@ impl ArchivedRun {
         let gap = |other: &Attempt| {
             (other.start - attempt.start - attempt.duration).max(attempt.start - other.start - other.duration)
         };
-        let is_near = |other: &Attempt| gap(other) <= NEARBY;
-        let others = self
-            .placed()
-            .filter(|(test, other, place)| place.worker != worker && test.key != *key && is_near(other));
-        let mut others: Vec<_> = others.collect();
-        others.sort_by(|one, other| gap(one.1).total_cmp(&gap(other.1)));
-        others.into_iter().map(|(test, other, _)| (test.key.clone(), other.duration)).collect()
+        let others = self.placed().filter(|(test, _, place)| place.worker != worker && test.key != *key);
+        let near = others.filter(|(_, other, _)| gap(other) <= NEARBY);
+        let nearest_first = near.sorted_by(|one, other| gap(one.1).total_cmp(&gap(other.1)));
+        nearest_first.map(|(test, other, _)| (test.key.clone(), other.duration)).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Setups and their outcomes, as people read them.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use qa_flaky::{Evidence, Setup};
 use qa_report::count;
 use qa_runner::ListedTest;
@@ -16,11 +17,9 @@ pub(crate) fn describe_setup(setup: &Setup, tests: &IndexMap<TestKey, ListedTest
         (!keys.is_empty()).then(|| format!("{word} {}", ids.unwrap_or_else(|| count(keys.len(), "test"))))
     };
     let conditions = &setup.conditions;
-    let moment = [
-        conditions.clock.as_ref().map(|time| format!("at {time}")),
-        conditions.timezone.as_ref().map(|zone| format!("in {zone}")),
-    ];
-    let moment = moment.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let moment = [("at", &conditions.clock), ("in", &conditions.timezone)];
+    let moment =
+        moment.into_iter().filter_map(|(word, value)| Some(format!("{word} {}", value.as_ref()?))).join(" ");
     let parts = [
         (setup.other_tests() == 0 && conditions.are_none()).then(|| "alone".to_owned()),
         some("after", &setup.before),
@@ -38,7 +37,7 @@ pub(crate) fn describe_setup(setup: &Setup, tests: &IndexMap<TestKey, ListedTest
         setup.fresh_boot.then(|| "in a new boot".to_owned()),
         setup.seed.map(|seed| format!("seed {seed}")),
     ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    parts.iter().flatten().join(", ")
 }
 
 pub(crate) fn evidence_row(experiment: String, counts: TrialCounts) -> Evidence {

@@ -1,12 +1,14 @@
 //! One failure mode of a test, with what it takes to run the test again. Reproducing, diagnosing and
 //! verifying all start from it.
 
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use qa_archive::{FailureRef, FingerprintInfo, RunFilter};
 use qa_command::Failure;
-use qa_flaky::{Classification, Diagnosis, Rate, Setup, TestNumber};
+use qa_flaky::{Classification, Diagnosis, FailedAttempt, Rate, Recipe, Setup, TestNumber};
 use qa_history::{FailedTest, FlakyAnalysis, TestInfo};
 use qa_report::short;
 use qa_runner::Config;
@@ -57,14 +59,14 @@ impl Investigation {
         }
         let alike =
             target.failures.iter().filter(|failed| failed.cause == latest.cause && failed.is_evidence);
-        let runs: IndexSet<_> = [latest].iter().chain(alike).map(|failed| failed.run).collect();
-        let records = runs.iter().take(RUNS_READ).map(|&run| ArchivedRun::load(&analysis.archive, run));
-        let records: Vec<ArchivedRun> = records.collect::<Result<_, _>>()?;
+        let runs = [&latest].into_iter().chain(alike).map(|failed| failed.run).unique().take(RUNS_READ);
+        let records: Vec<_> = runs.map(|run| ArchivedRun::load(&analysis.archive, run)).try_collect()?;
         let mode = analysis.archive.fingerprint_info(latest.cause)?;
         let mut config = rerun::config(&records[0].run.suite)?;
         // Each setup brings its own.
         config.settings.conditions = qa_suite::Conditions::default();
-        let mut investigation = Self {
+        rerun::load_too(&mut config, &records);
+        Ok(Self {
             number: target.number,
             failure: analysis.archive.attempt(latest.run, latest.seq)?,
             rate: rate(analysis, &target, latest)?,
@@ -72,30 +74,14 @@ impl Investigation {
                 .archive
                 .diagnosis(target.number)?
                 .filter(|known| known.fingerprint == mode.digest),
-            code: CodeSnapshot::look(&config.project, &[&analysis.location.folder]),
+            code: CodeSnapshot::look(&config.project, std::slice::from_ref(&analysis.location.folder)),
             test: target.test,
             mode,
             records,
             config,
             budget,
             is_mode_chosen: fingerprint.is_some(),
-        };
-        let wider: Vec<_> = investigation
-            .records
-            .iter()
-            .map(|record| qa_suite::archived_paths(&record.run.suite, &investigation.config.project))
-            .collect();
-        wider.into_iter().for_each(|files| investigation.load_too(files));
-        Ok(investigation)
-    }
-
-    /// Adds files to those that the suite loads. An empty list means the whole suite.
-    pub(crate) fn load_too(&mut self, files: Vec<String>) {
-        let targets = &mut self.config.selection.targets;
-        if files.is_empty() || targets.is_empty() {
-            return targets.clear();
-        }
-        *targets = targets.drain(..).chain(files).collect::<IndexSet<_>>().into_iter().collect();
+        })
     }
 
     /// Returns whether the failure was imported from another tool's report. Such a report has no order of
@@ -108,20 +94,16 @@ impl Investigation {
     pub fn failures(&self) -> impl Iterator<Item = (&ArchivedRun, &Attempt)> {
         self.records.iter().flat_map(|record| {
             let attempts = record.attempts_at(&self.test.key);
-            let alike: Vec<_> =
-                attempts.filter(|attempt| attempt.fingerprint.as_ref() == Some(&self.mode.digest)).collect();
-            alike.into_iter().rev().take(RUNS_READ).map(move |attempt| (record, attempt))
+            let alike = attempts.filter(|attempt| attempt.fingerprint.as_ref() == Some(&self.mode.digest));
+            alike.rev().take(RUNS_READ).map(move |attempt| (record, attempt))
         })
     }
 
     /// Returns the setups in which the test failed. Those with earlier tests come first, since a retry runs
     /// alone.
     pub(crate) fn failing_setups(&self) -> Vec<Setup> {
-        let failing_setups =
-            self.failures().map(|(record, attempt)| record.setup_of(&self.test.key, attempt));
-        let mut failing_setups: Vec<Setup> = failing_setups.collect::<IndexSet<_>>().into_iter().collect();
-        failing_setups.sort_by_key(|recorded| recorded.before.is_empty());
-        failing_setups
+        let setups = self.failures().map(|(record, attempt)| record.setup_of(&self.test.key, attempt));
+        setups.unique().sorted_by_key(|recorded| recorded.before.is_empty()).collect()
     }
 
     /// Returns the tests that ran on other workers during the failures, with their seconds. The most
@@ -143,6 +125,11 @@ impl Investigation {
         attempts.map(|attempt| attempt.duration).fold(self.failure.duration, f64::max)
     }
 
+    /// Returns the time limit of a search, which has none by default if the user gave a number of `runs`.
+    pub(crate) fn budget_for(&self, runs: Option<NonZeroU32>) -> Option<Duration> {
+        self.budget.or_else(|| runs.is_none().then(|| self.usual_budget()))
+    }
+
     /// Returns the default budget, which allows some hundred runs alone and twenty after the recorded tests.
     pub(crate) fn usual_budget(&self) -> Duration {
         let other_tests: IndexSet<TestKey> =
@@ -152,6 +139,11 @@ impl Investigation {
         let seconds =
             300.0 + 200.0 * self.seconds() + 20.0 * before.map(|test| test.last.duration).sum::<f64>();
         Duration::from_secs((seconds.min(3600.0) / 60.0) as u64 * 60)
+    }
+
+    /// Returns how to make the test fail, if a diagnosis found that out.
+    pub fn recipe(&self) -> Option<&Recipe> {
+        self.diagnosis.as_ref()?.recipe.as_ref()
     }
 
     /// Returns another `qa flaky` command about the same failure.
@@ -194,7 +186,7 @@ fn choose_mode(
         }
         known.insert(short(digest.as_str()));
     }
-    let known = Vec::from_iter(known).join(", ");
+    let known = known.iter().join(", ");
     Err(Failure::usage(format!("{} has no fingerprint {wanted:?}; it has {known}", target.test.id)))
 }
 
@@ -206,11 +198,7 @@ fn rate(analysis: &FlakyAnalysis, target: &FailedTest, mode: FailureRef) -> Resu
         return Ok(Some(Rate { failures: bucket.occurrences.len() as u32, runs: finding.rate.runs }));
     }
     let history = analysis.archive.history(&RunFilter::default())?;
-    let failures = history
-        .failures()
-        .filter(|failure| (failure.test, failure.cause) == (target.number, mode.cause))
-        .count();
-    let rounds = history.runs.iter().flat_map(|run| &run.rounds);
-    let passes = rounds.filter(|round| round.passed.contains(target.number)).count();
-    Ok((failures > 0).then_some(Rate { failures: failures as u32, runs: (failures + passes) as u32 }))
+    let is_of_mode = |failure: &&FailedAttempt| (failure.test, failure.cause) == (target.number, mode.cause);
+    let failures = history.failures().filter(is_of_mode).count() as u32;
+    Ok((failures > 0).then(|| history.rate(target.number, failures)))
 }

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use qa_command::Failure;
 use qa_flaky::Setup;
 use qa_report::count;
@@ -103,7 +104,7 @@ impl<'a> LabRunner<'a> {
     }
 
     pub(crate) fn runs(&self) -> u32 {
-        self.classifier.spinner.runs()
+        self.classifier.spinner.runs
     }
 
     pub(crate) fn seconds(&self) -> f64 {
@@ -125,11 +126,8 @@ impl<'a> LabRunner<'a> {
     /// Returns the other tests in the test's file.
     pub(crate) fn file_mates(&self) -> Vec<TestKey> {
         let own = &self.tests[self.key()];
-        self.tests
-            .values()
-            .filter(|test| test.test_file == own.test_file && test.key != own.key)
-            .map(|test| test.key.clone())
-            .collect()
+        let mates = self.tests.values().filter(|test| test.test_file == own.test_file && test.key != own.key);
+        mates.map(|test| test.key.clone()).collect()
     }
 
     pub(crate) fn serial_tests(&self) -> Vec<TestKey> {
@@ -195,15 +193,9 @@ impl<'a> LabRunner<'a> {
                 return if self.is_over() { Err(Halt::Over) } else { Ok(()) };
             }
             Ok(lab) => {
-                let why = lab
-                    .load_errors()
-                    .first()
-                    .map(gist)
-                    .unwrap_or_else(|| "the test was not in it".to_owned());
-                format!(
-                    "the suite did not load {}: {why}",
-                    describe_setup(&Setup::under(setup.conditions.clone()), &self.tests)
-                )
+                let why = lab.load_errors().first().map_or("the test was not in it".to_owned(), gist);
+                let conditions = describe_setup(&Setup::under(setup.conditions.clone()), &self.tests);
+                format!("the suite did not load {conditions}: {why}")
             }
             Err(error) => error.to_string(),
         };
@@ -277,13 +269,8 @@ impl TrialRunner for LabRunner<'_> {
 
 /// Finds the test in today's suite. A test whose file has moved has another key, but the same name.
 fn locate(investigation: &Investigation, tests: &IndexMap<TestKey, ListedTest>) -> Option<TestKey> {
-    let only = |is_it: &dyn Fn(&ListedTest) -> bool| match tests
-        .values()
-        .filter(|test| is_it(test))
-        .collect::<Vec<_>>()[..]
-    {
-        [test] => Some(test.key.clone()),
-        _ => None,
+    let only = |is_it: &dyn Fn(&ListedTest) -> bool| {
+        Some(tests.values().filter(|test| is_it(test)).exactly_one().ok()?.key.clone())
     };
     only(&|test| test.key == investigation.test.key)
         .or_else(|| only(&|test| test.name == investigation.test.name))

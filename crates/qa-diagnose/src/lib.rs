@@ -23,5 +23,6 @@ pub use diagnosis::{DiagnosisReport, diagnose};
 pub use investigation::Investigation;
 pub use replay::{ReplayOptions, Sinks};
 pub use repro::{ReproReport, reproduce};
+pub use search::SearchReport;
 pub use snapshot::CodeSnapshot;
 pub use verify::{FixStatus, VerifyReport, verify};

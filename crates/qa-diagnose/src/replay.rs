@@ -6,6 +6,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use qa_archive::Archive;
 use qa_command::{Failure, Outcome, tell};
 use qa_history::{ArchiveLocation, open_archive};
@@ -54,18 +55,12 @@ impl ReplayOptions {
         config.settings.timeout.take_if(|_| self.debug);
         let scripted: HashSet<_> =
             trials.iter().flat_map(|trial| trial.tests.iter().map(|key| (key, trial.round))).collect();
-        let expected = record
-            .tests
-            .iter()
-            .filter(|test| scripted.contains(&(&test.key, test.round)))
-            .filter_map(failure);
-        let expected = expected.collect();
+        let repeated = record.tests.iter().filter(|test| scripted.contains(&(&test.key, test.round)));
+        let expected = repeated.filter_map(failure).collect();
         config.execution.trials = Some(trials);
 
-        let code = CodeSnapshot::look(
-            &config.project,
-            &Vec::from_iter([location.folder.as_path()].into_iter().chain(self.saved_file.as_deref())),
-        );
+        let outputs = [location.folder.clone()].into_iter().chain(self.saved_file).collect_vec();
+        let code = CodeSnapshot::look(&config.project, &outputs);
         if code.is_same_as(original) == Some(false) || record.run.end.code_changed {
             let [then, now] =
                 [original.coderef.as_deref(), code.coderef()].map(|name| short(name.unwrap_or("unknown")));
@@ -81,11 +76,8 @@ impl ReplayOptions {
     fn find(&self, archive: &Archive, location: &ArchiveLocation) -> Result<ArchivedRun, Failure> {
         let mut run = location.find_run(archive, self.run.trim())?;
         if self.run.trim().eq_ignore_ascii_case("last") && run.suite.settings.contains_key("replay") {
-            run = archive
-                .runs(None, u32::MAX)?
-                .into_iter()
-                .find(|run| !run.suite.settings.contains_key("replay"))
-                .unwrap_or(run);
+            let mut runs = archive.runs(None, u32::MAX)?.into_iter();
+            run = runs.find(|run| !run.suite.settings.contains_key("replay")).unwrap_or(run);
         }
         ArchivedRun::load(archive, run.number)
     }
@@ -141,12 +133,8 @@ fn find_test<'a>(record: &'a ArchivedRun, wanted: &str) -> Result<&'a Test, Fail
         0 => Err(Failure::usage(format!("no test of run {number} matches {wanted:?}"))),
         1 => Ok(tests[0]),
         many => {
-            let lines = tests
-                .values()
-                .rev()
-                .take(CANDIDATES_SHOWN)
-                .map(|test| format!("\n  {}  {}", test.id, test.name()));
-            let lines: String = lines.collect();
+            let shown = tests.values().rev().take(CANDIDATES_SHOWN);
+            let lines = shown.map(|test| format!("\n  {}  {}", test.id, test.name())).join("");
             Err(Failure::usage(format!(
                 "{wanted:?} matches {many} tests of run {number}; choose one by its id:{lines}"
             )))
@@ -209,9 +197,8 @@ impl Sink for ReplaySink<'_> {
             Event::SuiteFinished(_) if !self.expected.is_empty() => {
                 let (failures, number) = (count(self.expected.len(), "failure"), self.record.run.number);
                 let text = format!("{} of {failures} from run {number} came back", self.recurred);
-                let _ = self.each(|sink| {
-                    sink.record(&Event::Noted(Note { kind: NoteKind::Info, text: text.clone() }))
-                });
+                let note = Event::Noted(Note { kind: NoteKind::Info, text });
+                let _ = self.each(|sink| sink.record(&note));
             }
             _ => {}
         }

@@ -3,18 +3,18 @@
 use std::num::NonZeroU32;
 use std::thread;
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 use qa_command::Failure;
-use qa_flaky::{Cause, Evidence, Rate, Setup};
-use qa_history::{FailureExample, TestInfo};
+use qa_flaky::{Cause, Rate, Setup};
+use qa_history::TestInfo;
 use qa_report::{count, duration_in_minutes, percent};
-use qa_tapj::{Fingerprint, Test};
+use qa_tapj::Fingerprint;
 use serde::Serialize;
 
-use crate::describe::{describe_setup, evidence_row};
+use crate::describe::describe_setup;
 use crate::investigation::Investigation;
 use crate::lab_runner::LabRunner;
-use crate::search::{Search, SearchGoal};
+use crate::search::{Search, SearchGoal, SearchReport};
 
 const SCENES: usize = 2;
 const FEWEST_RUNS: u32 = 100;
@@ -30,13 +30,8 @@ pub struct ReproReport<'a> {
     pub runs: u32,
     /// The failure rate that the runs rule out with 99% confidence.
     ruled_out: Option<f64>,
-    pub summary: String,
-    pub evidence: Vec<Evidence>,
-    pub remarks: Vec<String>,
-    pub failure: Option<FailureExample>,
-    /// The same failure as a whole result, for printing.
-    #[serde(skip)]
-    pub result: Option<Test>,
+    #[serde(flatten)]
+    pub search: SearchReport,
 }
 
 /// Runs the test alone and with the tests that it failed with, until it fails or `runs` or the budget is spent.
@@ -49,11 +44,11 @@ pub fn reproduce(
     // Its copies would be each other's neighbours.
     let collides = investigation.diagnosis.as_ref().is_some_and(|known| known.cause == Cause::Neighbour);
     let workers = jobs.unwrap_or_else(cores);
-    let budget = investigation.budget.or_else(|| runs.is_none().then(|| investigation.usual_budget()));
+    let budget = investigation.budget_for(runs);
     let mut runner = LabRunner::open(investigation, workers.max(if jobs.is_some() { 1 } else { 2 }), budget)?;
     let setups = divide_runs(investigation, runs, setups(investigation, &runner, jobs != Some(1)));
-    let search =
-        Search::run(&mut runner, &setups, if collides { 1 } else { workers }, SearchGoal::TheFailure);
+    let workers = if collides { 1 } else { workers };
+    let search = Search::run(&mut runner, &setups, workers, SearchGoal::TheFailure);
     runner.clear_progress();
     runner.close()?;
 
@@ -61,20 +56,13 @@ pub fn reproduce(
     let findings = runner.findings();
     let failure =
         findings.reproduced.as_ref().or(findings.other_failure.as_ref().filter(|_| reproduced.is_none()));
-    let tried = search.tried.iter().filter(|(_, counts)| counts.runs() > 0);
     Ok(ReproReport {
         reproduced,
         test: &investigation.test,
         fingerprint: &investigation.mode.digest,
         runs: search.total().runs(),
         ruled_out: (reproduced == Some(false)).then(|| Rate::ruled_out_by(search.total().passed)),
-        summary,
-        evidence: tried
-            .map(|(setup, counts)| evidence_row(describe_setup(setup, &runner.tests), *counts))
-            .collect(),
-        remarks: runner.remarks.iter().cloned().collect(),
-        failure: failure.map(FailureExample::fresh),
-        result: failure.cloned(),
+        search: search.report(&runner, summary, failure, false),
     })
 }
 
@@ -102,8 +90,7 @@ fn setups(investigation: &Investigation, runner: &LabRunner, has_two_workers: bo
     let alone =
         Setup::under(failing_setups.first().map(|recorded| recorded.conditions.clone()).unwrap_or_default());
     let beside = investigation.neighbours().into_iter().map(|(key, _)| key).collect();
-    let diagnosed =
-        investigation.diagnosis.iter().filter_map(|known| Some(known.recipe.as_ref()?.setup.clone()));
+    let diagnosed = investigation.recipe().map(|recipe| recipe.setup.clone()).into_iter();
     let guessed =
         investigation.is_imported().then(|| Setup { before: runner.file_mates(), ..Setup::default() });
     let all = diagnosed
@@ -112,7 +99,7 @@ fn setups(investigation: &Investigation, runner: &LabRunner, has_two_workers: bo
         .chain(guessed);
     let all =
         all.map(|setup| runner.present(setup)).filter(|setup| has_two_workers || setup.beside.is_empty());
-    all.collect::<IndexSet<_>>().into_iter().collect()
+    all.unique().collect()
 }
 
 fn conclude(search: &Search, runner: &LabRunner, investigation: &Investigation) -> (Option<bool>, String) {
@@ -126,9 +113,8 @@ fn conclude(search: &Search, runner: &LabRunner, investigation: &Investigation) 
     let first = &search.tried[0];
     let lacks_tests = investigation
         .failing_setups()
-        .into_iter()
-        .take(1)
-        .any(|recorded| runner.present(recorded.clone()) != recorded);
+        .first()
+        .is_some_and(|recorded| runner.present(recorded.clone()) != *recorded);
     let doubt = if total.passed == 0 {
         "It failed every time, but in another way, which may hide the archived failure."
     } else if first.1.passed == 0 {

@@ -1,9 +1,12 @@
 //! The configuration with which an archived run's tests run again.
 
+use itertools::Itertools;
 use qa_command::{Failure, working_folder};
 use qa_runner::Config;
 use qa_suite::{Framework, Settings, archived_list, archived_paths};
 use qa_tapj::Suite;
+
+use crate::archived_run::ArchivedRun;
 
 /// A run with the settings of `suite`, which loads at least the files that it did and selects all their tests.
 pub(crate) fn config(suite: &Suite) -> Result<Config, Failure> {
@@ -14,4 +17,14 @@ pub(crate) fn config(suite: &Suite) -> Result<Config, Failure> {
     config.selection.filter_arguments =
         archived_list(suite, "tag").iter().map(|tag| format!("--tag={tag}")).collect();
     Ok(config)
+}
+
+/// Adds the files of `records` to those that the suite loads. No files at all means the whole suite.
+pub(crate) fn load_too(config: &mut Config, records: &[ArchivedRun]) {
+    let targets = &mut config.selection.targets;
+    for record in records {
+        let files = archived_paths(&record.run.suite, &config.project);
+        let is_whole = files.is_empty() || targets.is_empty();
+        *targets = if is_whole { Vec::new() } else { targets.drain(..).chain(files).unique().collect() };
+    }
 }

@@ -1,7 +1,11 @@
 //! Runs setups in turn until the test fails, or has run often enough in each.
 
-use qa_flaky::Setup;
+use qa_flaky::{Evidence, Setup};
+use qa_history::FailureExample;
+use qa_tapj::Test;
+use serde::Serialize;
 
+use crate::describe::{describe_setup, evidence_row};
 use crate::experiment::runner::{Halt, Step, TrialCounts, TrialRunner};
 use crate::lab_runner::LabRunner;
 
@@ -22,6 +26,18 @@ pub(crate) struct Search {
     /// The setup in which the test failed, with that trial's seed, and whether other trials ran at the same
     /// time.
     pub(crate) failed_in: Option<(Setup, bool)>,
+}
+
+/// What a search found. The reports of `repro` and `verify` both end with it.
+#[derive(Serialize)]
+pub struct SearchReport {
+    pub summary: String,
+    pub evidence: Vec<Evidence>,
+    pub remarks: Vec<String>,
+    pub failure: Option<FailureExample>,
+    /// The same failure as a whole result, for printing.
+    #[serde(skip)]
+    pub result: Option<Test>,
 }
 
 impl Search {
@@ -52,18 +68,35 @@ impl Search {
                     Err(Halt::Unavailable) => Vec::new(),
                     Err(Halt::Over) => return search,
                 };
-                *total += all_counts.iter().copied().sum();
-                empty_batches[index] = if all_counts.iter().any(|counts| counts.runs() > 0) {
-                    0
-                } else {
-                    empty_batches[index] + 1
-                };
+                let counts: TrialCounts = all_counts.iter().copied().sum();
+                *total += counts;
+                empty_batches[index] = if counts.runs() > 0 { 0 } else { empty_batches[index] + 1 };
                 if let Some(caught) = all_counts.iter().position(|&counts| is_goal_met(counts)) {
                     search.failed_in = Some((trials[caught].clone(), jobs > 1 && trials.len() > 1));
                     return search;
                 }
             }
             batch = (batch * 2).min(LARGEST_BATCH);
+        }
+    }
+
+    /// Describes the search. Setups in which the test never ran are listed only if `lists_untried`.
+    pub(crate) fn report(
+        &self,
+        runner: &LabRunner,
+        summary: String,
+        failure: Option<&Test>,
+        lists_untried: bool,
+    ) -> SearchReport {
+        let tried = self.tried.iter().filter(|(_, counts)| counts.runs() > 0 || lists_untried);
+        SearchReport {
+            summary,
+            evidence: tried
+                .map(|(setup, counts)| evidence_row(describe_setup(setup, &runner.tests), *counts))
+                .collect(),
+            remarks: runner.remarks.iter().cloned().collect(),
+            failure: failure.map(FailureExample::fresh),
+            result: failure.cloned(),
         }
     }
 

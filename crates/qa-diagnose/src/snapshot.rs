@@ -1,6 +1,6 @@
 //! Compares the project's code with the code of an archived run.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use qa_coderef::Snapshot;
 use qa_command::{HOME, prepare_folder};
@@ -11,10 +11,9 @@ use qa_tapj::Suite;
 pub struct CodeSnapshot(Option<Snapshot>);
 
 impl CodeSnapshot {
-    pub(crate) fn look(project: &Path, outputs: &[&Path]) -> Self {
-        let memory = prepare_folder(Path::new(HOME)).ok().map(|()| Path::new(HOME).join("leftovers.json"));
-        let outputs: Vec<_> = outputs.iter().map(|path| path.to_path_buf()).collect();
-        Self(Snapshot::take(project, &outputs, memory.as_deref()).ok())
+    pub(crate) fn look(project: &Path, outputs: &[PathBuf]) -> Self {
+        let leftovers = prepare_folder(Path::new(HOME)).ok().map(|()| Path::new(HOME).join("leftovers.json"));
+        Self(Snapshot::take(project, outputs, leftovers.as_deref()).ok())
     }
 
     pub fn coderef(&self) -> Option<&str> {

@@ -12,7 +12,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(5);
 pub(crate) struct Spinner {
     bar: ProgressBar,
     doing: String,
-    runs: u32,
+    pub(crate) runs: u32,
     last_line: Instant,
 }
 
@@ -36,10 +36,6 @@ impl Spinner {
     pub(crate) fn count_a_run(&mut self) {
         self.runs += 1;
         self.bar.set_prefix(format!(" · {}", count(self.runs, "run")));
-    }
-
-    pub(crate) fn runs(&self) -> u32 {
-        self.runs
     }
 
     pub(crate) fn tick(&mut self) {

@@ -2,19 +2,18 @@
 
 use std::num::NonZeroU32;
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 use qa_command::Failure;
-use qa_flaky::{Cause, Evidence, Rate, Recipe, Setup};
-use qa_history::{FailureExample, TestInfo};
+use qa_flaky::{Cause, Rate, Setup};
+use qa_history::TestInfo;
 use qa_report::{count, percent};
-use qa_tapj::{Fingerprint, Test};
+use qa_tapj::Fingerprint;
 use serde::Serialize;
 
-use crate::describe::{describe_setup, evidence_row};
 use crate::experiment::runner::TrialRunner;
 use crate::investigation::Investigation;
 use crate::lab_runner::LabRunner;
-use crate::search::{Search, SearchGoal};
+use crate::search::{Search, SearchGoal, SearchReport};
 
 /// The fewest clean runs that prove a fix. A rate that rests on few runs may be far too high.
 const FEWEST_RUNS: u32 = 10;
@@ -42,31 +41,22 @@ pub struct VerifyReport<'a> {
     runs_needed: u32,
     pub runs: u32,
     confidence: f64,
-    pub summary: String,
-    pub evidence: Vec<Evidence>,
-    pub remarks: Vec<String>,
-    pub failure: Option<FailureExample>,
-    /// The same failure as a whole result, for printing.
-    #[serde(skip)]
-    pub result: Option<Test>,
+    #[serde(flatten)]
+    pub search: SearchReport,
 }
 
 /// Runs the test `runs` times in each setup, or else often enough for 99% confidence.
 pub fn verify(investigation: &Investigation, runs: Option<NonZeroU32>) -> Result<VerifyReport<'_>, Failure> {
-    let recipe = investigation.diagnosis.as_ref().and_then(|known| known.recipe.as_ref());
-    let rates = investigation
-        .rate
-        .into_iter()
-        .chain(recipe.map(|&Recipe { failures, runs, .. }| Rate { failures, runs }));
-    let rate = rates
-        .filter(|rate| rate.failures > 0)
-        .min_by(|one, other| one.value().total_cmp(&other.value()))
-        .unwrap_or(ASSUMED);
+    let recipe = investigation.recipe();
+    let rates = investigation.rate.into_iter().chain(recipe.map(|recipe| recipe.rate));
+    let lowest =
+        rates.filter(|rate| rate.failures > 0).min_by(|one, other| one.value().total_cmp(&other.value()));
+    let rate = lowest.unwrap_or(ASSUMED);
     let needed = rate.runs_to_reproduce().unwrap_or(0).max(FEWEST_RUNS);
 
     let has_neighbours =
         recipe.map_or(!investigation.neighbours().is_empty(), |recipe| !recipe.setup.beside.is_empty());
-    let budget = investigation.budget.or_else(|| runs.is_none().then(|| investigation.usual_budget()));
+    let budget = investigation.budget_for(runs);
     let mut runner = LabRunner::open(investigation, 1 + u32::from(has_neighbours), budget)?;
     let runs = runs.map_or(needed, NonZeroU32::get);
     let setups: Vec<_> = setups(investigation, &mut runner)?.into_iter().map(|setup| (setup, runs)).collect();
@@ -94,11 +84,10 @@ pub fn verify(investigation: &Investigation, runs: Option<NonZeroU32>) -> Result
         ),
         None => (FixStatus::Unproven, format!("{basis} It had only {clean} in one of the setups.")),
     };
-    let mut remarks: Vec<String> = runner.remarks.iter().cloned().collect();
+    let mut search = search.report(&runner, summary, failure, failure.is_none());
     if failure.is_none() {
-        remarks.extend(caveats(investigation));
+        search.remarks.extend(caveats(investigation));
     }
-    let tried = search.tried.iter().filter(|(_, counts)| counts.runs() > 0 || failure.is_none());
     Ok(VerifyReport {
         verdict,
         test: &investigation.test,
@@ -107,13 +96,7 @@ pub fn verify(investigation: &Investigation, runs: Option<NonZeroU32>) -> Result
         runs_needed: needed,
         runs: runner.runs(),
         confidence,
-        summary,
-        evidence: tried
-            .map(|(setup, counts)| evidence_row(describe_setup(setup, &runner.tests), *counts))
-            .collect(),
-        remarks,
-        failure: failure.map(FailureExample::fresh),
-        result: failure.cloned(),
+        search,
     })
 }
 
@@ -132,9 +115,10 @@ fn setups(investigation: &Investigation, runner: &mut LabRunner) -> Result<Vec<S
             let recorded = investigation.failing_setups().into_iter().next().unwrap_or_default();
             let alone = Setup::under(recorded.conditions.clone());
             let beside = investigation.neighbours().into_iter().map(|(key, _)| key).collect();
-            let gone = diagnosed
-                .map(|_| "A culprit has left the suite, so all the test's recorded company ran instead.");
-            runner.remarks.extend(gone.map(str::to_owned));
+            if diagnosed.is_some() {
+                let remark = "A culprit has left the suite, so all the test's recorded company ran instead.";
+                runner.remarks.insert(remark.to_owned());
+            }
             vec![
                 recorded,
                 Setup { beside, ..alone.clone() },
@@ -144,14 +128,16 @@ fn setups(investigation: &Investigation, runner: &mut LabRunner) -> Result<Vec<S
         }
     };
     let serial = runner.serial_tests();
-    for setup in setups.iter_mut().filter(|_| serial.contains(runner.key())).collect::<Vec<_>>() {
-        if setup.beside.extract_if(.., |key| serial.contains(key)).count() > 0 {
+    for setup in &mut setups {
+        if serial.contains(runner.key())
+            && setup.beside.extract_if(.., |key| serial.contains(key)).count() > 0
+        {
             runner.remarks.insert(
                 "The setting `serial` now keeps it from running beside its old neighbours.".to_owned(),
             );
         }
     }
-    Ok(setups.into_iter().map(|setup| runner.present(setup)).collect::<IndexSet<_>>().into_iter().collect())
+    Ok(setups.into_iter().map(|setup| runner.present(setup)).unique().collect())
 }
 
 /// Finds a seed that runs the test after its polluters. After an edit, the old seed may run the test first,
@@ -177,7 +163,7 @@ fn in_order(setup: &Setup, runner: &mut LabRunner) -> Setup {
 
 fn caveats(investigation: &Investigation) -> impl Iterator<Item = String> {
     let is_unchanged = investigation.code.is_same_as(&investigation.records[0].run.suite) == Some(true);
-    let is_undiagnosed = investigation.diagnosis.as_ref().is_none_or(|known| known.recipe.is_none());
+    let is_undiagnosed = investigation.recipe().is_none();
     let caveats = [
         is_unchanged.then_some("The code has not changed since it last failed, so any fix lies outside it."),
         is_undiagnosed.then_some(

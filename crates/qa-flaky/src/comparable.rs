@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use indexmap::IndexSet;
+
 use qa_tapj::Environment;
 
-use crate::history::History;
+use crate::history::{History, Round};
 use crate::numbers::TestNumber;
 use crate::test_set::TestSet;
 
@@ -65,17 +67,12 @@ impl Comparable {
     /// Returns a function that tells whether a test passed in a run or in one of its peers.
     pub(crate) fn passed_among_peers(&self, history: &History) -> impl Fn(usize, TestNumber) -> bool {
         let setting = |run: usize| (self.revisions[run], self.labels[run], self.environments[run]);
-        let (settings, distinct) = number((0..history.runs.len()).map(setting));
-        let mut passed: Vec<Option<TestSet>> = vec![None; distinct.len()];
-        for (run, &setting) in settings.iter().enumerate() {
-            passed[setting].get_or_insert_with(|| {
-                let mut tests = TestSet::default();
-                let rounds = self.peers(run).flat_map(|peer| &history.runs[peer].rounds);
-                rounds.for_each(|round| tests.absorb(&round.passed));
-                tests
-            });
+        let mut passed = HashMap::new();
+        for run in 0..history.runs.len() {
+            let rounds = self.peers(run).flat_map(|peer| &history.runs[peer].rounds);
+            passed.entry(setting(run)).or_insert_with(|| Round::passed_in_any(rounds));
         }
-        move |run, test| passed[settings[run]].as_ref().is_some_and(|tests| tests.contains(test))
+        move |run, test| passed[&setting(run)].contains(test)
     }
 
     /// Returns whether any test ran twice on the same code. The shards of one build share no test, so they
@@ -101,13 +98,7 @@ impl Comparable {
 }
 
 /// Gives equal values equal numbers, and lists the values by number.
-fn number<T: Copy + Eq + Hash>(values: impl Iterator<Item = T>) -> (Vec<usize>, Vec<T>) {
-    let (mut numbers, mut distinct) = (HashMap::new(), Vec::new());
-    let mut number_of = |value| {
-        *numbers.entry(value).or_insert_with(|| {
-            distinct.push(value);
-            distinct.len() - 1
-        })
-    };
-    (values.map(&mut number_of).collect(), distinct)
+fn number<T: Eq + Hash>(values: impl Iterator<Item = T>) -> (Vec<usize>, IndexSet<T>) {
+    let mut distinct = IndexSet::new();
+    (values.map(|value| distinct.insert_full(value).0).collect(), distinct)
 }

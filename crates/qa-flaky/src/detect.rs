@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::comparable::Comparable;
 use crate::finding::{Classification, FailureKind, Finding, Mark, MarkInRun};
-use crate::history::{FailedAttempt, History};
+use crate::history::{FailedAttempt, History, Round};
 use crate::incident::{self, Incident};
 use crate::numbers::TestNumber;
 use crate::statistics::Rate;
-use crate::test_set::TestSet;
 
 /// The shortest streak of failures that makes a known flaky test broken. The streak must also be less likely
 /// than [`IMPLAUSIBLE`].
@@ -64,7 +63,7 @@ fn failures_by_test(
     let outages: HashSet<_> = incidents.iter().map(|one| (one.run, one.round, one.family)).collect();
     let passed_among_peers = comparable.passed_among_peers(history);
     let mut by_test = BTreeMap::<_, Vec<_>>::new();
-    for (run, record) in history.runs.iter().enumerate().filter(|(_, run)| !run.code_changed) {
+    for (run, record) in history.unchanged_runs() {
         for (round, outcomes) in record.rounds.iter().enumerate() {
             for &failure in &outcomes.failures {
                 let kind = match history.families.get(&failure.cause) {
@@ -98,8 +97,7 @@ impl Detector<'_> {
             }
         }
         if failures.iter().all(|failed| failed.kind == FailureKind::Incident) {
-            let mut rounds =
-                self.history.runs.iter().filter(|run| !run.code_changed).flat_map(|run| &run.rounds);
+            let mut rounds = self.history.unchanged_runs().flat_map(|(_, run)| &run.rounds);
             if rounds.any(|round| round.passed.contains(test)) {
                 return None;
             }
@@ -121,7 +119,7 @@ impl Detector<'_> {
     fn outcomes(&self, test: TestNumber, failures: &[Failed]) -> Vec<MarkInRun> {
         let mut failures = failures.iter().peekable();
         let mut outcomes = Vec::with_capacity(self.history.runs.len());
-        for (run, record) in self.history.runs.iter().enumerate().filter(|(_, run)| !run.code_changed) {
+        for (run, record) in self.history.unchanged_runs() {
             for (index, round) in record.rounds.iter().enumerate() {
                 while let Some(failed) = failures.next_if(|failed| (failed.run, failed.round) == (run, index))
                 {
@@ -181,8 +179,7 @@ impl Detector<'_> {
             return unwitnessed && later().any(|round| !round.passed.is_empty());
         }
         *self.superseded[run].get_or_init(|| {
-            let mut passed = TestSet::default();
-            runs[run].rounds.iter().for_each(|round| passed.absorb(&round.passed));
+            let passed = Round::passed_in_any(&runs[run].rounds);
             let needed = COVERS * passed.len() as f64;
             later().any(|round| round.passed.shared(&passed) as f64 >= needed)
         })

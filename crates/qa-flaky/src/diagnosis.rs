@@ -7,6 +7,7 @@ use qa_tapj::Fingerprint;
 use serde::{Deserialize, Serialize};
 
 use crate::setup::Setup;
+use crate::statistics::Rate;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -69,8 +70,8 @@ pub enum Side {
 #[serde(default)]
 pub struct Recipe {
     pub setup: Setup,
-    pub failures: u32,
-    pub runs: u32,
+    #[serde(flatten)]
+    pub rate: Rate,
 }
 
 impl fmt::Display for Cause {

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use crate::history::{FailedAttempt, History};
 use crate::numbers::{FingerprintNumber, TestNumber};
 use crate::statistics::Rate;
@@ -111,9 +113,8 @@ impl Finding {
                 }
             }
         }
-        let mut buckets: Vec<_> =
-            by_cause.into_iter().map(|(cause, occurrences)| Bucket { cause, occurrences }).collect();
-        buckets.sort_by_key(|bucket| Reverse(bucket.occurrences.len()));
+        let buckets = by_cause.into_iter().map(|(cause, occurrences)| Bucket { cause, occurrences });
+        let buckets = buckets.sorted_by_key(|bucket| Reverse(bucket.occurrences.len())).collect();
         Self {
             test,
             verdict,

@@ -8,6 +8,7 @@ use qa_tapj::Environment;
 
 use crate::family::Family;
 use crate::numbers::{FingerprintNumber, RunNumber, TestNumber};
+use crate::statistics::Rate;
 use crate::test_set::TestSet;
 
 #[derive(Clone, Debug, Default)]
@@ -63,11 +64,28 @@ pub enum ImpliedPasses {
 }
 
 impl History {
-    pub fn failures(&self) -> impl Iterator<Item = &FailedAttempt> {
-        self.runs.iter().flat_map(|run| &run.rounds).flat_map(|round| &round.failures)
+    /// Returns the rounds of all runs, oldest first.
+    pub fn rounds(&self) -> impl DoubleEndedIterator<Item = &Round> {
+        self.runs.iter().flat_map(|run| &run.rounds)
     }
 
-    /// Gives a file or hook a pass in each run where it did not fail and a test that implies its pass passed.
+    pub fn failures(&self) -> impl Iterator<Item = &FailedAttempt> {
+        self.rounds().flat_map(|round| &round.failures)
+    }
+
+    /// Returns the rate that `failures` make among themselves and all passes of `test`.
+    pub fn rate(&self, test: TestNumber, failures: u32) -> Rate {
+        let passes = self.rounds().filter(|round| round.passed.contains(test)).count();
+        Rate { failures, runs: failures + passes as u32 }
+    }
+
+    /// Returns the runs during which the code did not change, with their indices.
+    pub(crate) fn unchanged_runs(&self) -> impl Iterator<Item = (usize, &Run)> {
+        self.runs.iter().enumerate().filter(|(_, run)| !run.code_changed)
+    }
+
+    /// Gives a file or hook a pass in each run where it did not fail, and where another test's pass implies
+    /// one.
     pub fn infer_passes(&mut self, subject: TestNumber, implied: &ImpliedPasses) {
         if matches!(implied, ImpliedPasses::Unknown) {
             return self.unwitnessed.insert(subject);
@@ -95,6 +113,12 @@ impl Run {
 }
 
 impl Round {
+    /// Returns the tests that passed in any of `rounds`.
+    pub(crate) fn passed_in_any<'a>(rounds: impl IntoIterator<Item = &'a Self>) -> TestSet {
+        let mut tests = TestSet::default();
+        rounds.into_iter().for_each(|round| tests.absorb(&round.passed));
+        tests
+    }
     /// Returns the tests that passed or failed.
     pub(crate) fn tests(&self) -> TestSet {
         let mut tests = self.passed.clone();

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
+
 use crate::family::Family;
 use crate::history::{FailedAttempt, History, Round};
-use crate::numbers::{FingerprintNumber, TestNumber};
+use crate::numbers::FingerprintNumber;
 
 /// The fewest tests that a cause must fail to be an incident. They must also be [`SHARE`] of the round.
 const MANY: usize = 10;
@@ -32,7 +34,7 @@ pub(crate) fn find(history: &History) -> Vec<Incident> {
     let mut candidates = Vec::new();
     let mut sizes = HashMap::<Family, Vec<usize>>::new();
     let mut round_count = 0;
-    for (run, record) in history.runs.iter().enumerate().filter(|(_, run)| !run.code_changed) {
+    for (run, record) in history.unchanged_runs() {
         round_count += record.rounds.len();
         for (round, outcomes) in record.rounds.iter().enumerate() {
             for (family, (example, tests)) in by_family(history, outcomes) {
@@ -63,9 +65,7 @@ pub(crate) fn find(history: &History) -> Vec<Incident> {
 fn by_family(history: &History, round: &Round) -> BTreeMap<Family, (FingerprintNumber, usize)> {
     let member =
         |failure: &FailedAttempt| Some((*history.families.get(&failure.cause)?, failure.test, failure.cause));
-    let mut members: Vec<(Family, TestNumber, FingerprintNumber)> =
-        round.failures.iter().filter_map(member).collect();
-    members.sort_unstable();
-    members.dedup_by_key(|&mut (family, test, _)| (family, test));
+    let members = round.failures.iter().filter_map(member).sorted();
+    let members = members.dedup_by(|one, other| (one.0, one.1) == (other.0, other.1)).collect_vec();
     members.chunk_by(|one, other| one.0 == other.0).map(|same| (same[0].0, (same[0].2, same.len()))).collect()
 }

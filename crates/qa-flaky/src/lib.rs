@@ -20,6 +20,7 @@ pub use family::Family;
 pub use finding::{Bucket, Classification, FailureKind, Finding, Mark, Occurrence};
 pub use fingerprint::backtrace::parse_frame;
 pub use fingerprint::fingerprint;
+pub use fingerprint::names::pattern;
 pub use history::{FailedAttempt, History, ImpliedPasses, Round, Run};
 pub use incident::Incident;
 pub use numbers::{FingerprintNumber, RunNumber, TestNumber};

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use crate::history::{FailedAttempt, History, Run};
 use crate::numbers::TestNumber;
 
@@ -73,9 +75,7 @@ pub fn score(history: &History, last: usize) -> Scores {
             outcomes,
         }
     });
-    let mut tests: Vec<_> = scored.collect();
-    tests.sort_by_key(|test| Reverse(test.score));
-    Scores { runs: runs.len(), tests }
+    Scores { runs: runs.len(), tests: scored.sorted_by_key(|test| Reverse(test.score)).collect() }
 }
 
 fn trend(outcomes: &[RunOutcome], runs: &[&Run]) -> Trend {

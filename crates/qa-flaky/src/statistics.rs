@@ -2,8 +2,11 @@
 
 use std::ops::Add;
 
+use serde::{Deserialize, Serialize};
+
 /// The failures among a number of outcomes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Rate {
     pub failures: u32,
     pub runs: u32,

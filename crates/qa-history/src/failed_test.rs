@@ -1,6 +1,7 @@
 //! The test that a command's TEST argument names, with its archived failures.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use qa_archive::FailureRef;
 use qa_command::Failure;
 use qa_flaky::{Finding, TestNumber};
@@ -39,8 +40,8 @@ impl FlakyAnalysis<'_> {
         let mut numbers: IndexSet<_> = self.ranked().map(|(_, finding)| finding.test).collect();
         let ranks = numbers.len();
         numbers.extend(self.archive.failed_tests()?);
-        let tests = numbers.iter().map(|&number| Ok(self.archive.describe(number)?.into()));
-        let tests: Vec<TestInfo> = tests.collect::<Result<_, Failure>>()?;
+        let tests: Vec<TestInfo> =
+            numbers.iter().map(|&number| self.archive.describe(number)).map_ok(Into::into).try_collect()?;
         let part = wanted.to_lowercase();
         let has_part = |test: &TestInfo| format!("{}\n{}", test.name, test.id).to_lowercase().contains(&part);
         let mut matches: Vec<usize> = (0..tests.len()).filter(|&at| tests[at].is_called(wanted)).collect();
@@ -87,18 +88,17 @@ impl FailedTest<'_> {
     /// Returns the latest failure of each failure mode, the main mode first. For a flaky test these are the
     /// flaky modes, the commonest first. For any other test they are all modes, the latest first.
     pub fn modes(&self) -> Vec<FailureRef> {
-        let mut failures = self.failures.clone();
-        failures.sort_by_key(|failed| !failed.is_evidence);
-        let causes: IndexSet<_> = match self.ranked {
+        let failures = self.failures.iter().copied().sorted_by_key(|failed| !failed.is_evidence);
+        let latest = failures.unique_by(|failed| failed.cause).collect_vec();
+        match self.ranked {
             Some((_, finding)) if finding.verdict == qa_flaky::Classification::Flaky => {
-                finding.buckets.iter().map(|bucket| bucket.cause).collect()
+                let causes = finding.buckets.iter().map(|bucket| bucket.cause);
+                causes
+                    .filter_map(|cause| latest.iter().find(|failed| failed.cause == cause).copied())
+                    .collect()
             }
-            _ => failures.iter().map(|failed| failed.cause).collect(),
-        };
-        causes
-            .iter()
-            .filter_map(|&cause| failures.iter().find(|failed| failed.cause == cause).copied())
-            .collect()
+            _ => latest,
+        }
     }
 
     /// Returns the latest failure of the main failure mode.

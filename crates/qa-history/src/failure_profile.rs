@@ -1,8 +1,8 @@
 //! How the failures of one fingerprint are spread over lines, durations and code.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use qa_command::Failure;
 use qa_flaky::Occurrence;
 use qa_report::location;
@@ -28,7 +28,7 @@ pub struct FailureProfile {
 #[derive(Serialize)]
 pub struct ValueCount {
     pub value: String,
-    pub count: u32,
+    pub count: usize,
 }
 
 /// The shortest, median and longest of some durations, in seconds.
@@ -104,9 +104,7 @@ fn is_no_run(run: &u32) -> bool {
 
 /// Counts equal values, and returns the commonest first.
 fn shares(values: impl IntoIterator<Item = String>) -> Vec<ValueCount> {
-    let mut counts = BTreeMap::<_, u32>::new();
-    values.into_iter().for_each(|value| *counts.entry(value).or_default() += 1);
-    let mut shares: Vec<_> = counts.into_iter().map(|(value, count)| ValueCount { value, count }).collect();
-    shares.sort_by_key(|share| Reverse(share.count));
-    shares
+    let counted = values.into_iter().sorted().dedup_with_count();
+    let shares = counted.map(|(count, value)| ValueCount { value, count });
+    shares.sorted_by_key(|share| Reverse(share.count)).collect()
 }

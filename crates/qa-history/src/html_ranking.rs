@@ -1,5 +1,6 @@
 //! Builds the HTML page's ranking of flaky and broken tests.
 
+use itertools::Itertools;
 use qa_command::Failure;
 use qa_flaky::{Classification, Finding};
 use qa_html::{FailureMode, FlakyTest, Ranking};
@@ -28,7 +29,7 @@ pub fn html_ranking(analysis: &FlakyAnalysis) -> Result<Ranking, Failure> {
         remarks,
         flaky: findings.flaky.len(),
         broken: findings.broken.len(),
-        suspects: flaky.chain(broken).map(|ranked| ranked_row(analysis, ranked)).collect::<Result<_, _>>()?,
+        suspects: flaky.chain(broken).map(|ranked| ranked_row(analysis, ranked)).try_collect()?,
     })
 }
 

@@ -100,18 +100,17 @@ fn add(
 }
 
 fn read(options: &Options, source: &RunSource) -> Result<Vec<Event>, Box<dyn std::error::Error>> {
-    let mut events = Vec::new();
     match source {
-        RunSource::Report(run) => run.replay(&mut events)?,
+        RunSource::Report(run) => Ok(run.events()?),
         RunSource::Archived(path, run) => {
-            events = Archive::open_file(path)?.export(run.number)?;
+            let mut events = Archive::open_file(path)?.export(run.number)?;
             if let Some(Event::SuiteStarted(suite)) = events.first_mut() {
                 suite.label = options.label.clone().or(suite.label.take());
                 suite.coderef = options.coderef.clone().or(suite.coderef.take());
             }
+            Ok(events)
         }
     }
-    Ok(events)
 }
 
 impl RunSource<'_> {

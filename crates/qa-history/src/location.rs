@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use qa_archive::{Archive, Run};
 use qa_command::{Failure, HOME, quote};
 use qa_flaky::RunNumber;
@@ -64,14 +65,13 @@ impl ArchiveLocation {
         if let Some(exact) = matches.iter().position(|run| run.suite.run.as_str() == name) {
             return Ok(matches.swap_remove(exact));
         }
-        let numbers: Vec<_> = matches.iter().map(|run| run.number.to_string()).collect();
-        match matches.pop() {
-            Some(only) if matches.is_empty() => Ok(only),
-            Some(_) => Err(Failure::usage(format!(
+        match matches.len() {
+            1 => Ok(matches.remove(0)),
+            2.. => Err(Failure::usage(format!(
                 "several runs' ids begin with {name:?}; give a number: {}",
-                numbers.join(", ")
+                matches.iter().map(|run| run.number).join(", ")
             ))),
-            None => Err(Failure::usage(format!(
+            0 => Err(Failure::usage(format!(
                 "the archive has no run {name:?}; `{}` lists them",
                 self.suggest("runs")
             ))),

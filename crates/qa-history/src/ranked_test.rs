@@ -1,5 +1,6 @@
 //! A flaky or broken test with its names and failure modes, as every format shows it.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use qa_command::Failure;
 use qa_flaky::{Classification, FailureKind, Finding, Mark, Occurrence};
@@ -111,7 +112,7 @@ impl<F> RankedTest<F> {
             priority: finding.priority,
             seen: SeenSpan::of(analysis, finding.occurrences()),
             outcomes: finding.recent.iter().map(symbol).collect(),
-            fingerprints: fingerprints.collect::<Result<_, _>>()?,
+            fingerprints: fingerprints.try_collect()?,
         })
     }
 

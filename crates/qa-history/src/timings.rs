@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
 use qa_archive::{Archive, TestRecord};
 use qa_command::Failure;
 use qa_tapj::Kind;
@@ -21,12 +22,9 @@ pub fn timings_by_file(archive: &Archive) -> Result<BTreeMap<String, f64>, Failu
             latest.insert((file.to_owned(), test.id), (seconds * 1e6) as u64);
         }
     }
-    let mut files: BTreeMap<String, u64> = BTreeMap::new();
-    latest.into_iter().for_each(|((file, _), microseconds)| *files.entry(file).or_default() += microseconds);
-    Ok(files
-        .into_iter()
-        .map(|(file, microseconds)| (file, microseconds.div_ceil(1000) as f64 / 1e3))
-        .collect())
+    let by_file = latest.into_iter().map(|((file, _), microseconds)| (file, microseconds));
+    let files = by_file.into_grouping_map().sum().into_iter();
+    Ok(files.map(|(file, microseconds)| (file, microseconds.div_ceil(1000) as f64 / 1e3)).collect())
 }
 
 /// Returns the file that runs a test. A shared example is defined elsewhere, but its id names that file.

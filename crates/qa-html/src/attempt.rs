@@ -59,12 +59,8 @@ impl DetailLimits {
 
     fn exception(self, exception: &Exception) -> Value {
         let Exception { frames, backtrace, .. } = exception;
-        let lone_line =
-            || Some(Snippet { first_line: exception.line?, lines: vec![exception.source.clone()?] });
-        let origin_snippet = exception.snippet.clone().or_else(lone_line);
-        let origin = frames.iter().take(self.frames).position(|frame| {
-            (Some(&frame.file), Some(frame.line)) == (exception.file.as_ref(), exception.line)
-        });
+        let origin_snippet = exception.snippet_or_source();
+        let origin = exception.origin().filter(|&index| index < self.frames);
         let unlisted_origin = exception.file.as_ref().filter(|_| origin.is_none()).map(|file| {
             let frame = Frame { file: file.clone(), line: exception.line.unwrap_or(0), ..Frame::default() };
             self.frame(&frame, origin_snippet.as_ref())

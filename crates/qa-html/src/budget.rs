@@ -7,6 +7,13 @@ const MAX_PIECE_BYTES: usize = 400_000;
 
 pub(crate) struct ByteBudget(usize);
 
+/// The budget of a minor part of the page, such as the notes.
+impl Default for ByteBudget {
+    fn default() -> Self {
+        Self::megabytes(1)
+    }
+}
+
 impl ByteBudget {
     pub(crate) fn megabytes(megabytes: usize) -> Self {
         Self(megabytes * 1_000_000)

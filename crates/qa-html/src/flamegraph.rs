@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
@@ -41,20 +42,15 @@ pub(crate) fn frames(svg: &str) -> Vec<Frame> {
             _ => {}
         }
     }
-    let mut levels: Vec<usize> = boxes.iter().map(|&(_, _, y, _)| y).collect();
-    levels.sort_unstable();
-    levels.dedup();
+    let levels = boxes.iter().map(|&(_, _, y, _)| y).sorted().dedup().collect_vec();
     // A flame has its root at the bottom, and an icicle at the top.
     let root = boxes.iter().filter(|(.., name)| name == "all").max_by_key(|&&(_, width, ..)| width);
     let level = |y| levels.partition_point(|&other| other < y);
     let root_level = root.map_or(0, |&(_, _, y, _)| level(y));
-    let mut frames: Vec<_> = boxes
+    let frames = boxes
         .into_iter()
-        .map(|(start, width, y, name)| Frame(start, width, level(y).abs_diff(root_level), name))
-        .collect();
-    frames.sort_by_key(|&Frame(_, width, depth, _)| (Reverse(width), depth));
-    frames.truncate(MAX_FRAMES);
-    frames
+        .map(|(start, width, y, name)| Frame(start, width, level(y).abs_diff(root_level), name));
+    frames.sorted_by_key(|&Frame(_, width, depth, _)| (Reverse(width), depth)).take(MAX_FRAMES).collect()
 }
 
 fn number(tag: &BytesStart, name: &str) -> Option<f64> {

@@ -14,6 +14,7 @@ use crate::{Ranking, document, flamegraph, text};
 
 const NOTE_BYTES: usize = 32_000;
 
+#[derive(Default)]
 pub struct HtmlReport {
     suite: Suite,
     rerun: Option<ArchivedRerun>,
@@ -32,20 +33,6 @@ struct Data<'a> {
     results: &'a Results,
     ranking: Option<Value>,
     flamegraph: Vec<flamegraph::Frame>,
-}
-
-impl Default for HtmlReport {
-    fn default() -> Self {
-        Self {
-            suite: Suite::default(),
-            rerun: None,
-            results: Results::default(),
-            notes: Vec::new(),
-            notes_budget: ByteBudget::megabytes(1),
-            notes_left_out: 0,
-            end: None,
-        }
-    }
 }
 
 impl HtmlReport {

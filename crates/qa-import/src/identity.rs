@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use qa_flaky::pattern;
 use qa_tapj::{Attempt, Exception, Status, Test, TestKey};
 use regex::Regex;
 
@@ -16,7 +17,7 @@ pub(crate) fn complete(report: &mut ParsedReport) {
     tests.sort_by_key(|test| (test.line, shuffled && test.last.status.is_failure()));
     let mut namesakes: HashMap<TestKey, u32> = HashMap::new();
     for test in tests {
-        test.earlier.iter_mut().chain([&mut test.last]).for_each(add_exception);
+        test.attempts_mut().for_each(add_exception);
         if !test.key.as_str().is_empty() {
             continue;
         }
@@ -46,9 +47,8 @@ fn add_exception(attempt: &mut Attempt) {
 fn key(test: &Test, ordinal: u32) -> TestKey {
     /// Matches what varies in a name: Minitest's counter, and objects' addresses as Ruby, JavaScript and the
     /// JVM print them.
-    static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^test_[0-9]{4}_|(:| at )0x[0-9a-f]{6,}|@[0-9a-f]{7,8}\b").expect("the pattern is valid")
-    });
+    static VARYING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^test_[0-9]{4}_|(:| at )0x[0-9a-f]{6,}|@[0-9a-f]{7,8}\b"));
     let file = test.file.as_deref().unwrap_or_default().replace('\\', "/");
     // An absolute path holds the checkout's path, which can differ in every build.
     let is_absolute = file.starts_with('/') || file.contains(":/");

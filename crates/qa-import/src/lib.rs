@@ -1,8 +1,8 @@
 //! Reads the results that other tools wrote, and turns them into qa's events.
 //!
 //! [`Import::scan`] reads every file once, to check it and to learn its time and identity, and keeps only
-//! that. [`ImportedRun::replay`] reads a run's files again and feeds its events to a [`qa_tapj::Sink`]. So one file
-//! is in memory at a time, and a bad file is known before anything is recorded.
+//! that. [`ImportedRun::events`] reads a run's files again. So one run is in memory at a time, and a bad file
+//! is known before anything is recorded.
 //!
 //! ```no_run
 //! use qa_import::{Import, Options};
@@ -13,10 +13,9 @@
 //! }
 //! for run in &import.runs {
 //!     // An archive that already has `run.suite().run` can skip this run.
-//!     let mut events = Vec::new();
-//!     run.replay(&mut events)?;
+//!     let events = run.events()?;
 //! }
-//! # Ok::<(), qa_import::ReplayError>(())
+//! # Ok::<(), qa_import::FileProblem>(())
 //! ```
 
 mod find;
@@ -31,5 +30,5 @@ mod scanned;
 mod tapj;
 
 pub use problem::FileProblem;
-pub use run::{ImportedRun, Options, ReplayError};
+pub use run::{ImportedRun, Options};
 pub use scan::Import;

@@ -1,10 +1,9 @@
 //! A run to import: one report, or one build's reports joined.
 
 use std::collections::HashMap;
-use std::io;
-use std::path::Path;
 
-use qa_tapj::{Counts, Ending, Event, Final, RunId, Sink, Suite, TestKey};
+use itertools::Itertools;
+use qa_tapj::{Counts, Ending, Event, Final, RunId, Suite, TestKey};
 
 use crate::scanned::{ScannedReport, run_id};
 use crate::{FileProblem, identity};
@@ -25,15 +24,6 @@ pub struct ImportedRun {
     suite: Suite,
     /// The run's reports, oldest first. There is at least one.
     parts: Vec<ScannedReport>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ReplayError {
-    /// A file changed or went away after the scan. Discard what the sink has of this run.
-    #[error(transparent)]
-    File(FileProblem),
-    #[error(transparent)]
-    Sink(#[from] io::Error),
 }
 
 impl ImportedRun {
@@ -66,36 +56,29 @@ impl ImportedRun {
         &self.suite
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.parts.iter().map(|part| part.path.as_path())
-    }
-
-    /// Whether the run's stream stops early, so that [`replay`](Self::replay) sends no `SuiteFinished`.
+    /// Whether the run's stream stops early, so that [`events`](Self::events) has no `SuiteFinished`.
     pub fn is_cut(&self) -> bool {
         self.parts.iter().any(|part| part.cut)
     }
 
-    /// Sends `SuiteStarted`, the results with their keys, ids and fingerprints, and `SuiteFinished`.
-    pub fn replay(&self, sink: &mut dyn Sink) -> Result<(), ReplayError> {
+    /// The run's events: `SuiteStarted`, the results with their keys, ids and fingerprints, and `SuiteFinished`.
+    /// It fails if a file changed or went away after the scan.
+    pub fn events(&self) -> Result<Vec<Event>, FileProblem> {
+        let mut events = vec![Event::SuiteStarted(Box::new(self.suite.clone()))];
         let mut merger = Merger::default();
-        for (index, part) in self.parts.iter().enumerate() {
-            let mut report = part.load().map_err(|fault| ReplayError::File(fault.at(&part.path)))?;
+        for part in &self.parts {
+            let mut report = part.load().map_err(|fault| fault.at(&part.path))?;
             identity::complete(&mut report);
-            if index == 0 {
-                sink.record(&Event::SuiteStarted(Box::new(self.suite.clone())))?;
-            }
             merger.begin(part.suite.start.duration_since(self.suite.start).as_secs_f64());
-            for mut event in report.events {
-                merger.shift(&mut event);
-                sink.record(&event)?;
-            }
+            report.events.iter_mut().for_each(|event| merger.shift(event));
+            events.extend(report.events);
             merger.finish(report.end.unwrap_or_default());
         }
         if !self.is_cut() {
             let end = Final { counts: merger.counts, ..merger.end.unwrap_or_default() };
-            sink.record(&Event::SuiteFinished(Box::new(end)))?;
+            events.push(Event::SuiteFinished(Box::new(end)));
         }
-        Ok(())
+        Ok(events)
     }
 }
 
@@ -107,8 +90,7 @@ fn joined_id(parts: &[ScannedReport], options: &Options) -> RunId {
     {
         return part.suite.run.clone();
     }
-    let mut ids: Vec<&str> = parts.iter().map(|part| part.suite.run.as_str()).collect();
-    ids.sort_unstable();
+    let ids = parts.iter().map(|part| part.suite.run.as_str()).sorted();
     let given = [&options.label, &options.coderef].map(|option| option.as_deref().unwrap_or_default());
     run_id(given.into_iter().chain(ids))
 }
@@ -158,7 +140,7 @@ impl Merger {
                 }
                 test.round = test.round.saturating_add(rounds.before);
                 rounds.taken = rounds.taken.max(test.round.saturating_add(1));
-                for attempt in test.earlier.iter_mut().chain([&mut test.last]) {
+                for attempt in test.attempts_mut() {
                     attempt.start += self.delay;
                     if let Some(place) = &mut attempt.place {
                         self.renumber(&mut place.process.0);

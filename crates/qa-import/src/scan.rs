@@ -1,7 +1,8 @@
 //! Checks the files to import, and groups their reports into runs.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
+
+use itertools::Itertools;
 
 use crate::find;
 use crate::problem::FileProblem;
@@ -62,9 +63,7 @@ impl Import {
 
 /// Removes copies of the same report. It prefers a whole copy, and then the oldest, whose time is nearest to
 /// the build's.
-fn without_copies(mut parts: Vec<ScannedReport>) -> Vec<ScannedReport> {
-    parts.sort_by_key(|part| (part.cut, part.suite.start));
-    let mut seen = HashSet::new();
-    parts.retain(|part| seen.insert(part.suite.run.clone()));
-    parts
+fn without_copies(parts: Vec<ScannedReport>) -> Vec<ScannedReport> {
+    let preferred_first = parts.into_iter().sorted_by_key(|part| (part.cut, part.suite.start));
+    preferred_first.unique_by(|part| part.suite.run.clone()).collect()
 }

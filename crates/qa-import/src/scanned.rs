@@ -1,11 +1,11 @@
 //! What is kept of a report between checking it and importing it: its location, time and identity.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -81,11 +81,10 @@ impl ScannedReport {
 /// whatever the file's time.
 fn has_distinctive_durations(report: &mut ParsedReport) -> bool {
     const DISTINCTIVE_DIGITS: usize = 15;
-    let durations: HashSet<String> =
-        report.tests_mut().map(|test| format!("{:.9}", test.last.duration)).collect();
-    let digits = |duration: &String| duration.replace('.', "").trim_matches('0').len();
+    let durations = report.tests_mut().map(|test| format!("{:.9}", test.last.duration)).unique();
+    let digits = durations.map(|duration| duration.replace('.', "").trim_matches('0').len());
     // A single digit, as in 0.001, is as likely as not to recur.
-    durations.iter().map(digits).filter(|&count| count > 1).sum::<usize>() >= DISTINCTIVE_DIGITS
+    digits.filter(|&count| count > 1).sum::<usize>() >= DISTINCTIVE_DIGITS
 }
 
 /// The time `modified`, moved to the day that the file's `YYYY-MM-DD` folder names, if any. Such a folder

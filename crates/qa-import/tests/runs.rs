@@ -4,7 +4,7 @@ mod support;
 
 use std::fs::{self, File};
 
-use qa_import::{ImportedRun, Options, ReplayError};
+use qa_import::{ImportedRun, Options};
 use qa_tapj::{Attempt, Counts, Event, Final, Place, ProcessId, RunId, Sink, Suite, Test, WorkerId, Writer};
 use support::{Folder, events, tests};
 
@@ -160,7 +160,5 @@ fn a_file_that_changes_after_the_scan_gives_no_event() {
     let folder = Folder::new().with("a.xml", DATED, 1);
     let import = folder.scan(&Options::default());
     fs::write(folder.0.path().join("a.xml"), UNDATED).unwrap();
-    let mut events = Vec::new();
-    assert!(matches!(import.runs[0].replay(&mut events), Err(ReplayError::File(_))));
-    assert_eq!(events, []);
+    assert!(import.runs[0].events().unwrap_err().cause.contains("it changed during the import"));
 }

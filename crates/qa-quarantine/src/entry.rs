@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -78,7 +79,7 @@ impl QuarantineEntry {
             "runs" => self.test.rate.runs = count()?,
             "fingerprints" => {
                 let values = item.as_array().map_or_else(|| Vec::from_iter(item.as_value()), Vec::from_iter);
-                self.test.fingerprints = values.into_iter().map(fingerprint).collect::<Result<_, _>>()?;
+                self.test.fingerprints = values.into_iter().map(fingerprint).try_collect()?;
             }
             // A misspelt `expires` would otherwise protect for ever.
             _ => return Err(format!("is no field of an entry. They are {}", FIELDS.join(", "))),

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use itertools::Itertools;
 use qa_command::{Failure, read_optional};
 use qa_tapj::TestKey;
 use toml_edit::{Array, Document, DocumentMut, Item, Table, TableLike, Value};
@@ -89,14 +90,12 @@ impl QuarantineFile {
     /// Returns the file's text, with the entries sorted by key. Keys are spread evenly, so two branches
     /// seldom add entries at the same place.
     fn render(mut self) -> String {
-        let mut tables: Vec<_> = self
+        let tables = self
             .tests()
             .iter_mut()
-            .filter_map(|(key, item)| Some((key.to_lowercase(), item.as_table_mut()?)))
-            .collect();
-        tables.sort_by(|one, other| one.0.cmp(&other.0));
+            .filter_map(|(key, item)| Some((key.to_lowercase(), item.as_table_mut()?)));
         let rank = |name: &str| FIELDS.iter().position(|field| field.eq_ignore_ascii_case(name));
-        for ((_, table), position) in tables.into_iter().zip(1..) {
+        for ((_, table), position) in tables.sorted_by_key(|(key, _)| key.clone()).zip(1..) {
             table.set_position(position);
             table.sort_values_by(|one, _, other, _| rank(one).cmp(&rank(other)));
         }
@@ -157,8 +156,8 @@ fn entries(root: &Table) -> Result<Vec<QuarantineEntry>, ParseError> {
         }
     }
     entries.sort_by(|one, other| one.test.key.cmp(&other.test.key));
-    match entries.windows(2).find(|pair| pair[0].test.key == pair[1].test.key) {
-        Some(pair) => Err((format!("[test.{}] is there twice", pair[0].test.key), None)),
+    match entries.iter().map(|entry| &entry.test.key).duplicates().next() {
+        Some(key) => Err((format!("[test.{key}] is there twice"), None)),
         None => Ok(entries),
     }
 }

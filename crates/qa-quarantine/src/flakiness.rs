@@ -1,8 +1,7 @@
 //! What the archive says of a quarantined test: its fingerprints, its rate, and its clean runs since it last
 //! failed.
 
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use qa_archive::{Archive, FingerprintInfo};
 use qa_command::Failure;
 use qa_flaky::{Classification, FailureKind, History, Mark, Rate, TestNumber};
@@ -26,15 +25,10 @@ impl Flakiness {
         let rate = match finding.map(|finding| (finding, finding.verdict)) {
             Some((finding, Classification::Flaky)) => finding.rate,
             Some((finding, Classification::BrokenFlake { before })) => {
-                let flaky: HashSet<_> = finding
-                    .recent
-                    .iter()
-                    .filter_map(|mark| match mark {
-                        Mark::Failed(failure, FailureKind::Flaky) => Some(failure.cause),
-                        _ => None,
-                    })
-                    .collect();
-                modes.retain(|mode| flaky.contains(&mode.cause));
+                modes.retain(|mode| {
+let is_flaky = |mark: &Mark| matches!(mark, Mark::Failed(failure, FailureKind::Flaky) if failure.cause == mode.cause);
+finding.recent.iter().any(is_flaky)
+});
                 before
             }
             Some((_, Classification::Broken)) | None => {
@@ -43,20 +37,12 @@ impl Flakiness {
                     .failures
                     .iter()
                     .filter(|failed| failed.is_evidence && failed.cause == modes[0].cause);
-                let failures = (failures.count() as u32).max(1);
                 let history = analysis.archive.history(&Default::default())?;
-                let rounds = history.runs.iter().flat_map(|run| &run.rounds);
-                Rate {
-                    failures,
-                    runs: failures
-                        + rounds.filter(|round| round.passed.contains(target.number)).count() as u32,
-                }
+                history.rate(target.number, (failures.count() as u32).max(1))
             }
         };
-        let fingerprints = modes
-            .iter()
-            .map(|mode| analysis.archive.fingerprint_info(mode.cause))
-            .collect::<Result<_, _>>()?;
+        let fingerprints =
+            modes.iter().map(|mode| analysis.archive.fingerprint_info(mode.cause)).try_collect()?;
         Ok(Self {
             rate,
             fingerprints,
@@ -80,7 +66,7 @@ pub fn count_clean_runs(
 }
 
 fn clean_runs(history: &History, test: TestNumber) -> u32 {
-    let newest_first = history.runs.iter().flat_map(|run| &run.rounds).rev();
+    let newest_first = history.rounds().rev();
     let clean = newest_first.take_while(|round| round.failures.iter().all(|failure| failure.test != test));
     clean.filter(|round| round.passed.contains(test)).count() as u32
 }

@@ -49,31 +49,22 @@ pub struct Round {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum JoinResponse {
     /// There is no such build, and this node is to create it.
-    #[serde(rename = "vacant")]
     MustCreate,
     /// Another node is creating the build.
     Pending,
-    #[serde(rename = "seated")]
-    Joined(NodeLease),
+    /// The node has joined, under this name.
+    Joined {
+        name: String,
+        build_status: BuildStatus,
+    },
     /// There is nothing left to run.
     Late {
-        #[serde(rename = "standing")]
         build_status: BuildStatus,
     },
     Refused {
-        #[serde(rename = "terms")]
         settings: String,
-        #[serde(rename = "standing")]
         build_status: BuildStatus,
     },
-}
-
-/// The name of a node that has joined, and the state of its build.
-#[derive(Deserialize)]
-pub struct NodeLease {
-    pub name: String,
-    #[serde(rename = "standing")]
-    pub build_status: BuildStatus,
 }
 
 impl BuildClient {

@@ -14,8 +14,8 @@ mod status;
 
 pub use address::{Address, BuildId};
 pub use error::Error;
-pub use join::{JoinRequest, JoinResponse, NewBuild, NodeLease, Round};
-pub use link::{Departure, LeasedUnit, NodeConnection, NodeMessage, Update};
+pub use join::{JoinRequest, JoinResponse, NewBuild, Round};
+pub use link::{Departure, LeasedUnit, NodeConnection, NodeMessage, Reply, Update};
 pub use log::{LogEntry, LogPage, LogReader};
 pub use server::{BuildClient, MAX_LOSSES};
 pub use status::BuildStatus;

@@ -70,17 +70,10 @@ pub struct LeasedUnit {
 
 /// A message from the connection's thread to the node.
 pub enum NodeMessage {
-    Updated {
-        is_accepted: bool,
-        leased_units: Vec<LeasedUnit>,
-        epoch: u32,
-        build_status: BuildStatus,
-    },
+    /// The reply to an update.
+    Updated(Reply),
     /// The reply to a heartbeat.
-    Heartbeat {
-        epoch: u32,
-        build_status: BuildStatus,
-    },
+    Heartbeat(Reply),
     /// Redis does not answer. The update is kept and sent again.
     Delayed(String),
     /// The connection has failed, and no message follows.
@@ -125,14 +118,14 @@ struct LinkThread {
     outbox: Sender<NodeMessage>,
 }
 
+/// The build's answer to an update or a heartbeat.
 #[derive(Deserialize)]
-struct Reply {
-    is_accepted: bool,
-    epoch: u32,
-    #[serde(default, rename = "tickets")]
-    leased_units: Vec<LeasedUnit>,
-    #[serde(rename = "standing")]
-    build_status: BuildStatus,
+pub struct Reply {
+    pub is_accepted: bool,
+    pub epoch: u32,
+    #[serde(default)]
+    pub leased_units: Vec<LeasedUnit>,
+    pub build_status: BuildStatus,
 }
 
 impl LinkThread {
@@ -151,10 +144,8 @@ impl LinkThread {
             let Some(reply) = self.deliver(update.as_ref(), &mut is_wanted).transpose() else { return };
             let is_last = reply.is_err() || update.as_ref().is_some_and(|update| update.departure.is_some());
             let _ = self.outbox.send(match reply {
-                Ok(Reply { is_accepted, epoch, leased_units, build_status }) if update.is_some() => {
-                    NodeMessage::Updated { is_accepted, leased_units, epoch, build_status }
-                }
-                Ok(Reply { epoch, build_status, .. }) => NodeMessage::Heartbeat { epoch, build_status },
+                Ok(reply) if update.is_some() => NodeMessage::Updated(reply),
+                Ok(reply) => NodeMessage::Heartbeat(reply),
                 Err(error) => NodeMessage::Failed(error),
             });
             if is_last {

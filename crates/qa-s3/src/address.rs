@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use object_store::path::Path;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,8 +41,7 @@ impl Address {
                 "expected s3://BUCKET/PREFIX, where BUCKET is up to 63 letters, digits, dots and dashes",
             );
         }
-        let parts: Vec<_> = prefix.split('/').filter(|part| !part.is_empty()).collect();
-        let prefix = Path::parse(parts.join("/"))
+        let prefix = Path::parse(prefix.split('/').filter(|part| !part.is_empty()).join("/"))
             .map_err(|_| "an S3 prefix cannot have `.` or `..` for a folder, nor control characters")?;
         Ok(Some(Self { bucket: bucket.to_owned(), prefix }))
     }

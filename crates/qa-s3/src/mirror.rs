@@ -5,11 +5,13 @@
 //! had, so a run that someone pruned from the bucket is not put back.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use qa_archive::Archive;
 
@@ -81,14 +83,14 @@ impl Mirror {
         for (index, batch) in unsent_runs.chunks(BATCH).enumerate() {
             progress(index * BATCH, unsent_runs.len());
             let mut objects = Vec::new();
-            for (run, name) in batch {
+            for run in batch {
                 let mut events = archive.export(run.number)?;
                 events.iter_mut().for_each(|event| bucket.secrets.scrub(event));
-                objects.push((format!("{FOLDER}/{name}"), object::pack(&events)?));
+                objects.push((format!("{FOLDER}/{}", name_of(run)), object::pack(&events)?));
             }
             let outcomes = bucket.put(objects);
             let sent = batch.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
-            self.mark_shared(sent.map(|((_, name), _)| &name.identity))?;
+            self.mark_shared(sent.map(|(run, _)| name_of(run).identity))?;
             outcomes.into_iter().collect::<Result<(), _>>()?;
         }
         Ok(())
@@ -130,15 +132,14 @@ impl Mirror {
         Ok(listed)
     }
 
-    fn unsent_runs(&self, archive: &Archive) -> Result<Vec<(qa_archive::RunHeader, ObjectName)>, Error> {
+    fn unsent_runs(&self, archive: &Archive) -> Result<Vec<qa_archive::RunHeader>, Error> {
         // A run with no end is still going on, unless no other qa is using the cache.
         let is_alone = self.file.try_lock().is_ok();
         let run_headers = archive.run_headers();
         self.file.lock_shared()?;
         let shared = self.shared()?;
         let ended = run_headers?.into_iter().filter(|run| is_alone || !run.cut);
-        let named = ended.map(|run| (name_of(&run), run)).map(|(name, run)| (run, name));
-        Ok(named.filter(|(_, name)| !shared.contains(&name.identity.to_string())).collect())
+        Ok(ended.filter(|run| !shared.contains(&name_of(run).identity.to_string())).collect())
     }
 
     fn shared(&self) -> io::Result<HashSet<String>> {
@@ -150,8 +151,8 @@ impl Mirror {
 
     /// Records that `runs` have been in the bucket. It takes one write, which other processes' lines cannot
     /// split.
-    fn mark_shared<'a>(&self, runs: impl Iterator<Item = &'a ObjectId>) -> io::Result<()> {
-        (&self.file).write_all(runs.map(|run| format!("{run}\n")).collect::<String>().as_bytes())
+    fn mark_shared(&self, runs: impl Iterator<Item = impl Display>) -> io::Result<()> {
+        (&self.file).write_all(runs.map(|run| format!("{run}\n")).join("").as_bytes())
     }
 }
 

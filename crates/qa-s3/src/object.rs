@@ -7,7 +7,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use jiff::Timestamp;
-use qa_tapj::{Event, Reader, RunId, Sink, Writer};
+use qa_tapj::{Event, Reader, RunId};
 use sha2::{Digest, Sha256};
 
 pub(crate) const MAX_PACKED_BYTES: u64 = 128 << 20;
@@ -77,9 +77,7 @@ impl fmt::Display for ObjectName {
 /// Compresses `events` as TAP-J. The same events give the same bytes, so sending a run again changes nothing.
 pub(crate) fn pack(events: &[Event]) -> io::Result<Vec<u8>> {
     let mut packed = GzEncoder::new(Vec::new(), Compression::default());
-    let mut writer = Writer::new(&mut packed);
-    events.iter().try_for_each(|event| writer.record(event)).and_then(|()| writer.tick())?;
-    drop(writer);
+    qa_tapj::write_events(&mut packed, events)?;
     packed.finish()
 }
 

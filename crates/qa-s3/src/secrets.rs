@@ -1,5 +1,6 @@
 //! Hides the store's credentials where a test has printed them, as one that dumps `ENV` does.
 
+use itertools::Itertools;
 use qa_tapj::probe::{Activity, Probe, Sample};
 use qa_tapj::{Attempt, Event, Exception, TestId};
 
@@ -15,11 +16,9 @@ pub struct Secrets(Vec<String>);
 
 impl Secrets {
     pub(crate) fn new<'a>(values: impl Iterator<Item = &'a str>) -> Self {
-        let mut values: Vec<_> =
-            values.filter(|value| value.len() >= MIN_LENGTH).map(str::to_owned).collect();
         // The longest goes first, since one secret may be part of another.
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        Self(values)
+        let values = values.sorted_by_key(|value| std::cmp::Reverse(value.len()));
+        Self(values.filter(|value| value.len() >= MIN_LENGTH).map(str::to_owned).collect())
     }
 
     /// These secrets together with `others`, which belong to another service.
@@ -29,16 +28,13 @@ impl Secrets {
 
     pub fn scrub(&self, event: &mut Event) {
         match event {
-            Event::Noted(mark_shared) => self.hide(&mut mark_shared.text),
+            Event::Noted(note) => self.hide(&mut note.text),
             Event::TestStarted(running) => self.hide_from(MIN_LENGTH_IN_NAMES, &mut running.name),
             Event::TestFinished(test) => {
                 let names = test.groups.iter_mut().chain([&mut test.label]);
                 names.for_each(|name| self.hide_from(MIN_LENGTH_IN_NAMES, name));
                 self.scrub_id(&mut test.id);
-                test.earlier
-                    .iter_mut()
-                    .chain([&mut test.last])
-                    .for_each(|attempt| self.scrub_attempt(attempt));
+                test.attempts_mut().for_each(|attempt| self.scrub_attempt(attempt));
             }
             Event::Probed(Probe::Sampled(Sample { activity: Activity::Test { name, .. }, .. })) => {
                 self.hide_from(MIN_LENGTH_IN_NAMES, name);
@@ -103,7 +99,7 @@ fn hide_ends(value: &str, text: &mut String) {
         let rest = pieces.map(|piece| {
             &piece[value.bytes().skip(head.len()).zip(piece.bytes()).take_while(same).count()..]
         });
-        *text = [first].into_iter().chain(rest).collect::<Vec<_>>().join(HIDDEN);
+        *text = [first].into_iter().chain(rest).collect_vec().join(HIDDEN);
     }
     if text.contains(tail) {
         let mut pieces: Vec<_> = text.split(tail).collect();

@@ -1,7 +1,6 @@
 //! Why a test did not pass, as plain data.
 
 use indexmap::IndexMap;
-use serde::ser::SerializeSeq;
 use serde::{Deserialize, Serialize, Serializer};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,6 +22,21 @@ pub struct Exception {
     /// The causes and further failures, as a flat list in the order to show them. A `Cause` belongs to the
     /// entry before it, or to this exception if it comes first.
     pub related: Vec<Related>,
+}
+
+impl Exception {
+    /// The index of the first frame that is at the exception's own file and line.
+    pub fn origin(&self) -> Option<usize> {
+        let is_origin =
+            |frame: &Frame| self.file.as_ref() == Some(&frame.file) && self.line == Some(frame.line);
+        self.frames.iter().position(is_origin)
+    }
+
+    /// The exception's snippet or, failing that, its one line of source.
+    pub fn snippet_or_source(&self) -> Option<Snippet> {
+        let lone_line = || Some(Snippet { first_line: self.line?, lines: vec![self.source.clone()?] });
+        self.snippet.clone().or_else(lone_line)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +72,14 @@ pub struct Frame {
     pub locals: IndexMap<String, String>,
 }
 
+impl Frame {
+    /// The frame as a line of a Ruby backtrace.
+    pub fn backtrace_line(&self) -> String {
+        let Self { file, line, method, .. } = self;
+        if method.is_empty() { format!("{file}:{line}") } else { format!("{file}:{line}:in '{method}'") }
+    }
+}
+
 /// Consecutive lines of source.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snippet {
@@ -74,10 +96,6 @@ impl Snippet {
 /// Writes TAP-J's ordered map: `[{"44": "text"}, {"45": "text"}]`.
 impl Serialize for Snippet {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut lines = serializer.serialize_seq(Some(self.lines.len()))?;
-        for line in self.numbered() {
-            lines.serialize_element(&std::collections::BTreeMap::from([line]))?;
-        }
-        lines.end()
+        serializer.collect_seq(self.numbered().map(|line| std::collections::BTreeMap::from([line])))
     }
 }

@@ -22,4 +22,4 @@ pub use read::{ReadCause, ReadError, Reader, parse_timestamp};
 pub use suite::{Counts, Ending, Environment, Final, Suite};
 pub use test::{Attempt, Kind, Place, Status, Test};
 pub use verdict::Verdict;
-pub use write::Writer;
+pub use write::{Writer, write_events};

@@ -7,11 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::{RunId, Status};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// What is known of a run at its start. It serializes as the `extra` of TAP-J's suite document.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Suite {
     pub run: RunId,
     /// When the run began. Every other time in the stream is in seconds since then.
+    #[serde(skip)]
     pub start: Timestamp,
+    #[serde(skip)]
     pub seed: Option<u64>,
     pub label: Option<String>,
     pub coderef: Option<String>,
@@ -43,9 +47,13 @@ pub struct Environment {
     pub database: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// What is known of a run at its end. It serializes as the `extra` of TAP-J's final document.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Final {
+    #[serde(skip)]
     pub time: f64,
+    #[serde(skip)]
     pub counts: Counts,
     /// How many of `counts.pass` failed before they passed on a retry.
     pub flaky: u64,

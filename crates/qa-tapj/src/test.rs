@@ -53,8 +53,12 @@ impl Test {
         self.last.status == Status::Pass && !self.earlier.is_empty()
     }
 
-    pub fn attempts(&self) -> impl Iterator<Item = &Attempt> {
+    pub fn attempts(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
         self.earlier.iter().chain([&self.last])
+    }
+
+    pub fn attempts_mut(&mut self) -> impl Iterator<Item = &mut Attempt> {
+        self.earlier.iter_mut().chain([&mut self.last])
     }
 
     /// The attempts that failed, oldest first.

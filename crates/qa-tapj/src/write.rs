@@ -21,6 +21,13 @@ pub struct Writer<W: Write> {
     has_result: bool,
 }
 
+/// Writes `events` to `output` as a whole TAP-J stream.
+pub fn write_events<'a>(output: impl Write, events: impl IntoIterator<Item = &'a Event>) -> io::Result<()> {
+    let mut writer = Writer::new(output);
+    events.into_iter().try_for_each(|event| writer.record(event))?;
+    writer.tick()
+}
+
 type Amend<W> = fn(&mut W, &[u8]) -> io::Result<()>;
 
 /// The state of the stream's first line. The suite must come first, but its `count` includes the files that
@@ -66,14 +73,7 @@ impl<W: Write> Writer<W> {
         let unloaded = held.iter().filter(|event| matches!(event, Event::TestFinished(_))).count() as u64;
         let count = suite.planned.map(|planned| planned + unloaded);
         self.opening = Opening::Written { count };
-        let rest = json!({
-            "start": suite.start, "seed": suite.seed, "rev": 4,
-            "extra": {
-                "run": suite.run, "label": suite.label, "coderef": suite.coderef, "host": suite.host,
-                "framework": suite.framework, "environment": suite.environment, "planned": suite.planned,
-                "jobs": suite.jobs, "settings": suite.settings,
-            },
-        });
+        let rest = json!({"start": suite.start, "seed": suite.seed, "rev": 4, "extra": suite});
         writeln!(self.output, "{},{}", suite_start(count), &rest.to_string()[1..])?;
         held.iter().try_for_each(|event| self.write(event))
     }
@@ -121,13 +121,9 @@ impl<W: Write> Writer<W> {
     }
 
     fn finish(&mut self, end: &Final) -> io::Result<()> {
-        self.line(&json!({
-            "type": "final", "time": microseconds(end.time), "counts": end.counts,
-            "extra": {
-                "flaky": end.flaky, "not_run": end.not_run, "ending": end.ending, "exit_code": end.exit_code,
-                "code_changed": end.code_changed, "rerun": end.rerun,
-            },
-        }))?;
+        self.line(
+            &json!({"type": "final", "time": microseconds(end.time), "counts": end.counts, "extra": end}),
+        )?;
         self.output.flush()?;
         match (self.amend, &self.opening) {
             (Some(amend), &Opening::Written { count: Some(count) }) if count != end.counts.total => {

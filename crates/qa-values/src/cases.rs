@@ -1,8 +1,9 @@
 //! Combines inputs' values into test cases.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
+use itertools::Itertools;
 
-use crate::{Count, Detail, Method, Value, input};
+use crate::{Count, Detail, Method, Value};
 
 /// The values to try for some methods. A parameter of one name is one column, with every method's values.
 #[derive(Debug)]
@@ -10,13 +11,13 @@ pub struct Columns(IndexMap<String, Vec<Value>>);
 
 impl Columns {
     pub fn of<'a>(methods: impl IntoIterator<Item = &'a Method>, detail: Detail) -> Self {
-        let mut columns: IndexMap<String, IndexSet<Value>> = IndexMap::new();
+        let mut columns: IndexMap<String, Vec<Value>> = IndexMap::new();
         for input in methods.into_iter().flat_map(|method| &method.inputs) {
             columns.entry(input.name.clone()).or_default().extend(input.values(detail));
         }
-        let mut columns: IndexMap<_, _> =
-            columns.into_iter().map(|(name, values)| (name, Vec::from_iter(values))).collect();
-        columns.values_mut().for_each(|values| input::sort(values));
+        for values in columns.values_mut() {
+            *values = values.drain(..).unique().sorted_by_key(Value::sort_key).collect();
+        }
         Self(columns)
     }
 
@@ -44,14 +45,6 @@ impl Columns {
 
     /// A row for every combination of values. The last column changes fastest.
     pub fn each_combination(&self) -> impl Iterator<Item = Vec<&Value>> {
-        (0..).map_while(|mut rest: usize| {
-            let mut row = Vec::new();
-            for values in self.0.values().rev() {
-                row.push(&values[rest % values.len()]);
-                rest /= values.len();
-            }
-            row.reverse();
-            (rest == 0 && !row.is_empty()).then_some(row)
-        })
+        self.0.values().multi_cartesian_product().filter(|row| !row.is_empty())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::condition::{Branch, BranchExit, Decision, Parameter};
@@ -117,10 +118,8 @@ impl<'a> BranchChecker<'a> {
                 .copied()
                 .find(|branch| branch.condition.may_hold_for(self.parameter, &piece.sample))
         };
-        let taken: Vec<_> =
-            pieces.iter().enumerate().filter_map(|(index, piece)| Some((index, taker(piece)?))).collect();
-        let gap = |pair: &[(usize, &Branch)]| {
-            let [(low, below), (high, above)] = *pair else { return None };
+        let taken = pieces.iter().enumerate().filter_map(|(index, piece)| Some((index, taker(piece)?)));
+        let gap = |[(low, below), (high, above)]: [(usize, &Branch); 2]| {
             let hole = Some(&pieces[low + 1..high]).filter(|hole| !hole.is_empty())?;
             let are_alternatives = below.is_exclusive && above.is_exclusive;
             let looks_unmeant = match [below, above].map(|side| side.ending == BranchExit::Raises) {
@@ -137,7 +136,7 @@ impl<'a> BranchChecker<'a> {
             let is_mistake = looks_unmeant && has_edges && !std::ptr::eq(below, above);
             is_mistake.then(|| self.finding(FindingKind::Gap, hole, [below, above]))
         };
-        taken.windows(2).filter_map(gap).collect()
+        taken.array_windows().filter_map(gap).collect()
     }
 
     /// Finds the overlaps that look like mistakes: two branches share only a part, or nothing is left for the
@@ -196,7 +195,7 @@ impl<'a> BranchChecker<'a> {
                 (Some(first), Some(last)) => Interval { low: first.low, high: last.high }.label(grid),
                 _ => run[0].sample.to_string(),
             });
-        let mut label = labels.by_ref().take(MAX_NAMED).collect::<Vec<_>>().join(", ");
+        let mut label = labels.by_ref().take(MAX_NAMED).join(", ");
         label.extend(labels.next().map(|_| ", …"));
         let (input, value) = (self.input.name.clone(), pieces[0].sample.clone());
         Finding { kind, input, label, value, branches: branches.map(|branch| branch.quote.clone()) }

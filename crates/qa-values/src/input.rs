@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::iter;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use crate::condition::Check;
 use crate::interval::Interval;
@@ -92,7 +93,7 @@ impl Input {
         let mut classes: Vec<_> =
             input.named.iter().map(|value| Class::new(value, Members::Example, value.clone())).collect();
         classes.extend(input.intervals().into_iter().filter_map(|intervals| input.numbers(intervals)));
-        classes.sort_by_key(|class| (class.example.number().is_none(), class.example.number()));
+        classes.sort_by_key(|class| class.example.sort_key());
         let falsy = input.falsy(parameter.default.as_ref()).filter(|_| is_asked_if_truthy);
         classes.extend(input.rest(parameter.default.as_ref(), is_asked_if_truthy).into_iter().chain(falsy));
         input.classes = classes;
@@ -100,9 +101,7 @@ impl Input {
     }
 
     pub fn values(&self, detail: Detail) -> Vec<Value> {
-        let mut values: Vec<_> = self.classes.iter().flat_map(|class| class.values(detail)).collect();
-        sort(&mut values);
-        values
+        self.classes.iter().flat_map(|class| class.values(detail)).sorted_by_key(Value::sort_key).collect()
     }
 
     /// The intervals of each numeric class. If all ranges are bounded, the numbers below and above them make
@@ -140,15 +139,13 @@ impl Input {
             let upward = iter::successors(Some(Number::ZERO), |number| Some(grid.shift(*number, 1)));
             upward.take_while(|number| is_within(*number)).find(is_member)
         })?;
-        let labels: Vec<_> = trimmed.iter().map(|interval| interval.label(grid)).collect();
+        let labels = trimmed.iter().map(|interval| interval.label(grid)).join(", ");
         let exceptions = self.named.iter().filter(|value| value.number().is_some_and(is_within));
-        let exceptions: Vec<_> = exceptions.take(MAX_EXCEPTIONS_NAMED + 1).map(Value::to_string).collect();
+        let exceptions = exceptions.take(MAX_EXCEPTIONS_NAMED + 1).collect_vec();
         let label = match exceptions.len() {
-            0 => labels.join(", "),
-            1..=MAX_EXCEPTIONS_NAMED => {
-                format!("{}, but not {}", labels.join(", "), exceptions.join(" or "))
-            }
-            _ => format!("the rest of {}", labels.join(", ")),
+            0 => labels,
+            1..=MAX_EXCEPTIONS_NAMED => format!("{labels}, but not {}", exceptions.iter().join(" or ")),
+            _ => format!("the rest of {labels}"),
         };
         Some(Class {
             ends,
@@ -204,9 +201,4 @@ impl Input {
             .or_else(like_the_named)?;
         Some(Class::new(if self.named.is_empty() { "truthy" } else { "any other" }, Members::Rest, example))
     }
-}
-
-/// Sorts the numbers first and in order, and leaves the other values as they came.
-pub(crate) fn sort(values: &mut [Value]) {
-    values.sort_by_key(|value| (value.number().is_none(), value.number()));
 }

@@ -3,6 +3,8 @@
 use std::iter;
 use std::ops::{Bound, RangeBounds};
 
+use itertools::Itertools;
+
 use crate::number::{Grid, Number};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,9 +41,7 @@ impl Interval {
     /// Divides the number line at every end of `intervals`. The parts are in order, without those that miss
     /// the grid.
     pub(crate) fn partition(intervals: impl Iterator<Item = Self>, grid: Grid) -> Vec<Self> {
-        let mut cuts: Vec<_> = intervals.flat_map(Self::cuts).collect();
-        cuts.sort_unstable();
-        cuts.dedup();
+        let cuts = intervals.flat_map(Self::cuts).sorted().dedup().collect_vec();
         let bound = |at, is_inside| if is_inside { Bound::Included(at) } else { Bound::Excluded(at) };
         let lows = iter::once(Bound::Unbounded).chain(cuts.iter().map(|cut| bound(cut.at, !cut.is_after)));
         let highs = cuts.iter().map(|cut| bound(cut.at, cut.is_after)).chain([Bound::Unbounded]);

@@ -1,5 +1,7 @@
 //! The analysis of one method: its inputs, its findings, and the conditions that could not be read.
 
+use itertools::Itertools;
+
 use crate::finding::BranchChecker;
 use crate::literal::Evaluator;
 use crate::outline::{Definition, Outline};
@@ -23,15 +25,10 @@ pub struct Method {
 pub fn methods(sources: &[Source]) -> Result<Vec<Method>, Error> {
     let outline = Outline::of(sources);
     let mut evaluator = Evaluator::new(&outline);
-    let methods = outline
-        .methods
-        .iter()
-        .map(|definition| Method::new(definition, reader::read(definition, &mut evaluator)));
-    methods
-        .filter(
-            |method| !matches!(method, Ok(method) if method.inputs.is_empty() && method.unread.is_empty()),
-        )
-        .collect()
+    let definitions = outline.methods.iter();
+    let methods =
+        definitions.map(|definition| Method::new(definition, reader::read(definition, &mut evaluator)));
+    methods.filter_ok(|method| !method.inputs.is_empty() || !method.unread.is_empty()).collect()
 }
 
 impl Method {

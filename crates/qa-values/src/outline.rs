@@ -76,10 +76,9 @@ impl<'a> Outline<'a> {
             }
             _ => None,
         };
-        syntax
-            .children()
-            .into_iter()
-            .for_each(|child| self.visit(child, inner.as_ref().unwrap_or(lexical_scope)));
+        for child in syntax.children() {
+            self.visit(child, inner.as_ref().unwrap_or(lexical_scope));
+        }
     }
 
     fn open_module(&mut self, syntax: Syntax<'a>, lexical_scope: &LexicalScope) -> LexicalScope {

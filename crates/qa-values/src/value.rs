@@ -20,6 +20,11 @@ impl Value {
         if let Self::Number(number) = self { Some(*number) } else { None }
     }
 
+    /// A key that sorts the numbers first and in order, and leaves the other values as they came.
+    pub(crate) fn sort_key(&self) -> (bool, Option<Number>) {
+        (self.number().is_none(), self.number())
+    }
+
     pub(crate) fn is_truthy(&self) -> bool {
         !matches!(self, Self::Nil | Self::Boolean(false))
     }

@@ -62,8 +62,8 @@ impl Saves {
         self.waiting.iter().any(|(path, save)| save.existed && !self.project.join(path).exists())
     }
 
-    /// Whether a change that came during a run is its doing. The accesses has what the suite's Ruby code has
-    /// what other programs wrote must be guessed.
+    /// Whether a change that came during a run was made by the run. `accesses` has what the suite's Ruby code
+    /// read and wrote; what other programs wrote must be guessed.
     pub(crate) fn is_test_output(
         &self,
         FileChange { path, existed }: &FileChange,

@@ -87,11 +87,10 @@ impl FileTree {
                 found.insert(path.to_owned(), HashMap::new());
             } else if let (Some(files), Ok(file)) =
                 (path.parent().and_then(|at| found.get_mut(at)), entry.path().metadata())
+                && file.is_file()
+                && file_kind(path).is_some()
             {
-                files.extend(
-                    (file.is_file() && file_kind(path).is_some())
-                        .then(|| (path.to_owned(), FileStamp::of(&file))),
-                );
+                files.insert(path.to_owned(), FileStamp::of(&file));
             }
         }
         let mut before = std::mem::take(&mut self.folders);
@@ -100,10 +99,9 @@ impl FileTree {
         let mut changes = Vec::new();
         for (path, now) in found.values().flatten() {
             let then = before.remove(path);
-            changes.extend(
-                then.is_none_or(|then| !then.has_content_of(now))
-                    .then(|| FileChange { path: path.clone(), existed: then.is_some() }),
-            );
+            if then.is_none_or(|then| !then.has_content_of(now)) {
+                changes.push(FileChange { path: path.clone(), existed: then.is_some() });
+            }
         }
         changes.extend(before.into_keys().map(|path| FileChange { path, existed: true }));
         self.folders.extend(found);

@@ -5,7 +5,7 @@ use std::io;
 use std::num::NonZeroU32;
 use std::time::Instant;
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 use qa_command::Failure;
 use qa_flaky::{Rate, Recipe, Setup};
 use qa_runner::{Config, ListedTest, Selection};
@@ -29,11 +29,10 @@ pub(super) fn find(
     runner: &LabRunner,
     deadline: Instant,
 ) -> Result<Option<String>, Failure> {
-    let setup = &recipe.setup;
+    let Recipe { setup, rate } = recipe;
     if setup.other_tests() >= MOST_TARGETS {
         return Ok(None);
     }
-    let rate = Rate { failures: recipe.failures, runs: recipe.runs };
     let is_certain = rate.failures == rate.runs && setup.beside.is_empty();
     let other_seeds = (1..=OTHER_SEEDS).filter(|_| !setup.before.is_empty()).map(Some);
     for seed in [setup.seed].into_iter().chain(other_seeds) {
@@ -68,7 +67,7 @@ fn plain_run(setup: &Setup, investigation: &Investigation, runner: &LabRunner) -
         .chain([runner.key()])
         .map(|key| &runner.tests[key])
         .collect();
-    let files = tests.iter().map(|test| &test.test_file).collect::<IndexSet<_>>().len();
+    let files = tests.iter().map(|test| &test.test_file).unique().count();
     let (jobs, squash) = match files {
         _ if !setup.beside.is_empty() => (2, (files < tests.len()).then_some(Squash::None)),
         1 => (1, None),

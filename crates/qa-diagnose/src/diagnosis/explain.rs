@@ -1,12 +1,13 @@
 //! Puts the outcome of the experiments into words: the cause, the evidence and the cure.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
+use itertools::Itertools;
 use jiff::{Timestamp, Zoned};
 use qa_flaky::{Cause, Diagnosis, Evidence, Rate, Recipe, Setup, Side};
 use qa_report::{count, percent};
 
 use crate::describe::{describe_setup, evidence_row};
-use crate::experiment::conclusion::{Arm, Conclusion, Contrast, Explanation};
+use crate::experiment::conclusion::{Conclusion, Contrast, Explanation};
 use crate::experiment::moments;
 use crate::experiment::runner::TrialCounts;
 use crate::investigation::Investigation;
@@ -32,7 +33,7 @@ pub(super) fn to_diagnosis(
     let ids = culprits.before.iter().chain(&culprits.beside).map(|key| runner.tests[key].id.to_string());
     let failing = match (explanation, contrast) {
         // It has failed alone with every seed.
-        (Dependent(it), _) => Some(Arm { setup: it.failing.setup.with_seed(None), ..it.failing }),
+        (Dependent(it), _) => Some(Recipe { setup: it.failing.setup.with_seed(None), ..it.failing }),
         (_, Some(it)) => Some(it.failing.clone()),
         (_, None) => alone(conclusion),
     };
@@ -51,12 +52,12 @@ pub(super) fn to_diagnosis(
         cure,
         fingerprint: investigation.mode.digest.clone(),
         when: Timestamp::now(),
-        recipe: failing.map(|Arm { setup, rate }| Recipe { setup, failures: rate.failures, runs: rate.runs }),
+        recipe: failing,
     }
 }
 
 /// Returns the setup and rate with which the test fails alone, if that is the explanation.
-fn alone(conclusion: &Conclusion) -> Option<Arm> {
+fn alone(conclusion: &Conclusion) -> Option<Recipe> {
     let is_alone = |setup: &Setup| *setup == Setup { fresh_boot: setup.fresh_boot, ..Setup::default() };
     let mut tried = conclusion.tried.iter().filter(|(setup, _)| is_alone(setup));
     let ((setup, counts), failures) = match conclusion.explanation {
@@ -66,7 +67,7 @@ fn alone(conclusion: &Conclusion) -> Option<Arm> {
         Explanation::Broken => tried.next().map(|it| (it, it.1.failures()))?,
         _ => return None,
     };
-    Some(Arm { setup: setup.clone(), rate: Rate { failures, runs: counts.runs() } })
+    Some(Recipe { setup: setup.clone(), rate: Rate { failures, runs: counts.runs() } })
 }
 
 /// Returns the cause, a summary and the cure.
@@ -83,7 +84,7 @@ fn summarize(
         _ => format!("It fails {}% of the time", percent(rate.value())),
     };
     let (cause, summary, cure) = match &conclusion.explanation {
-        Explanation::Polluted(Contrast { failing: Arm { setup, .. }, .. }) if setup.before.is_empty() => (
+        Explanation::Polluted(Contrast { failing: Recipe { setup, .. }, .. }) if setup.before.is_empty() => (
             Cause::Order,
             format!(
                 "{fails} {}. Another file's tests load that, and the warm-up carries it over.",
@@ -108,7 +109,7 @@ fn summarize(
             "It relies on something that the other leaves behind: a require, a row or a global. Set that up in this \
              test or its hooks.",
         ),
-        Explanation::Crowded(Contrast { failing: Arm { setup, .. }, .. }) if !setup.beside.is_empty() => {
+        Explanation::Crowded(Contrast { failing: Recipe { setup, .. }, .. }) if !setup.beside.is_empty() => {
             let summary = format!(
                 "{fails} while it runs {} on another worker, but no few of them could be singled out.",
                 other_tests(setup)
@@ -238,11 +239,9 @@ fn lead(conclusion: &Conclusion) -> Option<&Setup> {
 
 /// Returns the cure for tests that collide on different workers. It ends with a line for qa.toml.
 fn keep_apart(setup: &Setup, runner: &LabRunner) -> String {
-    let files: IndexSet<&str> =
-        setup.beside.iter().chain([runner.key()]).map(|key| runner.tests[key].test_file.as_str()).collect();
+    let files = setup.beside.iter().chain([runner.key()]).map(|key| &runner.tests[key].test_file);
     // JSON's strings are TOML's too.
-    let serial =
-        files.into_iter().map(|file| serde_json::json!(file).to_string()).collect::<Vec<_>>().join(", ");
+    let serial = files.unique().map(|file| serde_json::json!(file)).join(", ");
     format!(
         "They share a file, a port or a table. Give each its own, with Dir.mktmpdir, port 0 or \
                  ENV[\"TEST_ENV_NUMBER\"]. Or keep their files apart, in qa.toml:\n\nserial = [{serial}]"

@@ -5,12 +5,12 @@ use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Duration;
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Zoned};
 use qa_command::Failure;
-use qa_flaky::{Rate, Setup};
+use qa_flaky::{Rate, Run, Setup};
 use qa_history::FlakyAnalysis;
 use qa_tapj::{Attempt, Exception, Status, TestKey};
 
@@ -19,6 +19,7 @@ use crate::experiment::case::Case;
 use crate::experiment::moments;
 use crate::investigation::Investigation;
 use crate::lab_runner::LabRunner;
+use crate::rerun;
 
 const PASSING_RUNS: usize = 3;
 const PASSES: usize = 8;
@@ -51,19 +52,10 @@ pub(super) fn passing_runs(
     analysis: &FlakyAnalysis,
     investigation: &mut Investigation,
 ) -> Result<Vec<ArchivedRun>, Failure> {
-    let runs = analysis
-        .history
-        .runs
-        .iter()
-        .rev()
-        .filter(|run| run.rounds.iter().any(|round| round.passed.contains(investigation.number)));
-    let records: Vec<ArchivedRun> = runs
-        .take(PASSING_RUNS)
-        .map(|run| ArchivedRun::load(&analysis.archive, run.number))
-        .collect::<Result<_, _>>()?;
-    records.iter().for_each(|record| {
-        investigation.load_too(qa_suite::archived_paths(&record.run.suite, &investigation.config.project))
-    });
+    let has_passed = |run: &&Run| run.rounds.iter().any(|round| round.passed.contains(investigation.number));
+    let runs = analysis.history.runs.iter().rev().filter(has_passed).take(PASSING_RUNS);
+    let records: Vec<_> = runs.map(|run| ArchivedRun::load(&analysis.archive, run.number)).try_collect()?;
+    rerun::load_too(&mut investigation.config, &records);
     Ok(records)
 }
 
@@ -134,12 +126,11 @@ fn guesses(runner: &LabRunner) -> Vec<Setup> {
 fn controls(runner: &LabRunner, neighbours: &[(TestKey, f64)]) -> Vec<TestKey> {
     let home = |key: &TestKey| runner.tests[key].test_file.as_str();
     let near: HashSet<&str> = neighbours.iter().map(|(key, _)| key).chain([runner.key()]).map(home).collect();
-    let mut homes = IndexSet::new();
-    let mut keys: Vec<TestKey> =
-        runner.tests.keys().filter(|&key| key != runner.key() && homes.insert(home(key))).cloned().collect();
+    let keys = runner.tests.keys().filter(|&key| key != runner.key()).unique_by(|key| home(key));
     let own_folder = Path::new(home(runner.key())).parent();
-    keys.sort_by_key(|key| (near.contains(home(key)), Path::new(home(key)).parent() == own_folder));
-    keys
+    keys.cloned()
+        .sorted_by_key(|key| (near.contains(home(key)), Path::new(home(key)).parent() == own_folder))
+        .collect()
 }
 
 fn time((record, attempt): (&ArchivedRun, &Attempt)) -> Option<DateTime> {

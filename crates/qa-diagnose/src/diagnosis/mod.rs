@@ -56,9 +56,10 @@ pub fn diagnose(
     let mut diagnosis = explain::to_diagnosis(&conclusion, investigation, &runner);
     let mut remarks: Vec<String> = runner.remarks.iter().cloned().collect();
     remarks.extend(gather::caveats(investigation));
-    remarks.extend((conclusion.was_cut_short && is_spent).then(|| {
-        format!("The budget of {} s ran out first; --budget SECONDS gives it more.", budget.as_secs_f64())
-    }));
+    if conclusion.was_cut_short && is_spent {
+        let seconds = budget.as_secs_f64();
+        remarks.push(format!("The budget of {seconds} s ran out first; --budget SECONDS gives it more."));
+    }
     if let Some(recipe) = &diagnosis.recipe {
         runner.say("Trying out a command that shows the failure");
         let deadline = deadline.max(Instant::now() + LEAST_TIME_FOR_THE_COMMAND);
@@ -81,9 +82,7 @@ pub fn diagnose(
 /// Archives the diagnosis. One with no recipe, as after a fix, does not replace one that has a recipe, which
 /// `verify` needs.
 fn save(analysis: &FlakyAnalysis, investigation: &Investigation, diagnosis: &Diagnosis) {
-    if diagnosis.recipe.is_none()
-        && investigation.diagnosis.as_ref().is_some_and(|known| known.recipe.is_some())
-    {
+    if diagnosis.recipe.is_none() && investigation.recipe().is_some() {
         return;
     }
     if let Err(failure) = create_archive(&analysis.location.folder)

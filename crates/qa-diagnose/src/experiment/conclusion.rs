@@ -1,21 +1,14 @@
 //! The result of an experiment.
 
-use qa_flaky::{Rate, Setup};
+use qa_flaky::{Recipe, Setup};
 
 use super::runner::TrialCounts;
-
-/// A setup, and how often the test failed in it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Arm {
-    pub setup: Setup,
-    pub rate: Rate,
-}
 
 /// Two setups that differ in one thing, and whose failure rates differ by more than chance.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Contrast {
-    pub failing: Arm,
-    pub passing: Arm,
+    pub failing: Recipe,
+    pub passing: Recipe,
 }
 
 #[derive(Clone, Debug, PartialEq)]

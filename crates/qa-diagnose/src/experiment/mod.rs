@@ -17,6 +17,6 @@ pub(crate) mod strategy;
 mod trials;
 
 pub use case::Case;
-pub use conclusion::{Arm, Conclusion, Contrast, Explanation};
+pub use conclusion::{Conclusion, Contrast, Explanation};
 pub use runner::{Halt, Step, TrialCounts, TrialRunner};
 pub use strategy::find_cause;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use qa_flaky::{Rate, Setup};
 use qa_tapj::TestKey;
 
@@ -30,11 +31,8 @@ enum Member {
     Beside(TestKey),
 }
 
-/// The result of narrowing down a setup: a few culprits, or too many to name.
-enum Found {
-    Few(Contrast),
-    Many(Contrast),
-}
+/// The variant of `Explanation` that names a few culprits.
+type Blame = fn(Contrast) -> Explanation;
 
 impl Experiment<'_> {
     pub(super) fn polluters(&mut self) -> Answer {
@@ -56,10 +54,9 @@ impl Experiment<'_> {
                 Ok(None) | Err(Halt::Unavailable) => continue,
                 Err(halt) => return Err(halt),
             };
-            let answer = match self.follow(full, Goal::Reproduce, seen, usual)? {
-                Some(Found::Few(contrast)) => self.unless_by_seed(contrast)?,
-                Some(Found::Many(contrast)) => Some(Explanation::Crowded(contrast)),
-                None => self.poison(full, usual)?,
+            let answer = match self.follow(full, Goal::Reproduce, seen, usual, Explanation::Polluted)? {
+                Some(Explanation::Polluted(contrast)) => self.unless_by_seed(contrast)?,
+                answer => answer,
             };
             if answer.is_some() {
                 return Ok(answer);
@@ -74,13 +71,9 @@ impl Experiment<'_> {
         for full in case.passes.iter().chain(&case.guesses).filter(|full| full.other_tests() > 0) {
             let usual = self.baseline(Goal::Pass);
             let Some(seen) = self.trials.screen(full, Goal::Pass, usual, 1)? else { continue };
-            match self.follow(full, Goal::Pass, seen, usual)? {
-                Some(Found::Few(contrast)) => return Ok(Some(Explanation::Dependent(contrast))),
-                Some(Found::Many(contrast)) => return Ok(Some(Explanation::Crowded(contrast))),
-                None => {}
-            }
-            if let Some(explanation) = self.poison(full, usual)? {
-                return Ok(Some(explanation));
+            let answer = self.follow(full, Goal::Pass, seen, usual, Explanation::Dependent)?;
+            if answer.is_some() {
+                return Ok(answer);
             }
         }
         Ok(None)
@@ -134,29 +127,27 @@ impl Experiment<'_> {
             Ok(None) | Err(Halt::Unavailable) => {}
             answer => return answer,
         }
-        Ok(match self.follow(&crowd, Goal::Reproduce, seen, usual)? {
-            Some(Found::Few(contrast)) => Some(Explanation::Neighbour(contrast)),
-            Some(Found::Many(contrast)) => Some(Explanation::Crowded(contrast)),
-            None => self.poison(&crowd, usual)?,
-        })
+        self.follow(&crowd, Goal::Reproduce, seen, usual, Explanation::Neighbour)
     }
 
-    /// Narrows a failing setup down, and returns only what then differs from a control.
-    fn follow(&mut self, full: &Setup, goal: Goal, seen: Rate, usual: Rate) -> Result<Option<Found>, Halt> {
+    /// Narrows a failing setup down, and returns only what then differs from a control. `blame` makes the
+    /// explanation if there are few enough culprits to name.
+    fn follow(&mut self, full: &Setup, goal: Goal, seen: Rate, usual: Rate, blame: Blame) -> Answer {
         let nobody = with(full, &[]);
         let is_plain = usual.failures == 0 && seen.failures == seen.runs;
         let is_plain = is_plain && self.trials.repeat(&nobody, goal, 2)?.failures == 0;
         let rates = if is_plain { Some([seen, usual]) } else { self.trials.suspect(full, &nobody, goal)? };
-        let Some([whole, none]) = rates else { return Ok(None) };
+        let Some([whole, none]) = rates else { return self.poison(full, usual) };
         // Neighbours meet less often when they are few, so the search may outlast the budget.
         let crowd = if full.beside.len() > 1 { self.trials.prove(full, &nobody, goal)? } else { None };
-        match (self.search(full, goal, Sprt::new(whole, none)), crowd) {
-            (Ok(None) | Err(_), Some(contrast)) => Ok(Some(Found::Many(contrast))),
+        match (self.search(full, goal, Sprt::new(whole, none), blame), crowd) {
+            (Ok(None) | Err(_), Some(contrast)) => Ok(Some(Explanation::Crowded(contrast))),
+            (Ok(None), None) => self.poison(full, usual),
             (found, _) => found,
         }
     }
 
-    fn search(&mut self, full: &Setup, goal: Goal, sprt: Sprt) -> Result<Option<Found>, Halt> {
+    fn search(&mut self, full: &Setup, goal: Goal, sprt: Sprt, blame: Blame) -> Answer {
         let mut crowds = vec![full.clone()];
         for search in 0..SEARCHES {
             let mut suspects = members(full);
@@ -164,22 +155,20 @@ impl Experiment<'_> {
                 suspects = self.likeliest(full, suspects, sprt)?;
             }
             let few = minimise(suspects, |lists| {
-                self.trials
-                    .runner
-                    .announce(Step::Narrowing(lists.iter().flatten().collect::<HashSet<_>>().len()));
+                self.trials.runner.announce(Step::Narrowing(lists.iter().flatten().unique().count()));
                 let setups: Vec<Setup> = lists.iter().map(|list| with(full, list)).collect();
                 self.trials.choose(&setups, goal, sprt)
             })?;
             if few.len() > MOST_CULPRITS {
                 crowds.extend(Some(with(full, &few)).filter(|crowd| !crowds.contains(crowd)));
             } else if let Some(contrast) = self.confirm_each(full, few, goal)? {
-                return Ok(Some(Found::Few(contrast)));
+                return Ok(Some(blame(contrast)));
             }
         }
         crowds.sort_by_key(Setup::other_tests);
         for crowd in &crowds {
             if let Some(contrast) = self.trials.prove(crowd, &with(full, &[]), goal)? {
-                return Ok(Some(Found::Many(contrast)));
+                return Ok(Some(Explanation::Crowded(contrast)));
             }
         }
         Ok(None)

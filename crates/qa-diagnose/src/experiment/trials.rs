@@ -1,9 +1,10 @@
 //! The three ways in which trials are spent: to screen a setup, to choose among several, and to compare two.
 
 use indexmap::IndexMap;
-use qa_flaky::{Rate, Setup};
+use itertools::Itertools;
+use qa_flaky::{Rate, Recipe, Setup};
 
-use super::conclusion::{Arm, Contrast};
+use super::conclusion::Contrast;
 use super::runner::{Halt, Step, TrialCounts, TrialRunner};
 use super::significance::{self, LEAD, LOOKS, PROOF, Sprt};
 
@@ -84,11 +85,9 @@ impl<'a> Trials<'a> {
 
     /// Runs a setup several times, and returns the share of the trials that met the goal.
     pub(super) fn repeat(&mut self, setup: &Setup, goal: Goal, times: u32) -> Result<Rate, Halt> {
-        let mut all_counts = Vec::new();
         let setups = vec![setup; times as usize];
-        for batch in setups.chunks(if setup.fresh_boot { 1 } else { usize::MAX }) {
-            all_counts.extend(self.run(batch, false)?);
-        }
+        let batches = setups.chunks(if setup.fresh_boot { 1 } else { usize::MAX });
+        let all_counts: Vec<_> = batches.map(|batch| self.run(batch, false)).flatten_ok().try_collect()?;
         Ok(goal.rate_by_trial(&all_counts))
     }
 
@@ -148,7 +147,7 @@ impl<'a> Trials<'a> {
         let arm = |setup: &Setup, all_counts: &[TrialCounts]| {
             let sum = all_counts.iter().copied().sum();
             let counted = if goal == Goal::Pass { Goal::FailAnyhow } else { goal };
-            Arm { setup: setup.clone(), rate: counted.rate(sum) }
+            Recipe { setup: setup.clone(), rate: counted.rate(sum) }
         };
         let (treated, control) = (arm(treated, &all_counts[0]), arm(control, &all_counts[1]));
         let (failing, passing) = if goal == Goal::Pass { (control, treated) } else { (treated, control) };
@@ -186,10 +185,9 @@ impl<'a> Trials<'a> {
             let turns: Vec<usize> = turns.into_iter().flat_map(|arm| vec![arm; block]).collect();
             for batch in turns.chunks(if boots || arms[0].fresh_boot { block } else { usize::MAX }) {
                 let setups: Vec<&Setup> = batch.iter().map(|&arm| arms[arm]).collect();
-                batch
-                    .iter()
-                    .zip(self.run(&setups, boots)?)
-                    .for_each(|(&arm, counts)| all_counts[arm].push(counts));
+                for (&arm, counts) in batch.iter().zip(self.run(&setups, boots)?) {
+                    all_counts[arm].push(counts);
+                }
             }
             let [treated, control] = [&all_counts[0], &all_counts[1]].map(|arm| goal.rate_by_trial(arm));
             // A control in which the test does not even run shows nothing.

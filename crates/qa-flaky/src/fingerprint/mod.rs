@@ -3,11 +3,12 @@
 //! Users commit these digests. Any change to what a failure hashes to needs a new [`VERSION`].
 
 pub(crate) mod backtrace;
-mod names;
+pub(crate) mod names;
 #[cfg(test)]
 mod tests;
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use qa_tapj::{Exception, Fingerprint, Frame};
 use sha2::{Digest, Sha256};
 
@@ -97,15 +98,11 @@ fn distinct_calls(frames: &[Frame]) -> Vec<Call> {
 fn recurring_calls(frames: &[Frame]) -> Vec<Call> {
     const RUNAWAY: usize = 4;
     let mut counts: IndexMap<(&str, u32, &str), (&Frame, usize)> = IndexMap::new();
-    for pair in frames.windows(2) {
-        let (frame, caller) = (&pair[0], &pair[1]);
+    for (frame, caller) in frames.iter().tuple_windows() {
         if (&frame.file, frame.line) != (&caller.file, caller.line) || frame.method == caller.method {
             counts.entry((&frame.file, frame.line, &frame.method)).or_insert((frame, 0)).1 += 1;
         }
     }
     let cycle = counts.values().filter(|(frame, count)| *count >= RUNAWAY && !names::is_machinery(frame));
-    let mut calls: Vec<Call> = cycle.map(|(frame, _)| Call::of(frame)).collect();
-    calls.sort();
-    calls.dedup();
-    calls
+    cycle.map(|(frame, _)| Call::of(frame)).sorted().dedup().collect()
 }

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use qa_tapj::Frame;
 use regex::Regex;
 
-pub(super) fn pattern(source: &str) -> Regex {
+/// Compiles a regular expression that is written in qa's source.
+pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 

@@ -1,5 +1,6 @@
 //! The sections of an issue, within GitHub's limit of size.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use qa_archive::{FailureRef, Run};
 use qa_command::Failure;
@@ -77,8 +78,7 @@ fn opening(analysis: &FlakyAnalysis, target: &FailedTest, finding: Option<&Findi
 
 fn facts(target: &FailedTest, entry: Option<&RankedTest>) -> String {
     let names = [Some(target.test.id.to_string()), target.test.location()];
-    let names: Vec<_> = names.iter().flatten().map(|name| code(name)).collect();
-    let mut facts = vec![("Test", names.join(" at "))];
+    let mut facts = vec![("Test", names.iter().flatten().map(|name| code(name)).join(" at "))];
     match entry {
         None => facts.push(("Archived", count(target.failures.len(), "failure"))),
         Some(entry) => {
@@ -88,10 +88,12 @@ fn facts(target: &FailedTest, entry: Option<&RankedTest>) -> String {
             facts.push(("Spoiled", count(entry.runs_spoiled, "run")));
             facts.push(("First failure", utc(entry.seen.first_seen)));
             facts.push(("Last failure", utc(entry.seen.last_seen)));
-            facts.extend((entry.streak > 0).then(|| ("Now", prose(&entry.streak_in_words()))));
+            if entry.streak > 0 {
+                facts.push(("Now", prose(&entry.streak_in_words())));
+            }
         }
     }
-    facts.iter().map(|(name, value)| format!("- **{name}:** {value}")).collect::<Vec<_>>().join("\n")
+    facts.iter().map(|(name, value)| format!("- **{name}:** {value}")).join("\n")
 }
 
 fn history(entry: &RankedTest) -> String {
@@ -103,8 +105,8 @@ fn explanation(diagnosis: &Diagnosis) -> String {
     let Diagnosis { cause, summary, culprits, evidence, cure, when, .. } = diagnosis;
     let mut parts = vec![format!("### Diagnosis: {cause}"), format!("On {}: {}", utc(*when), prose(summary))];
     if !culprits.is_empty() {
-        let culprits: Vec<_> = culprits.iter().take(MOST_LISTED).map(|culprit| code(culprit)).collect();
-        parts.push(format!("**To blame:** {}", culprits.join(", ")));
+        let culprits = culprits.iter().take(MOST_LISTED).map(|culprit| code(culprit)).join(", ");
+        parts.push(format!("**To blame:** {culprits}"));
     }
     if !evidence.is_empty() {
         let rows = evidence.iter().take(MOST_LISTED);
@@ -120,9 +122,8 @@ fn explanation(diagnosis: &Diagnosis) -> String {
 fn commands(commands: &[(&str, String)]) -> Option<String> {
     let lines =
         commands.iter().map(|(purpose, command)| format!("# {purpose}\n{}", qa_report::pasteable(command)));
-    let lines: Vec<_> = lines.filter(|line| line.len() <= COMMAND_BYTES).collect();
-    let script = lines.join("\n");
-    (!lines.is_empty()).then(|| format!("### Commands\n\n{}", fenced("sh", &script, script.len())))
+    let script = lines.filter(|line| line.len() <= COMMAND_BYTES).join("\n");
+    (!script.is_empty()).then(|| format!("### Commands\n\n{}", fenced("sh", &script, script.len())))
 }
 
 fn mode_section(
@@ -148,7 +149,7 @@ fn run_facts(Run { number, suite, .. }: &Run) -> String {
         suite.seed.map(|seed| format!("seed {seed}")),
         suite.environment.ruby.as_deref().map(code),
     ];
-    format!("{}.", parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    format!("{}.", parts.iter().flatten().join(", "))
 }
 
 /// Formats a time in UTC, since an issue's readers share no time zone.

@@ -38,14 +38,11 @@ fn message(exception: &Exception, bytes: usize) -> String {
 
 /// Formats the line that raised the exception, and the callers in the project that have local variables.
 fn source_and_locals(exception: &Exception) -> Vec<String> {
-    let is_origin =
-        |frame: &Frame| (Some(&frame.file), Some(frame.line)) == (exception.file.as_ref(), exception.line);
-    let origin = exception.frames.iter().position(is_origin);
-    let lone_line = || Some(Snippet { first_line: exception.line?, lines: vec![exception.source.clone()?] });
+    let origin = exception.origin();
     let first = exception.file.clone().map(|file| Frame {
         file,
         line: exception.line.unwrap_or(0),
-        snippet: exception.snippet.clone().or_else(lone_line),
+        snippet: exception.snippet_or_source(),
         ..origin.map(|at| exception.frames[at].clone()).unwrap_or_default()
     });
     let others = exception.frames.iter().enumerate();

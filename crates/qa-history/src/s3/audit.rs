@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use qa_command::{Failure, tell};
+use itertools::Itertools;
+use qa_command::{Failure, tell, unwritable};
 use qa_s3::{Address, Bucket, Error, S3Settings};
 
 use super::local;
@@ -19,8 +20,7 @@ pub struct Audit {
 impl Audit {
     pub fn begin(address: Address) -> Result<Self, Failure> {
         let draft = outbox().join(format!(".draft-{:016x}", fastrand::u64(..)));
-        local::prepare(&draft)
-            .map_err(|error| Failure::unable(format!("cannot write {}: {error}", draft.display())))?;
+        local::prepare(&draft).map_err(|error| unwritable(&draft, &error))?;
         Ok(Self { address, draft })
     }
 
@@ -42,7 +42,7 @@ impl Audit {
             }
             Ok(())
         };
-        submit().map_err(|error| Failure::unable(format!("cannot write {}: {error}", target.display())))?;
+        submit().map_err(|error| unwritable(&target, &error))?;
         send_waiting();
         Ok(())
     }
@@ -62,9 +62,7 @@ pub(super) fn send_waiting() {
         (entry.path() == outbox_folder(&address, &access))
             .then_some((entry.metadata().ok()?.modified().ok()?, address))
     });
-    let mut waiting: Vec<_> = labelled.collect();
-    waiting.sort_by_key(|(time, _)| std::cmp::Reverse(*time));
-    for (_, address) in waiting {
+    for (_, address) in labelled.sorted_by_key(|(time, _)| std::cmp::Reverse(*time)) {
         let folder = outbox_folder(&address, &access);
         let Err(error) = upload(&folder, &address, &access) else { continue };
         tell(format_args!(

@@ -1,5 +1,6 @@
 //! Reads a `<testcase>`, with the reruns that Surefire records inside it.
 
+use itertools::Itertools;
 use qa_tapj::{Attempt, Related, Relation, Status, Test};
 
 use super::failure;
@@ -89,9 +90,8 @@ impl Parser<'_> {
 
 /// Merges a case's outcomes into the most severe one. A case can have several, as when its teardown fails
 /// too.
-fn most_severe(mut outcomes: Vec<Attempt>) -> Option<Attempt> {
-    outcomes.sort_by_key(|outcome| !outcome.status.is_failure());
-    let mut outcomes = outcomes.into_iter();
+fn most_severe(outcomes: Vec<Attempt>) -> Option<Attempt> {
+    let mut outcomes = outcomes.into_iter().sorted_by_key(|outcome| !outcome.status.is_failure());
     let mut first = outcomes.next()?;
     for further in outcomes.filter(|outcome| outcome.status.is_failure()) {
         if further.status == Status::Error {

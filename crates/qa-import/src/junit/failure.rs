@@ -2,17 +2,13 @@
 
 use std::sync::LazyLock;
 
-use qa_flaky::parse_frame;
+use qa_flaky::{parse_frame, pattern};
 use qa_tapj::{Exception, Frame, Related, Relation, Status};
 use regex::Regex;
 
 const MAX_TEXT_BYTES: usize = 64 << 10;
 const MAX_FRAMES: usize = 200;
 const MAX_CAUSES: usize = 10;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
 /// Matches the class in `KeyError: …`, also after pytest's `E`.

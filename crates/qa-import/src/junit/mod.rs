@@ -110,7 +110,7 @@ impl Parser<'_> {
     }
 
     fn add(&mut self, mut test: Test) {
-        for attempt in test.earlier.iter_mut().chain([&mut test.last]) {
+        for attempt in test.attempts_mut() {
             attempt.start = self.end.time;
             self.end.time += attempt.duration;
         }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use qa_flaky::pattern;
 use regex::Regex;
 
 /// What the comma in `1,234` means in one file.
@@ -16,8 +17,7 @@ impl Notation {
     /// file can only have a decimal comma.
     pub(super) fn of(document: &str) -> Self {
         static DECIMAL_COMMA: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"time=["'](0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,})|[0-9]+\.[0-9.]+,[0-9]+)["']"#)
-                .expect("the pattern is valid")
+            pattern(r#"time=["'](0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,})|[0-9]+\.[0-9.]+,[0-9]+)["']"#)
         });
         if DECIMAL_COMMA.is_match(document) { Self::Decimal } else { Self::Thousands }
     }

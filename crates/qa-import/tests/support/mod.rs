@@ -32,9 +32,7 @@ impl Folder {
 }
 
 pub(crate) fn events(run: &ImportedRun) -> Vec<Event> {
-    let mut events = Vec::new();
-    run.replay(&mut events).unwrap();
-    events
+    run.events().unwrap()
 }
 
 pub(crate) fn tests(run: &ImportedRun) -> Vec<Test> {

@@ -46,7 +46,7 @@ local function differences(terms)
 end
 
 local function joined_reply(node)
-  return cjson.encode({ kind = "seated", name = node.name, standing = build_status() })
+  return cjson.encode({ kind = "joined", name = node.name, build_status = build_status() })
 end
 
 if not build and request.founding then
@@ -55,7 +55,7 @@ if not build and request.founding then
 elseif not build then
   -- A plan can be large, so only one node sends its own. If that node dies, another node's turn comes.
   redis.call("SET", FOUNDER, request.token, "NX", "PX", request.lease)
-  return cjson.encode({ kind = redis.call("GET", FOUNDER) == request.token and "vacant" or "pending" })
+  return cjson.encode({ kind = redis.call("GET", FOUNDER) == request.token and "must_create" or "pending" })
 end
 
 local problem = integrity_error()
@@ -69,12 +69,12 @@ if terms ~= request.terms then
   log({ kind = "refused", host = request.host, differences = differences(terms) })
   build.is_reused = is_over()
   save()
-  return cjson.encode({ kind = "refused", terms = terms, standing = build_status() })
+  return cjson.encode({ kind = "refused", settings = terms, build_status = build_status() })
 elseif node then
   save()
   return joined_reply(node)
 elseif is_done() or is_halted() then
   save()
-  return cjson.encode({ kind = "late", standing = build_status() })
+  return cjson.encode({ kind = "late", build_status = build_status() })
 end
 return joined_reply(add_node())

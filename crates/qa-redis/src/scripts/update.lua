@@ -64,4 +64,4 @@ if request.sequence > node.sequence then
   end
 end
 save(node_field(request.token), cjson.encode(node))
-return cjson.encode({ is_accepted = node.is_accepted, epoch = node.epoch, tickets = node.tickets, standing = build_status() })
+return cjson.encode({ is_accepted = node.is_accepted, epoch = node.epoch, leased_units = node.tickets, build_status = build_status() })

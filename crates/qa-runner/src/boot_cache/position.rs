@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::header;
 use super::inputs::Input;
 use crate::protocol::InputStamp;
@@ -63,13 +65,9 @@ impl BootPosition {
             (CheckpointKind::Helper, file.is_none() && done == shared_part(header, load_path)),
             (CheckpointKind::Header, file.is_none() && done == header.len()),
         ];
-        let reached: Vec<CheckpointKind> = kinds
-            .into_iter()
-            .filter(|(kind, is)| *is && self.passed.insert(*kind))
-            .map(|(kind, _)| kind)
-            .collect();
+        let reached = kinds.into_iter().filter(|(kind, is)| *is && self.passed.insert(*kind)).collect_vec();
         self.file = file.or(self.file.take());
-        reached.first().copied().filter(|_| !std::mem::replace(&mut self.settled, true))
+        reached.first().map(|(kind, _)| *kind).filter(|_| !std::mem::replace(&mut self.settled, true))
     }
 
     /// Notes and returns the libraries that `file` begins by requiring.

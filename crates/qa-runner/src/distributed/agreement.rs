@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
 use qa_suite::Settings;
 use qa_tapj::{Suite, Test, TestKey};
 
 use super::batch;
 use super::common::{count, list_some};
-use super::manifest::{BuildManifest, ManifestTest, SourceDigests};
+use super::manifest::{BuildManifest, ManifestTest};
 use crate::run::Run;
 
 const CODE: &str = "code";
@@ -45,13 +46,13 @@ impl Agreement {
             ("database", suite.environment.database.clone().unwrap_or_default()),
             (CODE, digest(manifest.sources.iter().map(|(name, content)| format!("{name} {content}")))),
             (TESTS, digest(tests)),
-            ("list of files that do not load", list_some(unloaded.map(str::to_owned))),
+            ("list of files that do not load", list_some(unloaded)),
             ("quarantine", digest(quarantine)),
             ("conditions", conditions.flags().join(" ")),
             ("--suite-label", suite.label.clone().unwrap_or_default()),
             ("--seed", seed.map(|seed| seed.to_string()).unwrap_or_default()),
             ("--squash", work.mode.squash.name().to_owned()),
-            ("--serial", list_some(config.execution.serial.iter().cloned())),
+            ("--serial", list_some(config.execution.serial.iter())),
             ("--runs", config.execution.runs.to_string()),
             ("--retries", config.execution.retries.to_string()),
             ("--fail-on-flaky", config.execution.fail_on_flaky.to_string()),
@@ -68,10 +69,6 @@ impl Agreement {
         batch::to_json(&self.0)
     }
 
-    fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(|(name, value)| other.0.get(*name) != Some(value)).map(|(name, _)| name.as_str())
-    }
-
     /// A line for each way in which this node, whose manifest is `ours`, differs from the build.
     pub(super) fn differences(
         &self,
@@ -84,9 +81,9 @@ impl Agreement {
         };
         let explain = |name| match (name, theirs) {
             (CODE, Some(theirs)) => {
-                let names = differing_sources(&ours.sources, &theirs.sources)
-                    .chain(differing_sources(&theirs.sources, &ours.sources));
-                format!("its code differs in: {}", list_some(names.cloned()))
+                let names = differing(&ours.sources, &theirs.sources)
+                    .chain(differing(&theirs.sources, &ours.sources));
+                format!("its code differs in: {}", list_some(names))
             }
             (TESTS, Some(theirs)) => {
                 let sides = [("only here", ours, theirs), ("only in the build", theirs, ours)];
@@ -101,13 +98,14 @@ impl Agreement {
                 format!("its {name} differs: {} here, {} in the build", shown(self, name), shown(build, name))
             }
         };
-        self.differing(build).map(explain).collect()
+        differing(&self.0, &build.0).map(|name| explain(name.as_str())).collect()
     }
 }
 
-fn differing_sources<'a>(
-    one: &'a SourceDigests,
-    other: &'a SourceDigests,
+/// The names in `one` that `other` lacks, or has another value for.
+fn differing<'a>(
+    one: &'a BTreeMap<String, String>,
+    other: &'a BTreeMap<String, String>,
 ) -> impl Iterator<Item = &'a String> {
     one.iter().filter(|(name, content)| other.get(*name) != Some(content)).map(|(name, _)| name)
 }
@@ -120,7 +118,6 @@ fn only_in(one: &[ManifestTest], other: &[ManifestTest]) -> String {
 
 /// A digest of `lines` that does not depend on their order.
 fn digest(lines: impl Iterator<Item = String>) -> String {
-    let mut lines: Vec<String> = lines.collect();
-    lines.sort_unstable();
+    let lines = lines.sorted().collect_vec();
     if lines.is_empty() { String::new() } else { TestKey::derive("", &lines, "", 0).to_string() }
 }

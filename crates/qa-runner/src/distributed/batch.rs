@@ -6,8 +6,9 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use flate2::Compression;
 use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
+use itertools::Itertools;
 use qa_tapj::probe::Probe;
-use qa_tapj::{Event, Reader, Running, Sink, Suite, WorkerId, Writer};
+use qa_tapj::{Event, Reader, Running, Suite, WorkerId};
 use serde::{Deserialize, Serialize};
 
 use crate::config::ProbeSettings;
@@ -40,8 +41,11 @@ pub(super) fn pack(events: &[Event], probes: &ProbeSettings) -> Vec<u8> {
             Event::Probed(probe) => header.probes.push(probe.clone()),
             Event::TestStarted(test) => drop(header.latest.insert(test.worker, (test.name.clone(), false))),
             Event::TestFinished(test) => {
-                let latest = test.last.place.and_then(|place| header.latest.get_mut(&place.worker));
-                latest.into_iter().for_each(|(_, is_over)| *is_over = true);
+                if let Some((_, is_over)) =
+                    test.last.place.and_then(|place| header.latest.get_mut(&place.worker))
+                {
+                    *is_over = true;
+                }
             }
             _ => {}
         }
@@ -72,11 +76,9 @@ pub(super) fn unpack(bytes: &[u8]) -> io::Result<EventBatch> {
 
 pub(super) fn to_tapj(suite: &Suite, events: &[Event]) -> String {
     let mut text = Vec::new();
-    let mut writer = Writer::new(&mut text);
+
     let start = Event::SuiteStarted(Box::new(suite.clone()));
-    let written = [&start].into_iter().chain(events).try_for_each(|event| writer.record(event));
-    written.and_then(|()| writer.tick()).expect("memory can be written to");
-    drop(writer);
+    qa_tapj::write_events(&mut text, [&start].into_iter().chain(events)).expect("memory can be written to");
     String::from_utf8(text).expect("JSON is UTF-8")
 }
 
@@ -85,7 +87,7 @@ pub(super) fn from_tapj(text: impl BufRead) -> io::Result<(Suite, Vec<Event>)> {
     let Some(Event::SuiteStarted(suite)) = events.next().transpose()? else {
         return Err(io::Error::other("it has no suite"));
     };
-    Ok((*suite, events.collect::<io::Result<_>>()?))
+    Ok((*suite, events.try_collect()?))
 }
 
 pub(super) fn to_json(value: &impl Serialize) -> String {

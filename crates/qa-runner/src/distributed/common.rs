@@ -1,6 +1,9 @@
 //! What nodes and the collector both use.
 
+use std::fmt::Display;
 use std::time::Duration;
+
+use itertools::Itertools;
 
 use crate::config::ProbeSettings;
 use crate::error::Error;
@@ -22,14 +25,13 @@ pub(super) fn count(number: impl Into<u64>, noun: &str) -> String {
 }
 
 /// Lists the first few `names` in sorted order, and counts the others.
-pub(super) fn list_some(names: impl Iterator<Item = String>) -> String {
-    let mut names: Vec<String> = names.collect();
-    names.sort_unstable();
-    names.dedup();
-    let unnamed = names.len().saturating_sub(MOST_NAMED);
-    names.truncate(MOST_NAMED);
-    names.extend((unnamed > 0).then(|| format!("and {unnamed} more")));
-    names.join(", ")
+pub(super) fn list_some(names: impl Iterator<Item = impl Display + Ord>) -> String {
+    let mut names = names.sorted().dedup();
+    let named = names.by_ref().take(MOST_NAMED).join(", ");
+    match names.count() {
+        0 => named,
+        unnamed => format!("{named}, and {unnamed} more"),
+    }
 }
 
 impl From<qa_redis::Error> for Error {

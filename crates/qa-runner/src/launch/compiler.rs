@@ -4,6 +4,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Child, Stdio};
 
+use itertools::Itertools;
 use nix::unistd::Pid;
 
 use crate::config::Config;
@@ -52,5 +53,5 @@ impl Compiler {
 /// The flags in RUBYOPT that may change how code is compiled, without those that load any.
 fn compile_flags() -> String {
     let flags = std::env::var("RUBYOPT").unwrap_or_default();
-    flags.split_whitespace().filter(|flag| flag.starts_with("--")).collect::<Vec<_>>().join(" ")
+    flags.split_whitespace().filter(|flag| flag.starts_with("--")).join(" ")
 }

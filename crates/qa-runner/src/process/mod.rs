@@ -19,4 +19,4 @@ pub(crate) use ruby::{Death, RubyProcess};
 pub(crate) use scratch::Scratch;
 pub(crate) use signals::Signals;
 pub(crate) use temporary::users_folder;
-pub(crate) use watchdog::Watchdog;
+pub(crate) use watchdog::{ExitScript, Watchdog};

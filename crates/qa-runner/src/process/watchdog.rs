@@ -1,64 +1,76 @@
 //! A small process that outlives qa only to kill what qa left running, even after SIGKILL.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use itertools::Itertools;
 use nix::unistd::Pid;
 
-/// The watchdog's shell script. Each line of input replaces the list of pids, and the pipe closes however qa
-/// ends.
-const SCRIPT: &str = r#"
-trap '' HUP INT TERM
-while read -r line; do targets=$line; done
-for target in $targets; do kill -s KILL -- "-$target" "$target"; done
+/// A shell script that acts on a list of pids once qa has ended, however it ends.
+pub(crate) struct ExitScript(Child);
+
+impl ExitScript {
+    /// Starts a shell that waits for its pipe to close, and then runs `action` with the latest list in `$pids`.
+    /// `arguments` are the shell's `$0`, `$1` and so on.
+    pub(crate) fn start(action: &str, arguments: &[&OsStr]) -> io::Result<Self> {
+        let script = format!("trap '' HUP INT TERM\nwhile read -r line; do pids=$line; done\n{action}");
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &script]).args(arguments).process_group(0);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
+    }
+
+    /// Replaces the list of pids.
+    pub(crate) fn set(&mut self, pids: &[Pid]) {
+        if let Some(pipe) = &mut self.0.stdin {
+            // A test may have killed the shell, which is no reason to stop the run.
+            let _ = pipe.write_all(format!("{}\n", pids.iter().join(" ")).as_bytes());
+        }
+    }
+}
+
+impl Drop for ExitScript {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+const KILL_ALL: &str = r#"
+for pid in $pids; do kill -s KILL -- "-$pid" "$pid"; done
 rm -rf -- "$1"
 "#;
 
 pub(crate) struct Watchdog {
-    process: Child,
+    script: ExitScript,
     pids: Vec<Pid>,
 }
 
 impl Watchdog {
     /// Starts the watchdog, which also removes `scratch` if qa is killed.
     pub(crate) fn start(scratch: &Path) -> io::Result<Self> {
-        let process = Command::new("/bin/sh")
-            .args(["-c", SCRIPT, "qa-guardian"])
-            .arg(scratch)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()?;
-        Ok(Self { process, pids: Vec::new() })
+        let script = ExitScript::start(KILL_ALL, &["qa-guardian".as_ref(), scratch.as_ref()])?;
+        Ok(Self { script, pids: Vec::new() })
     }
 
     /// Adds a process to those to be killed, with its group if it leads one.
     pub(crate) fn add(&mut self, pid: Pid) {
         self.pids.push(pid);
-        self.update();
+        self.script.set(&self.pids);
     }
 
     pub(crate) fn remove(&mut self, pid: Pid) {
         if self.pids.contains(&pid) {
             self.pids.retain(|known| *known != pid);
-            self.update();
+            self.script.set(&self.pids);
         }
-    }
-
-    fn update(&mut self) {
-        let line: String = self.pids.iter().map(|pid| format!("{pid} ")).chain(["\n".to_owned()]).collect();
-        // A test may have killed the watchdog, which is no reason to stop the run.
-        let _ = self.process.stdin.as_mut().map(|pipe| pipe.write_all(line.as_bytes()));
     }
 }
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
         self.pids.iter().copied().for_each(super::os::kill_with_group);
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }

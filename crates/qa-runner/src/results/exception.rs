@@ -43,7 +43,7 @@ fn single(raised: WireException, fallback: Option<Location<'_>>, sources: &mut S
         line: place.map(|(_, line)| line).filter(|line| *line > 0),
         source: place.and_then(|(file, line)| sources.line(file, line).map(str::to_owned)),
         snippet: place.and_then(|(file, line)| sources.snippet(file, line)),
-        backtrace: frames.iter().map(backtrace_line).collect(),
+        backtrace: frames.iter().map(Frame::backtrace_line).collect(),
         frames,
         related: Vec::new(),
     }
@@ -54,10 +54,6 @@ fn with_snippet(frame: WireFrame, sources: &mut Sources) -> Frame {
     let line = u32::try_from(line).unwrap_or(0);
     let snippet = if library { None } else { sources.snippet(&file, line) };
     Frame { file, line, method, library, snippet, locals }
-}
-
-fn backtrace_line(Frame { file, line, method, .. }: &Frame) -> String {
-    if method.is_empty() { format!("{file}:{line}") } else { format!("{file}:{line}:in '{method}'") }
 }
 
 fn shorten(message: String) -> String {

@@ -1,14 +1,14 @@
 //! TAP-J's documents as they stand in a stream, and their conversion to events.
 
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::error::{ReadCause, invalid, typed};
 use super::exception::{ExceptionDocument, FrameDocument, assemble};
 use super::time::parse_timestamp;
 use crate::{
-    Attempt, Counts, Ending, Environment, Event, Final, Fingerprint, Kind, Note, NoteKind, Place, ProcessId,
-    RunId, Status, Suite, Test, TestId, TestKey, WorkerId,
+    Attempt, Counts, Event, Final, Fingerprint, Kind, Note, NoteKind, Place, ProcessId, Status, Suite, Test,
+    TestId, TestKey, WorkerId,
 };
 
 /// The kind of tool that wrote a stream.
@@ -37,20 +37,6 @@ pub(super) struct SuiteDocument {
     extra: Value,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SuiteExtra {
-    run: RunId,
-    label: Option<String>,
-    coderef: Option<String>,
-    host: Option<String>,
-    framework: Option<String>,
-    environment: Environment,
-    planned: Option<u64>,
-    jobs: Option<u32>,
-    settings: Map<String, Value>,
-}
-
 impl SuiteDocument {
     pub(super) fn into_suite(self) -> Result<(Suite, Dialect), ReadCause> {
         let start = match unquoted(&self.start).as_str() {
@@ -62,22 +48,18 @@ impl SuiteDocument {
         let (extra, dialect) = if self.extra["run"].is_string() {
             (typed(self.extra, "suite's extra")?, Dialect::Own)
         } else if self.label.is_some() || self.coderef.is_some() {
-            (SuiteExtra::default(), Dialect::Durations)
+            (Suite::default(), Dialect::Durations)
         } else {
-            (SuiteExtra::default(), Dialect::Specification)
+            (Suite::default(), Dialect::Specification)
         };
         let suite = Suite {
-            run: extra.run,
             start,
             seed: unquoted(&self.seed).parse().ok(),
             label: extra.label.or(self.label.filter(|label| !label.is_empty())),
             coderef: extra.coderef.or(self.coderef.filter(|coderef| !coderef.is_empty())),
-            host: extra.host,
-            framework: extra.framework,
-            environment: extra.environment,
+
             planned: extra.planned.or(self.count),
-            jobs: extra.jobs,
-            settings: extra.settings,
+            ..extra
         };
         Ok((suite, dialect))
     }
@@ -213,22 +195,9 @@ pub(super) struct FinalDocument {
     extra: Value,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct FinalExtra {
-    flaky: u64,
-    not_run: u64,
-    ending: Ending,
-    exit_code: u8,
-    code_changed: bool,
-    rerun: Option<String>,
-}
-
 impl FinalDocument {
     pub(super) fn into_own_final(self, time: f64) -> Result<Final, ReadCause> {
-        let extra: Option<FinalExtra> = typed(self.extra, "final's extra")?;
-        let FinalExtra { flaky, not_run, ending, exit_code, code_changed, rerun } = extra.unwrap_or_default();
-        let counts = self.counts.unwrap_or_default();
-        Ok(Final { time, counts, flaky, not_run, ending, exit_code, code_changed, rerun })
+        let extra: Option<Final> = typed(self.extra, "final's extra")?;
+        Ok(Final { time, counts: self.counts.unwrap_or_default(), ..extra.unwrap_or_default() })
     }
 }

@@ -112,10 +112,7 @@ impl ExceptionDocument {
                 Location::Object(object) if object.internal => {}
                 Location::Object(object) => {
                     let frame = object.into_frame();
-                    exception.backtrace.push(match frame.method.as_str() {
-                        "" => format!("{}:{}", frame.file, frame.line),
-                        method => format!("{}:{}:in '{method}'", frame.file, frame.line),
-                    });
+                    exception.backtrace.push(frame.backtrace_line());
                     exception.frames.push(frame);
                 }
             }

@@ -1,5 +1,7 @@
 //! Parses Ruby's spellings of numbers, strings and symbols.
 
+use itertools::Itertools;
+
 use crate::source::Syntax;
 use crate::{Number, Value};
 
@@ -51,8 +53,7 @@ fn string(syntax: Syntax<'_>) -> Option<String> {
 }
 
 fn without_quoting(content: &str) -> String {
-    let parts = content.split("\\\\").map(|part| part.replace("\\'", "'"));
-    parts.collect::<Vec<_>>().join("\\")
+    content.split("\\\\").map(|part| part.replace("\\'", "'")).join("\\")
 }
 
 fn unescape(escape: &str) -> Option<String> {

@@ -1,5 +1,7 @@
 //! Reads one condition: the ways in which Ruby compares a parameter with literals.
 
+use itertools::Itertools;
+
 use super::walk::{Reader, is_predicate};
 use crate::condition::{Check, Condition, Parameter};
 use crate::interval::Interval;
@@ -35,9 +37,7 @@ impl<'a> Reader<'a, '_> {
         let &Condition::Check(parameter, _) = parts.last()? else { return None };
         let declared = &mut self.method_body.parameters[parameter];
         let [.., Check::Within(one), Check::Within(other)] = declared.checks[..] else { return None };
-        let mut limits: Vec<_> = one.limits().chain(other.limits()).collect();
-        limits.sort();
-        let [low, high] = limits[..] else { return None };
+        let (low, high) = one.limits().chain(other.limits()).sorted().collect_tuple()?;
         let holds = |number| condition.holds(parameter, &Value::Number(number));
         let between = holds(low.halfway_to(high));
         declared.is_fractional |=

@@ -179,12 +179,10 @@ fn refuse_stale(
             // A file that only one side has may be generated, so only one that both have counts.
             let here =
                 Snapshot::take(&options.project, &[], None).map(|code| code.sources()).unwrap_or_default();
-            let differs = |name: &String, content: &String| {
-                manifest.sources.get(name).is_some_and(|theirs| theirs != content)
+            let differs = |(name, content): &(&String, &String)| {
+                manifest.sources.get(*name).is_some_and(|theirs| theirs != *content)
             };
-            match list_some(
-                here.iter().filter(|(name, content)| differs(name, content)).map(|(name, _)| name.clone()),
-            ) {
+            match list_some(here.iter().filter(differs).map(|(name, _)| name)) {
                 names if names.is_empty() => return Ok(()),
                 names => format!("tests other code than this checkout's, in: {names}"),
             }

@@ -4,6 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 
+use itertools::Itertools;
 use qa_redis::{BuildStatus, LeasedUnit, LogEntry};
 use qa_suite::FailedTests;
 use qa_tapj::probe::{Covered, Probe};
@@ -14,7 +15,7 @@ use super::synthetic;
 use crate::config::ProbeSettings;
 use crate::distributed::batch::{self, EventBatch};
 use crate::distributed::common::count;
-use crate::distributed::manifest::{BuildManifest, SharedUnit};
+use crate::distributed::manifest::{BuildManifest, ManifestTest, SharedUnit};
 use crate::results::Tally;
 
 const MOST_LISTED: usize = 1000;
@@ -52,12 +53,7 @@ impl<'a> Merger<'a> {
     pub(super) fn new(manifest: &'a BuildManifest, suite: Suite, wanted: ProbeSettings) -> Self {
         Self {
             manifest,
-            positions: manifest
-                .tests
-                .iter()
-                .enumerate()
-                .map(|(position, test)| (&test.key, position))
-                .collect(),
+            positions: manifest.tests.iter().map(|test| &test.key).zip(0..).collect(),
             finished: HashSet::new(),
             failed: BTreeSet::new(),
             tally: Tally::default(),
@@ -235,17 +231,12 @@ impl<'a> Merger<'a> {
         if missing == 0 {
             return;
         }
-        let lacks =
-            |position: usize, rounds| (0..rounds).any(|round| !self.finished.contains(&(round, position)));
-        let tests: Vec<_> = self
-            .manifest
-            .tests
-            .iter()
-            .enumerate()
-            .filter(|(position, test)| lacks(*position, test.rounds))
-            .collect();
+        let lacks = |test: &&ManifestTest| {
+            (0..test.rounds).any(|round| !self.finished.contains(&(round, self.positions[&test.key])))
+        };
+        let tests = self.manifest.tests.iter().filter(lacks).collect_vec();
         let mut text = format!("{reason}the result of {} is missing:", count(tests.len() as u64, "test"));
-        for (_, test) in tests.iter().take(MOST_LISTED) {
+        for test in tests.iter().take(MOST_LISTED) {
             text += &format!("\n  {}  {}", test.id, Test::join_name(&test.groups, &test.label));
         }
         if tests.len() > MOST_LISTED {

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexSet;
 use qa_redis::LogEntry;
 use qa_tapj::probe::{Covered, Lane, Probe};
-use qa_tapj::{Event, Note, NoteKind, ProcessId, WorkerId};
+use qa_tapj::{Event, Note, NoteKind, WorkerId};
 
 use crate::distributed::common::count;
 
@@ -12,9 +13,19 @@ use crate::distributed::common::count;
 pub(super) struct Nodes {
     known: HashMap<u32, Known>,
     workers: u32,
-    processes: HashMap<(u32, ProcessId), ProcessId>,
-    loaders: HashMap<(u32, u32), u32>,
-    pids: HashMap<(u32, u32), u32>,
+    processes: Numbering,
+    loaders: Numbering,
+    pids: Numbering,
+}
+
+/// The build-wide number of each node's own number, given out from 1 in the order of first use.
+#[derive(Default)]
+struct Numbering(IndexSet<(u32, u32)>);
+
+impl Numbering {
+    fn renumber(&mut self, node: u32, number: &mut u32) {
+        *number = self.0.insert_full((node, *number)).0 as u32 + 1;
+    }
 }
 
 struct Known {
@@ -75,16 +86,17 @@ impl Nodes {
         match event {
             Event::ProcessStarted(process) => {
                 renumber(&mut process.worker);
-                process.id = self.process(node, process.id);
-                process.warmed_like = process.warmed_like.map(|other| self.process(node, other));
+                for id in [&mut process.id].into_iter().chain(&mut process.warmed_like) {
+                    self.processes.renumber(node, &mut id.0);
+                }
             }
             Event::TestStarted(running) => renumber(&mut running.worker),
             Event::TestFinished(test) => {
-                for attempt in test.earlier.iter_mut().chain([&mut test.last]) {
+                for attempt in test.attempts_mut() {
                     attempt.start = (attempt.start + offset).max(0.0);
                     if let Some(place) = &mut attempt.place {
                         renumber(&mut place.worker);
-                        place.process = self.process(node, place.process);
+                        self.processes.renumber(node, &mut place.process.0);
                     }
                 }
             }
@@ -95,22 +107,11 @@ impl Nodes {
                 slice.duration = end - slice.start;
                 match &mut slice.lane {
                     Lane::Worker(worker) => renumber(worker),
-                    Lane::Loader(number) => {
-                        let next = self.loaders.len() as u32 + 1;
-                        *number = *self.loaders.entry((node, *number)).or_insert(next);
-                    }
+                    Lane::Loader(number) => self.loaders.renumber(node, number),
                 }
             }
-            Event::Probed(Probe::Covered(Covered::Ran { process, .. })) => {
-                let next = self.pids.len() as u32 + 1;
-                *process = *self.pids.entry((node, *process)).or_insert(next);
-            }
+            Event::Probed(Probe::Covered(Covered::Ran { process, .. })) => self.pids.renumber(node, process),
             _ => {}
         }
-    }
-
-    fn process(&mut self, node: u32, process: ProcessId) -> ProcessId {
-        let next = ProcessId(self.processes.len() as u32 + 1);
-        *self.processes.entry((node, process)).or_insert(next)
     }
 }

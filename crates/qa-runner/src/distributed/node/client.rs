@@ -5,7 +5,7 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use qa_coderef::Snapshot;
-use qa_redis::{BuildStatus, Departure, LeasedUnit, NodeConnection, NodeMessage, Update};
+use qa_redis::{BuildStatus, Departure, NodeConnection, NodeMessage, Reply, Update};
 use qa_tapj::{Event, Kind, NoteKind, Test};
 
 use super::leases::LeasedUnits;
@@ -201,16 +201,14 @@ impl NodeClient {
                 return;
             };
             match answer {
-                NodeMessage::Updated { build_status, .. }
-                    if self.sent.as_ref().is_some_and(|sent| sent.is_last) =>
-                {
-                    (self.build_status, self.sent, self.connection) = (build_status, None, None);
+                NodeMessage::Updated(reply) if self.sent.as_ref().is_some_and(|sent| sent.is_last) => {
+                    (self.build_status, self.sent, self.connection) = (reply.build_status, None, None);
                 }
-                NodeMessage::Updated { is_accepted, leased_units, epoch, build_status } => {
-                    self.handle_answer(is_accepted, &leased_units, ledger);
-                    self.update_status(epoch, build_status);
+                NodeMessage::Updated(reply) => {
+                    self.handle_answer(&reply, ledger);
+                    self.update_status(reply);
                 }
-                NodeMessage::Heartbeat { epoch, build_status } => self.update_status(epoch, build_status),
+                NodeMessage::Heartbeat(reply) => self.update_status(reply),
                 NodeMessage::Delayed(outage) => {
                     self.is_delayed = true;
                     self.relay.note(NoteKind::Warning, outage);
@@ -220,11 +218,11 @@ impl NodeClient {
         }
     }
 
-    fn handle_answer(&mut self, is_accepted: bool, leased_units: &[LeasedUnit], ledger: &mut Ledger<'_>) {
+    fn handle_answer(&mut self, Reply { is_accepted, leased_units, .. }: &Reply, ledger: &mut Ledger<'_>) {
         let Some(Sent { mut events, wanted, .. }) = self.sent.take() else { return };
         (self.answered, self.denied) =
             (Instant::now(), (ledger.round, wanted.saturating_sub(leased_units.len())));
-        if is_accepted {
+        if *is_accepted {
             self.show(events);
         } else {
             // A hook's error is still worth reporting.
@@ -239,7 +237,7 @@ impl NodeClient {
         }
     }
 
-    fn update_status(&mut self, epoch: u32, build_status: BuildStatus) {
+    fn update_status(&mut self, Reply { epoch, build_status, .. }: Reply) {
         if mem::take(&mut self.is_delayed) {
             self.relay.note(NoteKind::Info, "Redis answers again".to_owned());
         }

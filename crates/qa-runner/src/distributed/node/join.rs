@@ -63,7 +63,7 @@ impl PendingNode {
             match self.server.join(&request, new_build.as_ref())? {
                 Some(JoinResponse::MustCreate) => new_build = Some(manifest.new_build(run)),
                 Some(JoinResponse::Pending) | None => run.suite.session.wait(&mut []),
-                Some(JoinResponse::Joined(lease)) => break (Some(lease.name), lease.build_status),
+                Some(JoinResponse::Joined { name, build_status }) => break (Some(name), build_status),
                 Some(JoinResponse::Late { build_status }) => break (None, build_status),
                 Some(JoinResponse::Refused { settings: theirs, build_status }) => {
                     return Err(self.refusal(

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 
+use itertools::Itertools;
 use qa_redis::{LeasedUnit, Update};
 use qa_tapj::{Event, Suite, Test, TestKey, WorkerId};
 
@@ -41,7 +42,7 @@ impl LeasedUnits {
     pub(super) fn receive(&mut self, leased: &LeasedUnit, ledger: &mut Ledger<'_>) -> io::Result<()> {
         let (SharedUnit { tests, file, is_part }, attempts) = SharedUnit::read(leased)?;
         let find = |key: &TestKey| self.selected.get(key).copied().ok_or(io::Error::other("an unknown test"));
-        let rest = tests.iter().map(find).collect::<io::Result<BTreeSet<usize>>>()?;
+        let rest: BTreeSet<usize> = tests.iter().map(find).try_collect()?;
         let unit = Unit { file, is_part, round: ledger.round, ..Unit::default() };
         let mut untried = rest.clone();
         for event in attempts {
@@ -133,7 +134,7 @@ impl LeasedUnits {
 
 /// Clears the places and start times of another node's attempts, which mean nothing on this node.
 fn from_elsewhere(mut so_far: Test) -> Test {
-    for attempt in so_far.earlier.iter_mut().chain([&mut so_far.last]) {
+    for attempt in so_far.attempts_mut() {
         (attempt.place, attempt.start) = (None, 0.0);
     }
     so_far

@@ -6,11 +6,9 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self};
 use std::ops::Range;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{self, Child, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -19,19 +17,14 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpid};
 
 use crate::error::Error;
-use crate::process::{children, namespace};
+use crate::process::{ExitScript, children, namespace};
 use crate::protocol::{ConditionOptions, files};
 
 /// The times between pauses. Many are brief, so that a pause falls into even a short wait.
 const RUNS: Durations = Durations { short: 1..8, long: 8..40, share_of_long: 0.5 };
 const PAUSES: Durations = Durations { short: 20..80, long: 80..250, share_of_long: 0.25 };
 
-/// Each line names the processes that are paused. The pipe closes when qa ends, however it ends.
-const RESCUE_SCRIPT: &str = r#"
-trap '' HUP INT TERM
-while read -r line; do paused=$line; done
-for pid in $paused; do kill -s CONT "$pid"; done
-"#;
+const RESUME_ALL: &str = r#"for pid in $pids; do kill -s CONT "$pid"; done"#;
 
 pub(super) struct Stress {
     /// The folder in which workers register. While it exists, each worker that starts adds a file named by
@@ -52,7 +45,9 @@ impl Stress {
         })?;
         let registry = scratch.join(files::STRESSED);
         let (stop, stopped) = mpsc::channel();
-        let pauser = Pauser::new(registry.clone(), stopped).map_err(Error::system("start /bin/sh"))?;
+        let rescuer =
+            ExitScript::start(RESUME_ALL, &["qa-stress".as_ref()]).map_err(Error::system("start /bin/sh"))?;
+        let pauser = Pauser { registry: registry.clone(), stopped, rescuer };
         let thread =
             thread::Builder::new().spawn(|| pauser.run()).map_err(Error::system("start a thread"))?;
         let stress = Self { registry, pid_namespace, pauser: Some((stop, thread)) };
@@ -102,26 +97,14 @@ struct Pauser {
     registry: PathBuf,
     stopped: Receiver<()>,
     /// Resumes whatever is paused if qa is killed.
-    rescuer: Child,
+    rescuer: ExitScript,
 }
 
 impl Pauser {
-    fn new(registry: PathBuf, stopped: Receiver<()>) -> io::Result<Self> {
-        let rescuer = process::Command::new("/bin/sh")
-            .args(["-c", RESCUE_SCRIPT, "qa-stress"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()?;
-        Ok(Self { registry, stopped, rescuer })
-    }
-
     fn run(mut self) {
         while self.wait(Duration::from_millis(RUNS.draw())) {
             self.pause(self.targets());
         }
-        let _ = self.rescuer.wait();
     }
 
     /// Sleeps for `time`, and returns whether to go on.
@@ -159,7 +142,7 @@ impl Pauser {
         let mut pauses: Vec<_> = targets.iter().map(|pid| (Duration::from_millis(share()), *pid)).collect();
         pauses.sort_unstable();
 
-        self.tell_rescuer(&targets);
+        self.rescuer.set(&targets);
         let start = Instant::now();
         for pid in targets {
             let _ = kill(pid, Signal::SIGSTOP);
@@ -168,11 +151,6 @@ impl Pauser {
             self.wait(length.saturating_sub(start.elapsed()));
             let _ = kill(pid, Signal::SIGCONT);
         }
-        self.tell_rescuer(&[]);
-    }
-
-    fn tell_rescuer(&mut self, paused: &[Pid]) {
-        let line: String = paused.iter().map(|pid| format!("{pid} ")).chain(["\n".to_owned()]).collect();
-        let _ = self.rescuer.stdin.as_mut().map(|pipe| pipe.write_all(line.as_bytes()));
+        self.rescuer.set(&[]);
     }
 }

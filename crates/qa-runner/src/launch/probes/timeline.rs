@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use indexmap::IndexSet;
 use qa_tapj::WorkerId;
 use qa_tapj::probe::Lane;
 
@@ -29,7 +30,7 @@ pub(super) struct Span {
 #[derive(Default)]
 pub(super) struct Timeline {
     workers: HashMap<Pid, Option<WorkerId>>,
-    loaders: Vec<Pid>,
+    loaders: IndexSet<Pid>,
     rows: HashMap<Lane, BTreeMap<u32, Row>>,
     pub(super) ended: Vec<Span>,
 }
@@ -119,17 +120,10 @@ impl Timeline {
 
     /// The lane of a process. One that has reported no stage is a test's own fork, and has no lane.
     fn lane(&mut self, pid: Pid) -> Option<Lane> {
-        Some(self.workers.get(&pid)?.map_or_else(
-            || {
-                let known = self.loaders.iter().position(|loader| *loader == pid);
-                let index = known.unwrap_or_else(|| {
-                    self.loaders.push(pid);
-                    self.loaders.len() - 1
-                });
-                Lane::Loader(index as u32 + 1)
-            },
-            Lane::Worker,
-        ))
+        Some(match self.workers.get(&pid)? {
+            Some(worker) => Lane::Worker(*worker),
+            None => Lane::Loader(self.loaders.insert_full(pid).0 as u32 + 1),
+        })
     }
 
     fn begin(

@@ -9,7 +9,7 @@ use qa_history::FlakyAnalysis;
 use qa_report::{BOLD, CYAN, DIM, PLAIN, Page, RED, YELLOW, count, duration_in_minutes, location};
 
 use super::choice::FailureChoice;
-use super::evidence::{chart, heading};
+use super::evidence::{chart, heading, remarks};
 use crate::output::{Format, Print, print_json};
 
 /// Find out by experiment why a test fails
@@ -82,10 +82,7 @@ fn page(report: &DiagnosisReport, investigation: &Investigation, analysis: &Flak
         ),
     );
     chart(&mut page, &diagnosis.evidence);
-    for remark in &report.remarks {
-        page.gap();
-        page.paragraph(2, DIM, remark);
-    }
+    remarks(&mut page, &report.remarks);
 
     section(&mut page, if diagnosis.recipe.is_some() { "Cure" } else { "Next" }, String::new());
     let (advice, setting) = diagnosis.cure.split_once("\n\n").unzip();

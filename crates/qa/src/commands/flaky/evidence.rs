@@ -1,10 +1,12 @@
 //! The parts that the pages of `show`, `repro`, `diagnose` and `verify` share.
 
 use anstyle::Style;
+use itertools::Itertools;
+use qa_diagnose::SearchReport;
 use qa_flaky::{Evidence, Side};
 use qa_history::TestInfo;
 use qa_report::{BOLD, DIM, GREEN, PLAIN, Page, RED, Terminal, TerminalOptions, badge};
-use qa_tapj::{Event, Sink, Test};
+use qa_tapj::{Event, Sink};
 
 const BAR_WIDTH: u32 = 12;
 
@@ -15,7 +17,7 @@ pub(super) fn heading(page: &mut Page, colour: Style, verdict: &str, test: &Test
         (BOLD, format!(" {}", test.title())),
     ]);
     let names = [Some(test.id.to_string()), test.location()];
-    page.paragraph(2, DIM, &names.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+    page.paragraph(2, DIM, &names.iter().flatten().join(" · "));
     page.gap();
 }
 
@@ -43,11 +45,24 @@ pub(super) fn chart(page: &mut Page, rows: &[Evidence]) {
     }
 }
 
-/// Prints a failure as a run does, with its source and locals.
-pub(super) fn print_failure(failure: Option<&Test>) {
-    if let Some(test) = failure {
+/// Prints the failure that a search met, as a run does, and begins the page that follows it.
+pub(super) fn search_page(colour: Style, verdict: &str, test: &TestInfo, search: &SearchReport) -> Page {
+    if let Some(failure) = search.result.clone() {
         // The page that follows reports any trouble with standard output.
-        let _ =
-            Terminal::new(TerminalOptions::default()).record(&Event::TestFinished(Box::new(test.clone())));
+        let _ = Terminal::new(TerminalOptions::default()).record(&Event::TestFinished(failure.into()));
+    }
+    let mut page = Page::new();
+    heading(&mut page, colour, verdict, test);
+    page.paragraph(2, PLAIN, &search.summary);
+    page.gap();
+    chart(&mut page, &search.evidence);
+    page
+}
+
+/// Adds each remark as a paragraph of its own.
+pub(super) fn remarks(page: &mut Page, remarks: &[String]) {
+    for remark in remarks {
+        page.gap();
+        page.paragraph(2, DIM, remark);
     }
 }

@@ -1,5 +1,6 @@
 //! The ranking that `qa flaky` prints.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use qa_command::{Failure, tell};
 use qa_history::{FlakyAnalysis, RankedTest, legend};
@@ -181,8 +182,8 @@ fn incidents(page: &mut Page, incidents: &[IncidentRow]) {
 
 fn sheet(report: &FlakyList) -> Sheet<13> {
     let row = |entry: &RankedTest| {
-        let classes: Vec<_> =
-            entry.fingerprints.iter().map(|cause| format!("{} {}", cause.letter, cause.class)).collect();
+        let classes =
+            entry.fingerprints.iter().map(|cause| format!("{} {}", cause.letter, cause.class)).join("; ");
         [
             entry.rank.into(),
             entry.verdict.into(),
@@ -196,7 +197,7 @@ fn sheet(report: &FlakyList) -> Sheet<13> {
             entry.runs_spoiled.into(),
             Cell::Text(format!("{:.0}", entry.seen.last_seen)),
             entry.outcomes.as_str().into(),
-            Cell::Text(classes.join("; ")),
+            Cell::Text(classes),
         ]
     };
     Sheet {

@@ -5,10 +5,10 @@ use std::num::NonZeroU32;
 use qa_command::{Exit, Failure, Outcome};
 use qa_diagnose::{Investigation, ReproReport, reproduce};
 use qa_history::FlakyAnalysis;
-use qa_report::{DIM, GREEN, PLAIN, Page, RED, YELLOW};
+use qa_report::{DIM, GREEN, RED, YELLOW};
 
 use super::choice::FailureChoice;
-use super::evidence::{chart, heading, print_failure};
+use super::evidence::search_page;
 use crate::output::{Format, Print, print_json};
 
 /// Run a test, alone and in its recorded company, until its archived failure comes back
@@ -40,9 +40,11 @@ impl Repro {
             Format::Json => print_json(&report)?,
             _ => print(&report, analysis, &investigation)?,
         }
-        Ok(report
-            .reproduced
-            .map_or(Exit::CANNOT_TELL, |reproduced| if reproduced { Exit::RED } else { Exit::GREEN }))
+        Ok(match report.reproduced {
+            Some(true) => Exit::RED,
+            Some(false) => Exit::GREEN,
+            None => Exit::CANNOT_TELL,
+        })
     }
 }
 
@@ -52,21 +54,16 @@ fn print(
     analysis: &FlakyAnalysis,
     investigation: &Investigation,
 ) -> Result<(), Failure> {
-    print_failure(report.result.as_ref());
-    let mut page = Page::new();
     let (colour, verdict) = match report.reproduced {
         Some(true) => (RED, "reproduced"),
         Some(false) => (GREEN, "not reproduced"),
         None => (YELLOW, "cannot tell"),
     };
-    heading(&mut page, colour, verdict, report.test);
-    page.paragraph(2, PLAIN, &report.summary);
+    let mut page = search_page(colour, verdict, report.test, &report.search);
     page.gap();
-    chart(&mut page, &report.evidence);
-    page.gap();
-    report.remarks.iter().for_each(|remark| page.paragraph(2, DIM, remark));
+    report.search.remarks.iter().for_each(|remark| page.paragraph(2, DIM, remark));
     let suggest = |action| investigation.suggest(analysis, action);
-    match (report.reproduced, investigation.diagnosis.as_ref().and_then(|known| known.recipe.as_ref())) {
+    match (report.reproduced, investigation.recipe()) {
         (None, _) => {}
         (Some(_), Some(_)) => page.next("Once it is fixed, prove it:", suggest("verify")),
         (Some(true), None) => page.next("Find out why:", suggest("diagnose")),

@@ -1,5 +1,6 @@
 //! `qa flaky show`: everything that the archive knows of one test's failures.
 
+use itertools::Itertools;
 use qa_command::Failure;
 use qa_flaky::{Classification, Finding};
 use qa_history::{FailureProfile, FlakyAnalysis, RankedTest, ValueCount, legend};
@@ -151,7 +152,7 @@ fn spread(shares: &[ValueCount], spell: fn(&str) -> String) -> String {
     let shown =
         shares.iter().take(SHARES_SHOWN).map(|share| format!("{} ×{}", spell(&share.value), share.count));
     let more = (shares.len() > SHARES_SHOWN).then(|| format!("{} more", shares.len() - SHARES_SHOWN));
-    shown.chain(more).collect::<Vec<_>>().join(", ")
+    shown.chain(more).join(", ")
 }
 
 fn excerpt(page: &mut Page, style: anstyle::Style, most: usize, mut lines: impl Iterator<Item = String>) {

@@ -3,12 +3,12 @@
 use std::num::NonZeroU32;
 
 use qa_command::{Exit, Outcome};
-use qa_diagnose::{FixStatus, VerifyReport, verify};
+use qa_diagnose::{FixStatus, verify};
 use qa_history::FlakyAnalysis;
-use qa_report::{DIM, GREEN, PLAIN, Page, RED, YELLOW};
+use qa_report::{GREEN, RED, YELLOW};
 
 use super::choice::FailureChoice;
-use super::evidence::{chart, heading, print_failure};
+use super::evidence::{remarks, search_page};
 use crate::output::{Format, Print, print_json};
 
 /// Prove a fix: run a test as it used to fail, often enough for 99% confidence
@@ -33,37 +33,21 @@ impl Verify {
         let mut investigation = self.choice.investigate(analysis, format)?;
         investigation.config.execution.serial = serial;
         let report = verify(&investigation, self.runs)?;
+        let (exit, colour, verdict) = match report.verdict {
+            FixStatus::Fixed => (Exit::GREEN, GREEN, "fixed"),
+            FixStatus::NotFixed => (Exit::RED, RED, "not fixed"),
+            FixStatus::Unproven => (Exit::CANNOT_TELL, YELLOW, "unproven"),
+        };
         if format == Format::Json {
             print_json(&report)?;
         } else {
-            print_failure(report.result.as_ref());
-            page(&report, investigation.suggest(analysis, "diagnose")).print()?;
+            let mut page = search_page(colour, verdict, report.test, &report.search);
+            remarks(&mut page, &report.search.remarks);
+            if report.verdict == FixStatus::NotFixed {
+                page.next("Find out why:", investigation.suggest(analysis, "diagnose"));
+            }
+            page.print()?;
         }
-        Ok(match report.verdict {
-            FixStatus::Fixed => Exit::GREEN,
-            FixStatus::NotFixed => Exit::RED,
-            FixStatus::Unproven => Exit::CANNOT_TELL,
-        })
+        Ok(exit)
     }
-}
-
-fn page(report: &VerifyReport, diagnose: String) -> Page {
-    let mut page = Page::new();
-    let (colour, verdict) = match report.verdict {
-        FixStatus::Fixed => (GREEN, "fixed"),
-        FixStatus::NotFixed => (RED, "not fixed"),
-        FixStatus::Unproven => (YELLOW, "unproven"),
-    };
-    heading(&mut page, colour, verdict, report.test);
-    page.paragraph(2, PLAIN, &report.summary);
-    page.gap();
-    chart(&mut page, &report.evidence);
-    for remark in &report.remarks {
-        page.gap();
-        page.paragraph(2, DIM, remark);
-    }
-    if report.verdict == FixStatus::NotFixed {
-        page.next("Find out why:", diagnose);
-    }
-    page
 }

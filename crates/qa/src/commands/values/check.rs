@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use qa_command::{Exit, Failure, Outcome, tell};
 use qa_report::{CYAN, DIM, GREEN, PLAIN, Page, RED, count};
 use qa_runner::ObservedParameter;
@@ -27,7 +28,7 @@ pub(super) fn execute(
 ) -> Outcome {
     let inputs =
         methods.iter().flat_map(|method| method.inputs.iter().map(move |input| watched(method, input)));
-    let parameters = inputs.collect::<Result<Vec<_>, _>>()?;
+    let parameters: Vec<_> = inputs.try_collect()?;
     if parameters.is_empty() {
         return Err(Failure::usage(NOTHING_TO_TRY));
     }

@@ -1,10 +1,10 @@
 //! Finds and parses the Ruby files that were named.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use qa_command::Failure;
 use qa_values::Source;
 use walkdir::WalkDir;
@@ -18,16 +18,8 @@ pub(super) fn parse(named: &[PathBuf]) -> Result<(Vec<Source>, Vec<Failure>), Fa
     for path in named {
         paths.extend(if path.is_dir() { ruby_files_in(path)? } else { vec![path.clone()] });
     }
-    let mut seen = HashSet::new();
-    paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
-    let (mut sources, mut refusals) = (Vec::new(), Vec::new());
-    for path in paths {
-        match parse_one(&path) {
-            Ok(source) => sources.push(source),
-            Err(refusal) => refusals.push(refusal),
-        }
-    }
-    Ok((sources, refusals))
+    let distinct = paths.iter().unique_by(|path| path.canonicalize().unwrap_or_else(|_| path.into()));
+    Ok(distinct.map(|path| parse_one(path)).partition_result())
 }
 
 fn ruby_files_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
@@ -36,9 +28,8 @@ fn ruby_files_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     };
     let entries =
         WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry));
-    let mut paths = entries
-        .map(|entry| Ok(entry.map_err(Failure::usage)?.into_path()))
-        .collect::<Result<Vec<_>, Failure>>()?;
+    let mut paths: Vec<_> =
+        entries.map_ok(|entry| entry.into_path()).try_collect().map_err(Failure::usage)?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "rb") && path.is_file());
     if paths.is_empty() {
         return Err(Failure::usage(format!("there is no .rb file in {}", folder.display())));

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use qa_command::Failure;
+use itertools::Itertools;
+use qa_command::{Failure, quote};
 use qa_report::{BOLD, CYAN, DIM, PLAIN, Page, YELLOW, count};
-use qa_values::{Columns, Count, Detail, Finding, FindingKind, Method, Value};
+use qa_values::{Columns, Count, Detail, Finding, FindingKind, Method};
 
 use super::format;
 use crate::output::Print;
@@ -18,13 +19,13 @@ pub(super) fn print(methods: &[Method], detail: Detail, files: &[PathBuf]) -> Re
     if !unread.is_empty() {
         page.gap();
         page.line([(BOLD, "Conditions not read, in methods with no input to suggest".to_owned())]);
-        for (method, quote) in
-            unread.iter().flat_map(|method| method.unread.iter().map(move |quote| (method, quote)))
-        {
-            page.line([
-                (DIM, format!("  {}:{}  {}  ", method.file, quote.line, method.bare_name)),
-                (PLAIN, quote.code.clone()),
-            ]);
+        for method in unread {
+            for excerpt in &method.unread {
+                page.line([
+                    (DIM, format!("  {}:{}  {}  ", method.file, excerpt.line, method.bare_name)),
+                    (PLAIN, excerpt.code.clone()),
+                ]);
+            }
         }
     }
     page.gap();
@@ -32,17 +33,9 @@ pub(super) fn print(methods: &[Method], detail: Detail, files: &[PathBuf]) -> Re
         page.paragraph(0, PLAIN, "No method here compares a parameter with a literal value or a constant.");
     } else {
         total(&mut page, &read, detail);
-        let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
-        let flag = (detail == Detail::Boundaries).then_some("--boundaries");
-        let words = ["qa", "values"]
-            .into_iter()
-            .chain(files.iter().map(|file| &**file))
-            .chain(flag)
-            .chain(["--check"]);
-        page.next(
-            "To see which of these the tests leave out:",
-            qa_report::pasteable(&shlex::try_join(words).unwrap_or_default()),
-        );
+        let files = files.iter().map(|file| quote(&file.to_string_lossy())).join(" ");
+        let flag = if detail == Detail::Boundaries { " --boundaries" } else { "" };
+        page.next("To see which of these the tests leave out:", format!("qa values {files}{flag} --check"));
     }
     page.print()
 }
@@ -58,8 +51,8 @@ fn describe(page: &mut Page, method: &Method, detail: Detail) {
     for input in &method.inputs {
         for (index, class) in input.classes.iter().enumerate() {
             let name = if index == 0 { input.name.clone() } else { String::new() };
-            let values: Vec<_> = class.values(detail).iter().map(Value::to_string).collect();
-            rows.push(vec![(PLAIN, name), (PLAIN, class.label.clone()), (CYAN, values.join(", "))]);
+            let values = class.values(detail).iter().join(", ");
+            rows.push(vec![(PLAIN, name), (PLAIN, class.label.clone()), (CYAN, values)]);
         }
     }
     page.grid(2, rows);
@@ -69,8 +62,8 @@ fn describe(page: &mut Page, method: &Method, detail: Detail) {
             page.line([(DIM, format!("    line {}: ", branch.line)), (PLAIN, branch.code.clone())]);
         }
     }
-    for quote in &method.unread {
-        page.line([(DIM, format!("  not read, line {}: ", quote.line)), (PLAIN, quote.code.clone())]);
+    for excerpt in &method.unread {
+        page.line([(DIM, format!("  not read, line {}: ", excerpt.line)), (PLAIN, excerpt.code.clone())]);
     }
     if method.inputs.len() > 1 {
         let columns = Columns::of([method], detail);
@@ -117,13 +110,13 @@ fn total(page: &mut Page, methods: &[&Method], detail: Detail) {
     let [gaps, overlaps] = [FindingKind::Gap, FindingKind::Overlap].map(found);
     if gaps + overlaps > 0 {
         let kinds = [(gaps, "gap"), (overlaps, "overlap")].into_iter().filter(|(found, _)| *found > 0);
-        let kinds: Vec<_> = kinds.map(|(found, kind)| count(found, kind)).collect();
-        page.line([(YELLOW, format!("{} to look at", kinds.join(" and ")))]);
+        let kinds = kinds.map(|(found, kind)| count(found, kind)).join(" and ");
+        page.line([(YELLOW, format!("{kinds} to look at"))]);
     }
 }
 
 fn factors(columns: &Columns) -> String {
-    working(&columns.values().values().map(|values| values.len().into()).collect::<Vec<_>>(), " × ")
+    working(&columns.values().values().map(|values| values.len().into()).collect_vec(), " × ")
 }
 
 fn working(terms: &[Count], operator: &str) -> String {
@@ -134,14 +127,13 @@ fn working(terms: &[Count], operator: &str) -> String {
 
 pub(super) fn print_csv(methods: &[Method], detail: Detail) -> Result<(), Failure> {
     let mut rows = vec![["method", "input", "class", "value"].map(str::to_owned).to_vec()];
-    for (method, input) in
-        methods.iter().flat_map(|method| method.inputs.iter().map(move |input| (method, input)))
-    {
-        for class in &input.classes {
-            let start = [&method.name, &input.name, &class.label].map(|text| format::text_cell(text));
-            rows.extend(
-                class.values(detail).iter().map(|value| [&start[..], &[format::value_cell(value)]].concat()),
-            );
+    for method in methods {
+        for input in &method.inputs {
+            for class in &input.classes {
+                let start = [&method.name, &input.name, &class.label].map(|text| format::text_cell(text));
+                let row = |value| [&start[..], &[format::value_cell(&value)]].concat();
+                rows.extend(class.values(detail).into_iter().map(row));
+            }
         }
     }
     format::print_csv(rows)

@@ -1,5 +1,6 @@
 //! Prints quarantine entries, with each one's progress towards release.
 
+use itertools::Itertools;
 use jiff::civil::Date;
 use qa_command::Failure;
 use qa_quarantine::{QUARANTINE_FILE, QuarantineEntry};
@@ -119,8 +120,7 @@ fn describe(entry: &QuarantineEntry, page: &mut Page) {
         PLAIN,
         Some(format!("{failures} of {runs} ({rate}%); {} failures in a row are red", test.attempts())),
     );
-    let digests: Vec<_> = test.fingerprints.iter().map(|digest| format!("{digest:.8}")).collect();
-    fact("excuses", PLAIN, Some(digests.join(", ")));
+    fact("excuses", PLAIN, Some(test.fingerprints.iter().map(|digest| format!("{digest:.8}")).join(", ")));
     match test.expired {
         Some(day) => fact("expired", RED, Some(format!("after {day}, so its failures count"))),
         None => fact("expires", PLAIN, entry.expires.map(|day| format!("after {day}"))),
