@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
-/// Less than this is not worth a line, whatever its share.
+/// The least cost that is worth advice, whatever its share of the run.
 const MIN_SECONDS: f64 = 0.2;
 const MIN_SHARE: f64 = 0.25;
 
-/// Seconds, over all workers. It leaves out what children lose to cold caches, which cannot be seen.
+/// The seconds that forking has cost, over all workers. It leaves out what children lose to cold caches,
+/// which cannot be measured.
 #[derive(Default)]
 pub(super) struct ForkCost(f64);
 

@@ -1,15 +1,15 @@
-//! What children have had to load, for every worker to load before its next fork.
+//! The warm-up: what children have had to load, which every worker loads before its next fork.
 
 use std::ops::Range;
 
 use indexmap::IndexMap;
 
-/// After this many workers were lost to it, the warm-up costs more than it saves.
+/// The number of workers lost to the warm-up at which it is given up, since it then costs more than it saves.
 const MAX_SPOILED_WORKERS: u32 = 2;
 
 #[derive(Default)]
 pub(crate) struct Warmup {
-    /// In the order to load them, each with whether it is still trusted.
+    /// The entries in the order to load them, each with whether it is still trusted.
     entries: IndexMap<String, bool>,
     spoiled_workers: u32,
 }
@@ -21,7 +21,7 @@ impl Warmup {
         }
     }
 
-    /// The positions that a worker which has had the first `known` still lacks.
+    /// The positions of the entries that a worker still lacks, if it has had the first `known`.
     pub(crate) fn after(&self, known: usize) -> Range<usize> {
         known..if self.spoiled_workers < MAX_SPOILED_WORKERS { self.entries.len() } else { known }
     }
@@ -30,7 +30,7 @@ impl Warmup {
         self.entries[batch].iter().filter(|(_, trusted)| **trusted).map(|(entry, _)| entry)
     }
 
-    /// Loading this batch went wrong. Children will go on loading it themselves.
+    /// Drops a batch whose loading went wrong. Children go on loading its entries themselves.
     pub(crate) fn distrust(&mut self, batch: Range<usize>) {
         self.entries[batch].values_mut().for_each(|trusted| *trusted = false);
         self.spoiled_workers += 1;

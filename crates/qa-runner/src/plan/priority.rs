@@ -1,7 +1,7 @@
-//! Starts first what someone who is editing waits for: recent failures, and the tests of what just changed.
+//! Orders units so that recent failures, and the tests of what just changed, start first.
 //!
-//! Only whole files move, and only where they already run in an order of qa's. Within a file the
-//! framework's order holds, so a failure that hangs on it stays a failure.
+//! Only whole files move, and only where qa already chooses their order. Within a file the framework's order
+//! holds, so a failure that depends on that order stays a failure.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -24,7 +24,7 @@ enum Rank {
     Rest,
 }
 
-/// Among equals the plan's order stays.
+/// Moves the units of higher rank to the front. Units of equal rank keep the plan's order.
 pub(super) fn put_first(units: &mut [Unit], mode: &Mode, catalog: &Catalog, config: &Config) {
     let is_one_process = mode.jobs == 1 && mode.squash == Squash::All;
     let Some(priority) = config.execution.priority.as_ref().filter(|_| !is_one_process) else { return };
@@ -80,7 +80,7 @@ fn has_changed(test_file: &str, project: &Path, since: SystemTime) -> bool {
         .any(|file| modified(file).is_ok_and(|time| time > since))
 }
 
-/// Where the source of a test file is, by convention.
+/// The paths at which convention puts the source that `test_file` tests.
 fn sources(test_file: &str) -> Vec<String> {
     let Some((_, path)) = test_file.split_once('/') else { return Vec::new() };
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));

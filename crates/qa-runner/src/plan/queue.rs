@@ -13,10 +13,10 @@ pub(crate) trait Queue {
     /// The next unit that may run beside those that are `running`.
     fn take(&mut self, worker: WorkerId, running: &[&Unit]) -> Option<Unit>;
 
-    /// The unfinished rest of a unit, or a retry.
+    /// Queues the unfinished rest of a unit, or a retry.
     fn put_back(&mut self, unit: Unit);
 
-    /// Whether a new `worker` would get a unit, after as many as are `coming` have had theirs.
+    /// Whether a new `worker` would get a unit, after the `coming` workers that are starting have had theirs.
     fn needs(&self, worker: WorkerId, coming: usize, running: &[&Unit]) -> bool;
 
     fn is_empty(&self) -> bool;
@@ -40,10 +40,10 @@ pub(crate) trait Queue {
 
 #[derive(Default)]
 pub(crate) struct LocalQueue {
-    /// They run one after another, so they start first, lest their chain hold up the end.
+    /// The units that run one after another. They start first, so that their chain does not hold up the end.
     serial: VecDeque<Unit>,
     parallel: VecDeque<Unit>,
-    /// Last, since each may cost a new worker.
+    /// The retries, which start last, since each may cost a new worker.
     retries: VecDeque<Unit>,
 }
 
@@ -90,8 +90,8 @@ impl Queue for LocalQueue {
     }
 }
 
-/// Gives each retry of a quarantined test a new seed. One that fails with some seeds would otherwise fail
-/// every retry, and be taken for broken.
+/// A queue that gives each retry of a quarantined test a new seed. A test that fails with some seeds would
+/// otherwise fail every retry, and be taken for broken.
 pub(crate) struct Reseeding<Q> {
     pub(crate) queue: Q,
     pub(crate) tests: Rc<HashSet<usize>>,

@@ -7,13 +7,14 @@ use qa_suite::Squash;
 
 use crate::config::Trial;
 
-/// A file is divided only if that shortens the run by these seconds, and by this share of it.
+/// The least time that dividing a file must save, in seconds and as a share of the run.
 const MIN_SAVING: f64 = 0.2;
 const MIN_SAVING_SHARE: f64 = 0.05;
-/// Parts are small enough to even out the end of the run, but each is worth its fork.
+/// How many parts of a divided file fit in one worker's share of the run. Parts are small enough to even out
+/// the end of the run, but each is worth its fork.
 const PARTS_OF_A_SHARE: f64 = 8.0;
 const MIN_PART: f64 = 0.1;
-/// A batch has at most one part in this many of what is left for each worker.
+/// How many batches, at the least, each worker's share of the remaining time is divided into.
 const BATCHES_OF_A_SHARE: f64 = 32.0;
 /// The seconds that a test is taken to last when there is no history.
 const UNKNOWN_TEST: f64 = 0.002;
@@ -22,16 +23,17 @@ const UNKNOWN_TEST: f64 = 0.002;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Unit {
     pub(crate) tests: Vec<usize>,
-    /// Numbers the file that the tests belong to.
+    /// The number of the file that the tests belong to.
     pub(crate) file: usize,
-    /// It may not run beside another such unit.
+    /// Whether the unit must not run beside another serial unit.
     pub(crate) serial: bool,
-    /// It needs a process in which no test has run, and none of its file's tests running beside it.
+    /// Whether the unit is a retry, which needs a process in which no test has run, and none of its file's
+    /// tests running beside it.
     pub(crate) retry: bool,
-    /// Its file was divided, so as not to hold up the end of the run.
+    /// Whether the unit is part of a file that was divided, so as not to hold up the end of the run.
     pub(crate) is_part: bool,
     pub(crate) round: u32,
-    /// Its own seed, warm-up and worker, if it is not left to the run.
+    /// The unit's own seed, warm-up and worker, if they are not left to the run.
     pub(crate) trial: Option<Rc<Trial>>,
 }
 
@@ -42,11 +44,12 @@ pub(crate) struct Item<'a> {
     pub(crate) serial: bool,
     /// Tests of one file that have an equal value run in one process.
     pub(crate) affinity: Option<u64>,
-    /// From history.
+    /// The test's recent duration, if the archive has one.
     pub(crate) seconds: Option<f64>,
 }
 
-/// `items` come in the framework's order, which a single job keeps, having nothing to balance.
+/// Divides `items`, which come in the framework's order, into units. A single job keeps that order, since it
+/// has nothing to balance.
 pub(crate) fn plan_units(items: &[Item<'_>], squash: Squash, jobs: u32) -> Vec<Unit> {
     let unit = |items: &[&Item<'_>], file: usize, serial: bool| Unit {
         tests: items.iter().map(|item| item.test).collect(),
@@ -162,7 +165,8 @@ fn divide<'i, 'a>(
     parts
 }
 
-/// The mean, since it is sums that are compared. With no history at all, files rank by their number of tests.
+/// The duration to assume for a test with no history. It is the mean of the others, since sums are compared.
+/// With no history at all, files rank by their number of tests.
 fn typical_seconds(items: &[Item<'_>]) -> f64 {
     let known: Vec<f64> = items.iter().filter_map(|item| item.seconds).collect();
     if known.is_empty() { UNKNOWN_TEST } else { known.iter().sum::<f64>() / known.len() as f64 }

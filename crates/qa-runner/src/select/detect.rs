@@ -9,7 +9,8 @@ use qa_suite::layout::SPEC_FOLDER;
 use super::files::{relative, walk};
 use crate::error::Error;
 
-/// Targets that all lie in `spec/`, or all in `test/`, settle it for a project that has both.
+/// Detects the project's framework. If the project has both `spec/` and `test/`, targets that all lie in one
+/// of them decide.
 pub fn detect_framework(project: &Path, targets: &[String]) -> Result<Framework, Error> {
     let all_in = |folder: &str| {
         !targets.is_empty()

@@ -20,7 +20,8 @@ pub(super) fn narrow_files(files: &mut Vec<String>, failures: &[EarlierFailure],
     }
 }
 
-/// A file that did not load runs as a whole, and so does one whose failed test has since been renamed.
+/// Keeps the selected tests that are among `failures`. A file that did not load runs as a whole, and so does
+/// one whose failed test has since been renamed.
 pub(super) fn narrow_tests(
     selected: &mut Vec<usize>,
     failures: &[EarlierFailure],
@@ -43,7 +44,7 @@ pub(super) fn narrow_tests(
     });
 }
 
-/// A hook or a helper may have kept any test from running.
+/// Whether a failure may concern every test, as that of a hook or a helper does.
 fn may_concern_all(failures: &[EarlierFailure], files: &[String]) -> bool {
     failures.iter().any(|failed| match failed.kind {
         Kind::Test => false,

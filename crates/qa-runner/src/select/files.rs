@@ -9,7 +9,8 @@ pub(super) fn ruby_files(folder: &str, project: &Path) -> impl Iterator<Item = S
     walk(folder, usize::MAX, project).filter(|path| path.ends_with(".rb") && project.join(path).is_file())
 }
 
-/// Sorted as Ruby sorts paths, and without hidden files, which its globs leave out too.
+/// The paths under `folder`, sorted as Ruby sorts them. Hidden files are left out, as Ruby's globs leave them
+/// out.
 pub(super) fn walk(folder: &str, depth: usize, project: &Path) -> std::vec::IntoIter<String> {
     let entries = WalkDir::new(project.join(folder)).min_depth(1).max_depth(depth).into_iter();
     let visible = entries.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
@@ -18,7 +19,8 @@ pub(super) fn walk(folder: &str, depth: usize, project: &Path) -> std::vec::Into
     paths.into_iter()
 }
 
-/// With no `.` or `..`, and relative to the project if it lies within: the form in which Ruby reports files.
+/// A path in the form in which Ruby reports files: with no `.` or `..`, and relative to the project if it
+/// lies within.
 pub(super) fn relative(path: &Path, project: &Path) -> String {
     let mut clean = PathBuf::new();
     for component in project.join(path).components() {

@@ -36,7 +36,8 @@ pub(super) fn matching_tests(
     Ok(selected.collect())
 }
 
-/// A target that names no test is an error, lest a typo pass for green, unless a load error may explain it.
+/// The tests that `targets` name. A target that names no test is an error, so that a typo cannot pass for
+/// green, unless a load error may explain it.
 fn named_tests(
     catalog: &Catalog,
     targets: &[Target],

@@ -13,7 +13,7 @@ pub(super) const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
 pub(crate) struct Globs(GlobSet);
 
 impl Globs {
-    /// As a shell reads them.
+    /// Compiles `patterns` as a shell reads them.
     pub(super) fn exact(patterns: impl IntoIterator<Item = String>) -> Result<Self, Error> {
         let wrong = |error: globset::Error| Error::Usage(error.to_string());
         let mut set = GlobSetBuilder::new();
@@ -29,7 +29,8 @@ impl Globs {
         set.build().map(Self).map_err(wrong)
     }
 
-    /// As `.gitignore` reads them: a folder stands for all in it, and a bare name may lie at any depth.
+    /// Compiles `patterns` as `.gitignore` reads them: a folder stands for everything in it, and a bare name
+    /// may lie at any depth.
     pub(crate) fn generous(patterns: &[String], project: &Path) -> Result<Self, Error> {
         Self::exact(patterns.iter().flat_map(|pattern| {
             let depth = if pattern.contains('/') { "" } else { "**/" };

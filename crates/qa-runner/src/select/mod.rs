@@ -35,9 +35,10 @@ pub(crate) struct LoadedFiles<'a> {
 
 #[derive(Default)]
 pub(crate) struct Selected {
-    /// Indexes into the catalog, in its order.
+    /// The selected tests, as indexes into the catalog and in its order.
     pub(crate) tests: Vec<usize>,
-    /// The suite has tests, but a shard, a change or the last run's failures call for none, which is no fault.
+    /// Whether the suite has tests, but a shard, a change or the last run's failures call for none. That is
+    /// no error.
     pub(crate) none_needed: bool,
     pub(crate) notes: Vec<(NoteKind, String)>,
 }

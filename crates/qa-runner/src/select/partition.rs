@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 #[derive(Clone, Debug)]
 pub(super) struct Item<G> {
-    /// More than 0.
+    /// The item's weight, which is more than 0.
     pub(super) weight: u128,
     pub(super) group: G,
 }
@@ -17,14 +17,14 @@ struct Part {
     items: Vec<usize>,
 }
 
-/// Each item's bin. No two bins differ by more than the heaviest item, in all or in any group.
+/// Returns each item's bin. No two bins differ by more than the heaviest item, in all or in any group.
 pub(super) fn partition<G: Ord>(items: &[Item<G>], bins: usize) -> Vec<usize> {
     let mut groups: BTreeMap<&G, Vec<(u128, usize)>> = BTreeMap::new();
     for (index, item) in items.iter().enumerate() {
         groups.entry(&item.group).or_default().push((item.weight, index));
     }
     let mut groups: Vec<Vec<Part>> = groups.into_values().map(|group| split(group, bins)).collect();
-    // The most even come last, to fill in what the others left.
+    // The most evenly split groups come last, to fill in what the others left.
     groups.sort_by_key(|parts| Reverse(parts[0].weight - parts.get(bins - 1).map_or(0, |part| part.weight)));
 
     let mut lightest = empty(bins);
@@ -39,7 +39,8 @@ pub(super) fn partition<G: Ord>(items: &[Item<G>], bins: usize) -> Vec<usize> {
     bin_of
 }
 
-/// The heaviest item goes first, and each onto the lightest part. Returns the heaviest part first.
+/// Splits `items` into at most `most` parts, and returns the heaviest part first. Each item, from the
+/// heaviest down, goes to the lightest part.
 fn split(mut items: Vec<(u128, usize)>, most: usize) -> Vec<Part> {
     items.sort_by_key(|&(weight, _)| Reverse(weight));
     let mut parts = vec![Part::default(); most.min(items.len())];

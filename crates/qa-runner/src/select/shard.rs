@@ -1,7 +1,7 @@
 //! Keeps one node's share of a suite.
 //!
-//! Nodes do not talk to each other, so each must come to the same division by itself. It hangs only on the
-//! test files and the timings that all are given, and never on which tests this node found in them: a
+//! Nodes do not talk to each other, so each must reach the same division by itself. The division depends only
+//! on the test files and the timings that all nodes are given, and never on which tests this node found: a
 //! test that exists on one node alone would move other files between shards, and some would run nowhere.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -51,7 +51,7 @@ pub(super) fn narrow(
     notes
 }
 
-/// Without white space, which a checkout's line ends may change.
+/// A file's size without its white space, which a checkout's line ends may change.
 fn size(file: &Path) -> u64 {
     fs::read(file).unwrap_or_default().iter().filter(|byte| !byte.is_ascii_whitespace()).count() as u64
 }
@@ -82,7 +82,8 @@ impl<'a> Division<'a> {
         Self { owners, total: shard.total, timed: known().count() }
     }
 
-    /// Tests can also live in a file that is no test file, such as a helper.
+    /// The shard that runs the tests of `file`. A file that is no test file, such as a helper, is assigned by
+    /// a hash of its path.
     fn owner(&self, file: &str) -> u32 {
         self.owners.get(file).copied().unwrap_or_else(|| {
             let digest = Sha256::digest(portable(file));
@@ -90,7 +91,7 @@ impl<'a> Division<'a> {
         })
     }
 
-    /// The same in the logs of all nodes that agree.
+    /// A short digest of the division, which is the same in the logs of all nodes that agree.
     fn digest(&self) -> String {
         let mut digest = Sha256::new().chain_update(self.total.to_be_bytes());
         for (file, owner) in &self.owners {
@@ -101,13 +102,14 @@ impl<'a> Division<'a> {
     }
 }
 
-/// Such as `spec/system`. A byte of it takes far longer than one of `spec/models`, so each is spread evenly.
+/// The top folders of `file`, such as `spec/system`. A byte there takes far longer than one in `spec/models`,
+/// so each folder is spread evenly.
 fn folder(file: &str) -> &str {
     let slashes = file.match_indices('/').take(2).filter(|_| !file.starts_with('/'));
     &file[..slashes.last().map_or(0, |(position, _)| position)]
 }
 
-/// As much of a path as is the same in every checkout.
+/// The part of a path that is the same in every checkout.
 fn portable(file: &str) -> &str {
     if file.starts_with('/') { file.rsplit('/').next().unwrap_or(file) } else { file }
 }

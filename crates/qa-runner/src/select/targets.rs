@@ -35,7 +35,7 @@ pub(super) enum Target {
         file: String,
         scope: String,
     },
-    /// `ATest#test_b`, perhaps after `file:`.
+    /// A test's id, such as `ATest#test_b`, perhaps after `file:`.
     Named {
         file: Option<String>,
         id: String,
@@ -245,7 +245,7 @@ fn scope(text: &str) -> Option<String> {
         .then(|| scope.to_owned())
 }
 
-/// `ATest#test_b`, also from `test_b(ATest)` as test-unit prints it.
+/// Parses a test's id: `ATest#test_b`, or `test_b(ATest)` as test-unit prints it.
 fn test_id(text: &str) -> Option<String> {
     if text.contains("#test") {
         return Some(text.to_owned());
