@@ -11,4 +11,5 @@ end
   core startup_error lifecycle json command open_files channel project backtrace failure recorder catalog
   compile_cache patch finalizers fork fork_hazards end_hooks random_streams native heap warmup worker loader
   adapters/base integrations probes conditions
+  wrapper file_access socket_library usage
 ].each { |name| require_relative "qa_tool/#{name}" }

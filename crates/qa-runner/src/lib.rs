@@ -11,6 +11,7 @@ mod error;
 mod protocol;
 
 // The parts of a run. Only `process` and `launch` start processes.
+mod collisions;
 mod launch;
 mod plan;
 mod process;

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-%w[inputs access_log file_access checkpoint hazards].each { |name| require_relative "boot_cache/#{name}" }
+%w[inputs access_log checkpoint hazards].each { |name| require_relative "boot_cache/#{name}" }
 
 module QATool
   # The loader's side of the boot cache for --watch. The loader stops before each file of the project, and again before
@@ -15,7 +15,6 @@ module QATool
       def start(loader)
         @loader = loader
         AccessLog.start(loader.settings[:access_log])
-        FileAccess.install
         return unless loader.settings.flag?(:keep)
 
         Inputs.start(File.dirname(loader.settings[:access_log]))

@@ -3,6 +3,7 @@
 mod bundler;
 mod capture;
 mod causes;
+mod collisions;
 mod compile_cache;
 mod coverage;
 mod demo;

@@ -64,6 +64,8 @@ pub struct Execution {
     pub warmup: bool,
     /// Globs of the test files that may not run beside each other.
     pub serial: Vec<String>,
+    /// A failure that another worker may have caused is set aside, and its file runs again alone.
+    pub collisions: bool,
     pub quarantine: Vec<QuarantinedTest>,
     pub vet: Option<Vet>,
     /// A fixed schedule, which replaces planning. Quarantine and vetting do not apply to it, since it must
@@ -100,6 +102,7 @@ impl Default for Execution {
             fail_fast: false,
             warmup: true,
             serial: Vec::new(),
+            collisions: false,
             quarantine: Vec::new(),
             vet: None,
             trials: None,
@@ -112,6 +115,11 @@ impl Default for Execution {
 }
 
 impl Execution {
+    /// Whether the run looks for collisions. A fixed schedule must show them as they are.
+    pub(crate) fn handles_collisions(&self) -> bool {
+        self.collisions && self.jobs.get() > 1 && self.trials.is_none()
+    }
+
     /// How many rounds the vetted tests have to themselves, after the rounds of all tests.
     pub(crate) fn vetting_rounds(&self) -> u32 {
         self.vet.as_ref().map_or(0, |vet| vet.times.get().saturating_sub(self.runs.get()))

@@ -1,6 +1,7 @@
 //! The dispatcher's loop: hand out work, wait, and handle what has happened.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use qa_suite::Squash;
@@ -13,6 +14,7 @@ use super::state::{Dispatcher, Stop};
 use super::warmup::Warmup;
 use super::worker::Worker;
 use crate::boot::Boot;
+use crate::collisions::Referee;
 use crate::error::Error;
 use crate::plan::{LocalQueue, Work};
 use crate::process::RubyProcess;
@@ -35,8 +37,14 @@ pub(crate) fn dispatch(
     must_stop: &mut dyn FnMut() -> bool,
 ) -> Result<bool, Error> {
     session.is_interactive = work.is_interactive;
+    let queue = work.rounds.next().unwrap_or_else(|| Box::new(LocalQueue::default()));
+    let can_collide =
+        session.config.execution.handles_collisions() && work.mode.jobs > 1 && !queue.is_shared();
+    let referee =
+        || Referee::new(Rc::clone(&session.config), work.mode.squash, session.launcher.scratch.path());
     let mut dispatcher = Dispatcher {
-        queue: work.rounds.next().unwrap_or_else(|| Box::new(LocalQueue::default())),
+        queue,
+        referee: can_collide.then(referee).transpose().map_err(Error::scratch)?,
         numbers: WorkerNumbers::new(work.mode.jobs),
         session,
         boot,
@@ -48,7 +56,12 @@ pub(crate) fn dispatch(
         processes: 0,
         stop: None,
     };
+    dispatcher.keep_apart();
     dispatcher.run(must_stop)?;
+    if let Some(referee) = dispatcher.referee.take() {
+        let ledger = &mut dispatcher.session.ledger;
+        ledger.notes(referee.finish(&ledger.catalog));
+    }
     let _ = std::fs::remove_file(dispatcher.halt_file());
     dispatcher.session.is_interactive = false;
     dispatcher.advise();
@@ -141,8 +154,12 @@ impl Dispatcher<'_, '_> {
         if self.stop.is_some() || !self.queue.is_empty() {
             return false;
         }
+        if self.queue_reruns() {
+            return true;
+        }
         let Some(queue) = self.work.rounds.next() else { return false };
         self.queue = queue;
+        self.keep_apart();
         self.session.ledger.round += 1;
         let is_stressed = self.session.config.execution.is_stressed_round(self.session.ledger.round);
         self.session.launcher.conditions.begin_round(is_stressed);

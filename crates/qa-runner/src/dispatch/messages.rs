@@ -66,6 +66,9 @@ impl Dispatcher<'_, '_> {
             Message::HookFailed { .. } if self.session.is_cancelled() => {
                 drop(worker.process.channel.take_output())
             }
+            Message::HookFailed { ref failure, .. } if !self.admits_hook_error(worker, failure) => {
+                drop(worker.process.channel.take_output())
+            }
             Message::PassedOver { tests } => {
                 if let Some(job) = worker.job() {
                     job.unreported.retain(|test| !tests.contains(test));

@@ -7,7 +7,7 @@ use super::state::Dispatcher;
 use super::worker::{Worker, running};
 use crate::error::Error;
 use crate::plan::{Isolation, Unit};
-use crate::process::RubyProcess;
+use crate::process::{RubyProcess, monotonic_microseconds};
 use crate::protocol::{BootOptions, Command, Numbers};
 
 impl Dispatcher<'_, '_> {
@@ -96,6 +96,7 @@ impl Dispatcher<'_, '_> {
         let environment = self.session.launcher.slots.environment(worker.number, work.mode.jobs);
         worker.process.channel.send(Command::Work {
             number: worker.number.0,
+            usage_log: self.referee.as_ref().map(|referee| referee.log_path().display().to_string()),
             seed: self.seed(),
             env: environment.iter().map(|(name, value)| format!("{name}={value}")).collect(),
             // With --debug the loader had qa's standard streams from the start.
@@ -142,6 +143,9 @@ impl Dispatcher<'_, '_> {
         let warmup: Vec<String> = self.warmup.entries(worker.warmup.clone()).cloned().collect();
         worker.unrecorded_warmup.extend_from_slice(&warmup);
         let may_halt = self.work.may_halt || self.work.fail_fast.is_some();
+        if let Some(referee) = &mut self.referee {
+            referee.unit_began(worker.number, &unit, monotonic_microseconds());
+        }
         worker.process.channel.send(Command::Run {
             tests: Numbers(unit.tests.iter().map(|&test| test as u64).collect()),
             fork: forks,

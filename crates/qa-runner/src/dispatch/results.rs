@@ -6,7 +6,7 @@ use qa_tapj::{CancelReason, Event, NoteKind, Process, ProcessId, Running, Status
 use super::phase::{Culprit, Phase, Stage};
 use super::state::Dispatcher;
 use super::worker::Worker;
-use crate::process::CapturedOutput;
+use crate::process::{CapturedOutput, monotonic_microseconds};
 use crate::protocol::WireException;
 use crate::results::{AttemptReport, NextStep, exception};
 
@@ -63,9 +63,10 @@ impl Dispatcher<'_, '_> {
         let Some((test, started)) = worker.running_test() else { return };
         worker.advance(Stage::Testing { test, since: finished });
         let (place, round) = (worker.next_place(), worker.job().map_or(0, |job| job.unit.round));
-        self.session
-            .ledger
-            .record_own_retry(test, AttemptReport { status, round, started, finished, place, ..report });
+        let report = AttemptReport { status, round, started, finished, place, ..report };
+        if self.admits(worker.number, test, &report) {
+            self.session.ledger.record_own_retry(test, report);
+        }
     }
 
     pub(super) fn fail_running_test(
@@ -98,7 +99,12 @@ impl Dispatcher<'_, '_> {
         if worker.is_discarded || (self.session.is_cancelled() && report.status.is_failure()) {
             return;
         }
-        let (Some(job), ledger) = (worker.job(), &mut self.session.ledger) else { return };
+        let number = worker.number;
+        let Some(job) = worker.job() else { return };
+        if !job.unreported.remove(&test) || !self.admits(number, test, &report) {
+            return;
+        }
+        let ledger = &mut self.session.ledger;
         if report.status.is_failure() && job.unit.is_part {
             let file = &ledger.catalog.get(test).group.test_file;
             let text = format!(
@@ -107,10 +113,7 @@ impl Dispatcher<'_, '_> {
             );
             ledger.note(NoteKind::Info, text);
         }
-        if job.unreported.remove(&test)
-            && ledger.record_attempt(test, AttemptReport { round: job.unit.round, ..report })
-                == NextStep::Retry
-        {
+        if ledger.record_attempt(test, AttemptReport { round: job.unit.round, ..report }) == NextStep::Retry {
             job.to_retry.push(test);
         }
     }
@@ -137,8 +140,10 @@ impl Dispatcher<'_, '_> {
                 if culprit == Culprit::EarlyHook {
                     self.give_up(worker);
                 }
-                let label = worker.phase.activity(&self.session.ledger.catalog);
-                self.session.ledger.hook_error(&label, AttemptReport::error(failure, output));
+                if self.admits_hook_error(worker, &failure) {
+                    let label = worker.phase.activity(&self.session.ledger.catalog);
+                    self.session.ledger.hook_error(&label, AttemptReport::error(failure, output));
+                }
             }
         }
     }
@@ -175,6 +180,9 @@ impl Dispatcher<'_, '_> {
             worker.test_process = None;
         }
         worker.phase = Phase::Idle;
+        if let Some(referee) = &mut self.referee {
+            referee.unit_ended(worker.number, monotonic_microseconds());
+        }
     }
 
     /// Retires a worker, and starts no other with its number.

@@ -9,6 +9,7 @@ use super::fork_cost::ForkCost;
 use super::numbers::WorkerNumbers;
 use super::warmup::Warmup;
 use crate::boot::Boot;
+use crate::collisions::Referee;
 use crate::plan::{Queue, Work};
 use crate::process::RubyProcess;
 use crate::protocol::files;
@@ -29,6 +30,8 @@ pub(super) struct Dispatcher<'s, 'a> {
     pub(super) numbers: WorkerNumbers,
     pub(super) warmup: Warmup,
     pub(super) fork_cost: ForkCost,
+    /// `None` if every failure counts, whatever ran beside it.
+    pub(super) referee: Option<Referee>,
     /// How many processes have run tests.
     pub(super) processes: u32,
     pub(super) stop: Option<Stop>,

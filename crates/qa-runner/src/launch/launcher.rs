@@ -89,6 +89,7 @@ impl Launcher {
             arguments: [&selection.filter_arguments[..], &settings.arguments].concat(),
             paths: self.targets.framework_paths(),
             access_log: self.access_log.as_ref().map(|path| path.display().to_string()),
+            observes_sockets: execution.handles_collisions(),
             keep: false,
             probes: probes::names(&output.probes),
             insist_on_locals: output.probes.locals == Some(true),

@@ -21,6 +21,9 @@ pub(crate) trait Queue {
 
     fn is_empty(&self) -> bool;
 
+    /// Keeps units from running beside each other if the `collisions` of their tests have a bit in common.
+    fn keep_apart(&mut self, _collisions: &dyn Fn(usize) -> u64) {}
+
     /// Whether others take units from the queue too, so that any of them may still give some back.
     fn is_shared(&self) -> bool {
         false
@@ -40,8 +43,8 @@ pub(crate) trait Queue {
 
 #[derive(Default)]
 pub(crate) struct LocalQueue {
-    /// The units that run one after another. They start first, so that their chain does not hold up the end.
-    serial: VecDeque<Unit>,
+    /// The units that exclude some others. They start first, so that their chain does not hold up the end.
+    exclusive: VecDeque<Unit>,
     parallel: VecDeque<Unit>,
     /// The retries, which start last, since each may cost a new worker.
     retries: VecDeque<Unit>,
@@ -49,44 +52,68 @@ pub(crate) struct LocalQueue {
 
 impl LocalQueue {
     pub(crate) fn new(units: impl IntoIterator<Item = Unit>) -> Self {
-        let (serial, parallel) = units.into_iter().partition(|unit| unit.serial);
-        Self { serial, parallel, retries: VecDeque::new() }
+        let (exclusive, parallel) = units.into_iter().partition(is_exclusive);
+        Self { exclusive, parallel, retries: VecDeque::new() }
     }
 
     fn next_retry(&self, running: &[&Unit]) -> Option<usize> {
-        let clash = |unit: &Unit, other: &Unit| unit.file == other.file || (unit.serial && other.serial);
+        let clash = |unit: &Unit, other: &Unit| unit.file == other.file || excludes(unit, other);
         self.retries.iter().position(|unit| !running.iter().any(|other| clash(unit, other)))
     }
 
-    fn serial_may_start(&self, running: &[&Unit]) -> bool {
-        !self.serial.is_empty() && !running.iter().any(|unit| unit.serial)
+    /// The positions of the exclusive units that may start together now.
+    fn startable<'q>(&'q self, running: &[&'q Unit]) -> impl Iterator<Item = usize> + use<'q> {
+        let mut beside = running.to_vec();
+        (0..self.exclusive.len()).filter(move |&index| {
+            let may_start = !beside.iter().any(|other| excludes(&self.exclusive[index], other));
+            if may_start {
+                beside.push(&self.exclusive[index]);
+            }
+            may_start
+        })
     }
+}
+
+fn excludes(unit: &Unit, other: &Unit) -> bool {
+    (unit.serial && other.serial) || unit.collisions & other.collisions != 0
+}
+
+fn is_exclusive(unit: &Unit) -> bool {
+    excludes(unit, unit)
 }
 
 impl Queue for LocalQueue {
     fn take(&mut self, _worker: WorkerId, running: &[&Unit]) -> Option<Unit> {
-        if self.serial_may_start(running) {
-            return self.serial.pop_front();
+        let startable = self.startable(running).next();
+        if let Some(index) = startable {
+            return self.exclusive.remove(index);
         }
         self.parallel.pop_front().or_else(|| self.retries.remove(self.next_retry(running)?))
     }
 
     fn put_back(&mut self, unit: Unit) {
-        match (unit.retry, unit.serial) {
+        match (unit.retry, is_exclusive(&unit)) {
             (true, _) => self.retries.push_back(unit),
-            (false, true) => self.serial.push_front(unit),
+            (false, true) => self.exclusive.push_front(unit),
             (false, false) => self.parallel.push_front(unit),
         }
     }
 
     fn needs(&self, _worker: WorkerId, coming: usize, running: &[&Unit]) -> bool {
-        coming
-            < self.parallel.len()
-                + usize::from(self.serial_may_start(running) || self.next_retry(running).is_some())
+        let others = || self.startable(running).count().max(self.next_retry(running).is_some().into());
+        coming < self.parallel.len() || coming < self.parallel.len() + others()
     }
 
     fn is_empty(&self) -> bool {
-        self.serial.is_empty() && self.parallel.is_empty() && self.retries.is_empty()
+        self.exclusive.is_empty() && self.parallel.is_empty() && self.retries.is_empty()
+    }
+
+    fn keep_apart(&mut self, collisions: &dyn Fn(usize) -> u64) {
+        let units = self.exclusive.drain(..).chain(self.parallel.drain(..)).map(|unit| Unit {
+            collisions: unit.tests.iter().fold(0, |bits, test| bits | collisions(*test)),
+            ..unit
+        });
+        (self.exclusive, self.parallel) = units.partition(is_exclusive);
     }
 }
 
@@ -116,6 +143,10 @@ impl<Q: Queue> Queue for Reseeding<Q> {
     fn is_empty(&self) -> bool {
         self.queue.is_empty()
     }
+
+    fn keep_apart(&mut self, collisions: &dyn Fn(usize) -> u64) {
+        self.queue.keep_apart(collisions);
+    }
 }
 
 #[cfg(test)]
@@ -125,18 +156,30 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn files_of_different_collisions_run_side_by_side() {
+        let mut queue = LocalQueue::new((0..5).map(|test| Unit { tests: vec![test], ..Unit::default() }));
+        queue.keep_apart(&|test| [0, 1, 1, 2, 2][test]);
+        assert!(queue.needs(WorkerId(1), 2, &[]) && !queue.needs(WorkerId(1), 3, &[]));
+        let mut running = Vec::new();
+        while let Some(unit) = queue.take(WorkerId(1), &running.iter().collect::<Vec<_>>()) {
+            running.push(unit);
+        }
+        assert_eq!(running.iter().map(|unit| unit.tests[0]).collect::<Vec<_>>(), [1, 3, 0]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn hands_out_every_unit_and_never_two_serial_ones(
-            kinds in prop::collection::vec((any::<bool>(), any::<bool>(), 0..4_usize), 0..30),
+        fn hands_out_every_unit_and_never_two_that_exclude_each_other(
+            kinds in prop::collection::vec((any::<bool>(), any::<bool>(), 0..4_usize, 0..4_u64), 0..30),
             jobs in 1..5_usize,
             finishing_order in prop::collection::vec(0..4_usize, 30),
         ) {
             let mut queue = LocalQueue::default();
-            for (test, &(serial, retry, file)) in kinds.iter().enumerate() {
-                queue.put_back(Unit { tests: vec![test], file, serial, retry, ..Unit::default() });
+            for (test, &(serial, retry, file, collisions)) in kinds.iter().enumerate() {
+                queue.put_back(Unit { tests: vec![test], file, serial, retry, collisions, ..Unit::default() });
             }
             let (mut running, mut finished): (Vec<Unit>, usize) = (Vec::new(), 0);
             while !queue.is_empty() || !running.is_empty() {
@@ -149,6 +192,8 @@ mod tests {
                     running.push(unit);
                 }
                 prop_assert!(!running.is_empty() && running.iter().filter(|unit| unit.serial).count() <= 1);
+                let sharing = |bit: u64| running.iter().filter(|unit| unit.collisions & bit != 0).count();
+                prop_assert!(sharing(1) <= 1 && sharing(2) <= 1);
                 running.remove(finishing_order[finished] % running.len());
                 finished += 1;
             }

@@ -27,6 +27,8 @@ pub(crate) struct Unit {
     pub(crate) file: usize,
     /// Whether the unit must not run beside another serial unit.
     pub(crate) serial: bool,
+    /// A bit for each collision that the unit's files were in. Units with a bit in common run apart.
+    pub(crate) collisions: u64,
     /// Whether the unit is a retry, which needs a process in which no test has run, and none of its file's
     /// tests running beside it.
     pub(crate) retry: bool,

@@ -51,6 +51,8 @@ pub(crate) struct Planner<'a, 's> {
     pub(crate) config: &'a Config,
     pub(crate) info: &'a SuiteInfo,
     pub(crate) serial: &'a Globs,
+    /// The test files that have collided, which are never divided.
+    pub(crate) collided: &'a HashSet<String>,
     pub(crate) ledger: &'a Ledger<'s>,
 }
 
@@ -106,7 +108,7 @@ impl<'a> Planner<'a, '_> {
                 test,
                 file: &group.test_file,
                 serial: self.serial.matches(&group.test_file) || self.serial.matches(&group.file),
-                affinity: group.affinity,
+                affinity: if self.collided.contains(&group.test_file) { Some(0) } else { group.affinity },
                 seconds: self.config.execution.durations.get(catalog.key(test)).copied(),
             }
         };

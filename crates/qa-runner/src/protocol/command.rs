@@ -31,6 +31,8 @@ pub(crate) enum Command {
     /// Become the worker with this number, and run the hooks that come before the suite.
     Work {
         number: u32,
+        /// Where to log the paths, ports and servers that tests use.
+        usage_log: Option<String>,
         seed: u64,
         /// Variables to set, as `NAME=value`.
         env: Vec<String>,
@@ -101,6 +103,8 @@ pub(crate) struct BootOptions {
     pub(crate) paths: Vec<String>,
     /// Where to log the project's files that Ruby reads and writes.
     pub(crate) access_log: Option<String>,
+    /// Workers may be given a `usage_log`, for which they must know the connections that the boot made.
+    pub(crate) observes_sockets: bool,
     /// Stop wherever a checkpoint could be left.
     pub(crate) keep: bool,
     pub(crate) probes: Vec<&'static str>,

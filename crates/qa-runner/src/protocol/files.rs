@@ -16,6 +16,8 @@ pub(crate) const UNCOMPILED: &str = "uncompiled";
 pub(crate) const OBSERVED_PARAMETERS: &str = "watched";
 /// The project's files that Ruby has read or written, which it appends.
 pub(crate) const ACCESS_LOG: &str = "accesses";
+/// The paths, ports and servers that tests have used, which workers append.
+pub(crate) const USAGE_LOG: &str = "usage";
 /// The extension of the file in which a checkpoint leaves the exit status of a loader that it forked.
 pub(crate) const EXIT_STATUS_EXTENSION: &str = "status";
 

@@ -1,11 +1,13 @@
 //! The steps of a run, in their order: load, select, plan, dispatch, finish.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use qa_tapj::{CancelReason, Event, Exit, Final, NoteKind, Sink, Suite, Verdict};
 use serde_json::json;
 
 use crate::boot::{self, Boot, BootDriver, ColdBoot};
+use crate::collisions::Memory;
 use crate::config::Config;
 use crate::dispatch;
 use crate::error::Error;
@@ -34,6 +36,8 @@ pub(crate) struct LoadedSuite<'a> {
     pub(crate) loader: Option<RubyProcess>,
     pub(crate) selected: Selected,
     pub(crate) serial: Globs,
+    /// The test files that collided in earlier runs.
+    collided: HashSet<String>,
     pub(crate) session: Session<'a>,
 }
 
@@ -50,12 +54,13 @@ impl<'a> LoadedSuite<'a> {
             select::select(&ledger.catalog, &boot.loaded_files(), targets, &config, &mut ledger.sources)?;
         tracing::debug!(listed = ledger.catalog.len(), selected = selected.tests.len(), "selected the tests");
         ledger.notes(selected.notes.drain(..));
-        Ok(Self { boot, loader, selected, serial, session })
+        let collided = Memory::open(&config).bits().into_keys().collect();
+        Ok(Self { boot, loader, selected, serial, collided, session })
     }
 
     pub(crate) fn planner(&self) -> Planner<'_, 'a> {
-        let Self { boot, serial, session, .. } = self;
-        Planner { config: &session.config, info: &boot.info, serial, ledger: &session.ledger }
+        let Self { boot, serial, collided, session, .. } = self;
+        Planner { config: &session.config, info: &boot.info, serial, collided, ledger: &session.ledger }
     }
 
     /// Has the loader do what must come once before the workers start.

@@ -38,6 +38,7 @@ pub(crate) fn build(request: &RunRequest, project: PathBuf, rerun: RerunCommand)
         fail_fast: flags.fail_fast,
         warmup: flags.warmup,
         serial: flags.serial.clone(),
+        collisions: flags.collisions,
         ..Execution::default()
     };
     let output = Output {

@@ -10,7 +10,18 @@ module QATool
           @path = path
           @entries = {}
           Lifecycle.on(:resumed) { @entries.clear }
+          FileAccess.listen(self)
         end
+
+        def accessing(access, path, recreated)
+          case access
+          when :read then reading(path)
+          when :write, :append, :remove then writing(path, recreated)
+          when :mkdir then Inputs.note_written(Core::EXPAND.call(path), !Core::EXIST.call(path))
+          end
+        end
+
+        private
 
         def reading(path)
           Inputs.note(path)
@@ -24,8 +35,6 @@ module QATool
           Inputs.note_written(path, recreated)
           add("w", path)
         end
-
-        private
 
         def add(kind, path)
           entry = "#{kind}#{path}\0"

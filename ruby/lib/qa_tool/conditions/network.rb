@@ -12,7 +12,7 @@ module QATool
         def apply(loader)
           refuse if [nil, loader.settings[:outside_network]].include?(Conditions.namespace("net"))
           @failures = {}
-          when_sockets_load { wrap_sockets }
+          SocketLibrary.when_loaded { wrap_sockets }
           %i[loaded test_finished worker_stopping process_exiting].each { |event| Lifecycle.on(event) { report } }
           Lifecycle.on(:forked) { @failures = {} }
         end
@@ -26,23 +26,6 @@ module QATool
         end
 
         private
-
-        # Runs the block once the suite has loaded `socket`. Requiring that library here could activate a gem.
-        def when_sockets_load
-          return yield if sockets?
-
-          trace = TracePoint.new(:end) do |point|
-            next unless sockets? && Socket.equal?(point.self)
-
-            trace.disable
-            yield
-          end
-          trace.enable
-        end
-
-        def sockets?
-          !Object.autoload?(:Socket) && defined?(::Socket) && ::Socket.respond_to?(:tcp)
-        end
 
         def wrap_sockets
           wrap(TCPSocket, :initialize)

@@ -98,6 +98,9 @@ pub(crate) struct RunFlags {
     /// Keep the files that match from running beside each other; repeatable
     #[arg(long, value_name = "GLOB", help_heading = "Running")]
     pub(crate) serial: Vec<String>,
+    /// Rerun alone a file that failed while another used its path, port or server, and keep them apart
+    #[arg(long, default_value = "true", help_heading = "Running")]
+    pub(super) collisions: bool,
     /// The seed of the framework's random order, if it has one
     #[arg(long, value_name = "N", help_heading = "Running")]
     pub(crate) seed: Option<u64>,
