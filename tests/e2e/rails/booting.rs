@@ -19,8 +19,9 @@ fn an_in_memory_database_is_loaded_by_each_worker() {
 #[test]
 fn a_transaction_that_a_suite_hook_opened_is_kept() {
     let hook = r#"RSpec.configure { |c| c.before(:suite) { Note.connection.begin_transaction; Note.create!(text: "seed") } }"#;
-    let run = library(&format!("connect 'notes.db'; Note.delete_all; {hook}")).run("rspec --jobs 2");
-    run.expect(0, "2 pass").says("keeps a database transaction open");
+    let project = library(&format!("connect 'notes.db'; Note.delete_all; {hook}"));
+    project.run("rspec --jobs 2").expect(0, "2 pass");
+    project.run("rspec --jobs 2 --squash file").expect(0, "2 pass").says("keeps a database transaction open");
 }
 
 #[test]
