@@ -5,15 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use qa_flaky::{
-    FailedAttempt, Family, FingerprintNumber, History, ImpliedPasses, Round, Run, RunNumber, TestNumber,
-    TestSet,
-};
-use qa_tapj::{Environment, Kind};
+use qa_flaky::{FailedAttempt, Family, FingerprintNumber, History, Round, Run, RunNumber, TestNumber};
+use qa_tapj::Environment;
 use rusqlite::Connection;
 
-use crate::column::{EnumName, Json, Time};
-use crate::{Archive, Error, Problem, passes};
+use crate::column::{Json, Time};
+use crate::{Archive, Error, Problem, implied_passes, passes};
 
 /// A filter on the archive's runs. The default lets all runs through.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +38,7 @@ impl Archive {
         self.read(|connection| {
             let mut history = History { runs: runs(connection, selection)?, ..History::default() };
             history.families = families(connection, &history)?;
-            infer_passes(connection, &mut history)?;
+            implied_passes::infer_passes(connection, &mut history)?;
             Ok(history)
         })
     }
@@ -127,41 +124,4 @@ fn families(
         }
     }
     Ok(families)
-}
-
-/// Adds the passes of files and hooks. A file that loads and a hook that succeeds leave no result, so their
-/// passes are inferred from the tests that depend on them.
-fn infer_passes(connection: &Connection, history: &mut History) -> Result<(), Problem> {
-    type TestLocation = (TestNumber, Kind, Option<String>, Vec<String>);
-    let location = |row: &rusqlite::Row| -> rusqlite::Result<TestLocation> {
-        let (test, EnumName(kind), file, Json(groups)) = row.try_into()?;
-        Ok((TestNumber(test), kind, file, groups))
-    };
-    let latest = "SELECT t.id, kind, file, groups FROM tests t JOIN descriptions d ON d.id = t.description";
-    let failed: TestSet = history.failures().map(|failure| failure.test).collect();
-    let mut select = connection.prepare(&format!("{latest} WHERE t.id = ? AND kind != 'test'"))?;
-    let mut outside_tests = Vec::new();
-    for test in failed.iter() {
-        outside_tests.extend(select.query_map([test.0], location)?.next().transpose()?);
-    }
-    if outside_tests.is_empty() {
-        return Ok(());
-    }
-    let mut by_file = HashMap::<_, Vec<_>>::new();
-    for test in connection.prepare(&format!("{latest} WHERE kind = 'test'"))?.query_map([], location)? {
-        let (test, _, file, groups) = test?;
-        by_file.entry(file).or_default().push((test, groups));
-    }
-    for (subject, kind, file, groups) in outside_tests {
-        let neighbours = by_file.get(&file).into_iter().flatten();
-        let within: TestSet =
-            neighbours.filter(|(_, own)| own.starts_with(&groups)).map(|&(test, _)| test).collect();
-        let implied = match kind {
-            _ if !within.is_empty() => ImpliedPasses::These(within),
-            Kind::Hook if groups.is_empty() => ImpliedPasses::AnyTest,
-            _ => ImpliedPasses::Unknown,
-        };
-        history.infer_passes(subject, &implied);
-    }
-    Ok(())
 }

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use qa_flaky::{FingerprintNumber, RunNumber, TestNumber};
 use qa_tapj::{Attempt, Fingerprint, Kind, TestId, TestKey};
+use serde::{Deserialize, Serialize};
 
 use crate::column::{EnumName, Json, Micros};
 use crate::export::{ATTEMPT, attempt};
 use crate::{Archive, Error};
 
 /// A test as it was last seen.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TestRecord {
     pub key: TestKey,
     pub id: TestId,

@@ -32,8 +32,9 @@ impl Archive {
     }
 
     /// Deletes `runs`. Each goes in a transaction of its own, which needs little free space and lets live
-    /// runs write.
+    /// runs write. Their open failures stay open.
     pub fn prune(&self, runs: &[RunNumber]) -> Result<(), Error> {
+        self.keep_open_failures(runs)?;
         for &run in runs {
             self.write(|connection| Ok(delete(connection, run)?))?;
         }

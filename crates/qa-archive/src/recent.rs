@@ -35,20 +35,15 @@ impl Archive {
 
     /// The tests, files and hooks whose final result in some round was a failure.
     pub fn failed_in(&self, run: RunNumber) -> Result<Vec<TestRecord>, Error> {
-        let query = "SELECT DISTINCT test FROM attempts INDEXED BY failed_attempts
-                     WHERE run = ? AND fingerprint IS NOT NULL AND NOT retried AND status IN (1, 2)";
-        self.tests_of(query, run)?.into_iter().map(|test| self.describe(test)).collect()
+        self.failed_numbers(run)?.into_iter().map(|test| self.describe(test)).collect()
     }
 
-    /// The tests, files and hooks that have a result in `run`.
-    pub fn tests_with_results(&self, run: RunNumber) -> Result<Vec<TestRecord>, Error> {
-        let query = "SELECT DISTINCT test FROM attempts WHERE run = ?";
-        self.tests_of(query, run)?.into_iter().map(|test| self.describe(test)).collect()
-    }
-
-    fn tests_of(&self, query: &str, run: RunNumber) -> Result<Vec<TestNumber>, Error> {
+    pub(crate) fn failed_numbers(&self, run: RunNumber) -> Result<Vec<TestNumber>, Error> {
         self.read(|connection| {
-            let mut select = connection.prepare_cached(query)?;
+            let mut select = connection.prepare_cached(
+                "SELECT DISTINCT test FROM attempts INDEXED BY failed_attempts
+                 WHERE run = ? AND fingerprint IS NOT NULL AND NOT retried AND status IN (1, 2)",
+            )?;
             Ok(select.query_map([run.0], |row| row.get(0).map(TestNumber))?.collect::<Result<_, _>>()?)
         })
     }

@@ -1,20 +1,33 @@
 //! What differs between a git commit and the work tree, down to the line.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
-use crate::git;
+use crate::{git, is_leftover};
+
+/// The mode that git gives a symbolic link.
+const SYMBOLIC_LINK: &str = "120000";
 
 /// The flags of `git diff`, which override whatever the user has configured.
-const DIFF: [&str; 7] =
-    ["diff", "--relative", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--text"];
+const DIFF: [&str; 8] = [
+    "diff",
+    "--relative",
+    "--find-renames",
+    "--ignore-submodules=none",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-color",
+    "--text",
+];
 
-/// The files that differ from a commit. Paths are relative to the project, and nothing outside it counts.
+/// The files that differ from a commit. Paths are relative to the project.
 #[derive(Clone, Debug)]
 pub struct Changes {
     project: PathBuf,
+    reference: String,
     base: String,
     /// Each file that differs, and its path in the base if it was there.
     files: HashMap<String, Option<String>>,
@@ -46,7 +59,52 @@ impl Changes {
         let untracked = git(&["ls-files", "-z", "--others", "--exclude-standard"]).map_err(refuse)?;
         let mut files = name_statuses(&differing);
         files.extend(untracked.split_terminator('\0').map(|file| (file.to_owned(), None)));
-        Ok(Self { project: project.to_owned(), base, files })
+        let mut changes = Self { project: project.to_owned(), reference: reference.to_owned(), base, files };
+        // `git diff` does not look at the files that are marked assume-unchanged or skip-worktree.
+        let tagged = git(&["ls-files", "-z", "-v"]).map_err(refuse)?;
+        for (tag, file) in tagged.split_terminator('\0').filter_map(|entry| entry.split_once(' ')) {
+            let is_marked = tag == "S" || tag.chars().all(char::is_lowercase);
+            if is_marked && fs::read(project.join(file)).is_ok_and(|now| changes.earlier(file) != Some(now)) {
+                changes.files.entry(file.to_owned()).or_insert_with(|| Some(file.to_owned()));
+            }
+        }
+        Ok(changes)
+    }
+
+    /// The absolute paths of the repository's files that differ and lie outside the project, apart from what runs
+    /// leave behind. If git cannot list them, the repository's folder stands for them.
+    pub fn files_outside(&self) -> Vec<String> {
+        let Some(top) = git::top_level(&self.project).filter(|top| *top != self.project) else {
+            return Vec::new();
+        };
+        let names = ["--no-renames", "--name-only", "-z", &self.base, "--"];
+        let (Ok(differing), Ok(untracked)) = (
+            git(&top, &[&DIFF[..], &names].concat()),
+            git(&top, &["ls-files", "-z", "--others", "--exclude-standard"]),
+        ) else {
+            return vec![top.to_string_lossy().into_owned()];
+        };
+        let differing = differing.split_terminator('\0').map(|file| (file, true));
+        let files = differing.chain(untracked.split_terminator('\0').map(|file| (file, false)));
+        let paths = files
+            .filter(|(file, tracked)| !is_leftover(Path::new(file), *tracked))
+            .map(|(file, _)| top.join(file));
+        paths
+            .filter(|path| !path.starts_with(&self.project))
+            .map(|path| path.to_string_lossy().into_owned())
+            .collect()
+    }
+
+    /// The project's files whose content git has compared, which a symbolic link's is not. It is an error if git
+    /// ignores the whole project, since nothing in it would ever count as changed.
+    pub fn compared_files(&self) -> Result<Vec<PathBuf>, Error> {
+        let refuse = |problem: String| Error::Incomparable { reference: self.reference.clone(), problem };
+        let staged = git(&self.project, &["ls-files", "-z", "--stage"]).map_err(refuse)?;
+        if staged.is_empty() && self.files.is_empty() {
+            return Err(refuse(format!("git ignores every file in {}.", self.project.display())));
+        }
+        let entries = staged.split_terminator('\0').filter(|entry| !entry.starts_with(SYMBOLIC_LINK));
+        Ok(entries.filter_map(|entry| entry.split_once('\t')).map(|(_, file)| file.into()).collect())
     }
 
     /// Every path that differs, sorted, and whether the base has it. A rename is a removal and an addition.

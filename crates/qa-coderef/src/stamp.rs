@@ -40,7 +40,7 @@ impl FileStamp {
 
     /// Whether the last write was so near to `moment` that it may have come after it, or that another
     /// write may follow with the same stamp.
-    pub(crate) fn is_near(&self, moment: SystemTime) -> bool {
+    pub fn is_near(&self, moment: SystemTime) -> bool {
         let (seconds, nanoseconds) = self.status_changed;
         let clock_tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
         let written = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds.try_into().unwrap_or(0));

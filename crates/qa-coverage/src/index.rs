@@ -42,9 +42,9 @@ impl CoverageIndex {
     /// Indexes `maps`, in which the newest map comes first.
     pub fn new(maps: Vec<CoverageMap>) -> Self {
         let mut seen: HashSet<TestKey> = HashSet::new();
-        let indexed = |map: CoverageMap| IndexedMap {
-            current: map.tests.iter().map(|test| seen.insert(test.key.clone())).collect(),
-            map,
+        let indexed = |mut map: CoverageMap| {
+            map.infer_skips();
+            IndexedMap { current: map.tests.iter().map(|test| seen.insert(test.key.clone())).collect(), map }
         };
         Self { maps: maps.into_iter().map(indexed).collect() }
     }

@@ -11,8 +11,8 @@ use qa_coderef::FileStamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// Of a larger file, the rest counts only by its size.
-const MOST_BYTES: u64 = 1 << 20;
+/// How much of a file its digest covers. A larger file counts as changed whenever it has been written.
+const MOST_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Inputs(BTreeMap<String, InputVersion>);
@@ -51,8 +51,9 @@ impl Inputs {
 impl InputVersion {
     fn holds(&self, path: &Path) -> bool {
         stamp_of_file(path).is_some_and(|now| {
-            now.size == self.size
-                && (now.modified == self.modified || digest(path).is_ok_and(|digest| digest == self.digest))
+            let has_same_content =
+                || self.size <= MOST_BYTES && digest(path).is_ok_and(|now| now == self.digest);
+            now.size == self.size && (now.modified == self.modified || has_same_content())
         })
     }
 }

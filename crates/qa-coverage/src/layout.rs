@@ -33,11 +33,31 @@ pub(crate) fn is_named_as_test(path: &str) -> bool {
 
 /// Prose, or a report that a tool has left. It matters only if the code names it.
 pub(crate) fn is_bystander(path: &str, is_new: bool) -> bool {
-    let (stem, extension) = name(path).rsplit_once('.').unwrap_or((name(path), ""));
-    let is_prose = PROSE_EXTENSIONS.contains(&extension) || PROSE_NAMES.contains(&stem);
-    let is_report = is_new && REPORT_EXTENSIONS.contains(&extension);
+    let is_report = is_new && REPORT_EXTENSIONS.contains(&stem_and_extension(path).1);
     let is_aside = path.split_once('/').is_none_or(|(folder, _)| BYSTANDERS_FOLDERS.contains(&folder));
-    (is_prose || is_report) && !is_ruby(path) && is_aside
+    (is_prose(path) || is_report) && is_aside
+}
+
+pub(crate) fn is_prose(path: &str) -> bool {
+    let (stem, extension) = stem_and_extension(path);
+    (PROSE_EXTENSIONS.contains(&extension) || PROSE_NAMES.contains(&stem)) && !is_ruby(path)
+}
+
+/// Whether `path` lies outside the project. Maps and changes spell such a path in full.
+pub(crate) fn is_outside(path: &str) -> bool {
+    path.starts_with('/')
+}
+
+/// The name of what a Ruby file defines or tests: `news` for `app/models/news.rb` and for `test/news_test.rb`.
+pub(crate) fn subject(path: &str) -> Option<&str> {
+    let stem = name(path).strip_suffix(".rb")?;
+    let without_suffix = ["_spec", "_test", "-test"].iter().find_map(|suffix| stem.strip_suffix(suffix));
+    let without_prefix = || ["test_", "test-", "spec_"].iter().find_map(|prefix| stem.strip_prefix(prefix));
+    Some(without_suffix.or_else(without_prefix).unwrap_or(stem))
+}
+
+fn stem_and_extension(path: &str) -> (&str, &str) {
+    name(path).rsplit_once('.').unwrap_or((name(path), ""))
 }
 
 pub(crate) fn name(path: &str) -> &str {
@@ -68,6 +88,11 @@ pub fn sources(project: &Path) -> Vec<String> {
     let mut files: Vec<_> = SOURCE_FOLDERS.iter().flat_map(|folder| ruby_files(project, folder)).collect();
     files.sort();
     files
+}
+
+/// The files under `folder` that are named as the tests of any framework are.
+pub fn test_files(project: &Path, folder: &str) -> Vec<String> {
+    files(project, folder).into_iter().filter(|path| is_named_as_test(path)).collect()
 }
 
 pub(crate) fn ruby_files(project: &Path, folder: &str) -> Vec<String> {

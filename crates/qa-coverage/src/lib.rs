@@ -3,6 +3,7 @@
 //! A [`CoverageRecorder`] turns a run's events into a [`CoverageReport`] and a [`CoverageMap`]. The [`CoverageIndex`] holds all of a
 //! project's maps, and [`select`] compares changes with them.
 
+mod accesses;
 mod alignment;
 mod impact;
 mod index;
@@ -15,10 +16,10 @@ mod selection;
 mod span;
 mod syntax;
 
-pub use impact::{Change, PreviousContent, select};
+pub use impact::{Baseline, Change, PreviousContent, select};
 pub use index::{CoverageIndex, CoveringTests};
-pub use layout::{parallel_tests, read_source, sources};
+pub use layout::{parallel_tests, read_source, sources, test_files};
 pub use map::{CoverageMap, MappedTest};
 pub use recording::CoverageRecorder;
 pub use report::{CoverageReport, FileCoverage};
-pub use selection::{AffectedTests, Candidate};
+pub use selection::{AffectedTests, Candidate, Likelihood};

@@ -6,9 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use qa_tapj::{TestId, TestKey};
 use serde::{Deserialize, Serialize};
 
+use crate::accesses::Accesses;
 use crate::inputs::Inputs;
+use crate::layout::mentions;
 use crate::span::Span;
 use crate::syntax::{Scope, ScopeKind};
+
+/// The methods by which a test, or a hook of it, ends without a verdict.
+const SKIPS: [&str; 6] = ["skip", "pending", "pend", "omit", "omit_if", "omit_unless"];
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct CoverageMap {
@@ -26,6 +31,9 @@ pub struct CoverageMap {
     pub(crate) inputs: Inputs,
     /// The methods and classes that Ruby and the gems define, which new code may override or reopen.
     pub(crate) foreign_names: BTreeSet<String>,
+    /// `None` in a map of the first form, which records neither accesses nor skips.
+    #[serde(default)]
+    pub(crate) accesses: Option<Accesses>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,6 +48,9 @@ pub struct MappedTest {
     pub(crate) test_file: String,
     /// The test failed, so it may have stopped short of lines that it is meant to run.
     pub(crate) failed: bool,
+    /// The test was skipped or pending, so it may not have run its body.
+    #[serde(default)]
+    pub(crate) skipped: bool,
     /// Another process ran beside the test, and the lines of that process were not seen.
     pub(crate) spawned: bool,
 }
@@ -77,6 +88,30 @@ pub(crate) type Segments = BTreeSet<u32>;
 impl CoverageMap {
     pub fn is_empty(&self) -> bool {
         self.tests.is_empty()
+    }
+
+    /// Fills in the skips that a map of the first form lacks. A test counts as skipped if it ran no line of the file
+    /// that defines it, or ran a line that may skip.
+    pub(crate) fn infer_skips(&mut self) {
+        if self.accesses.is_some() {
+            return;
+        }
+        let (mut ran_own_file, mut may_skip) = (BTreeSet::new(), BTreeSet::new());
+        for (path, file) in &self.files {
+            let skips = SKIPS.iter().flat_map(|word| mentions(&file.source, word));
+            let skips: BTreeSet<u32> = skips.map(|(line, _)| line).collect();
+            for (line_set, segments) in &file.line_sets {
+                let tests = || segments.iter().flat_map(|segment| self.tests_of(*segment)).copied();
+                ran_own_file
+                    .extend(tests().filter(|test| self.tests[*test as usize].file.as_ref() == Some(path)));
+                if line_set.lines.iter().any(|line| skips.contains(line)) {
+                    may_skip.extend(tests());
+                }
+            }
+        }
+        for (number, test) in (0..).zip(&mut self.tests) {
+            test.skipped = may_skip.contains(&number) || !ran_own_file.contains(&number);
+        }
     }
 
     pub(crate) fn tests_of(&self, segment: u32) -> &[u32] {

@@ -5,9 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use qa_tapj::probe::{Covered, During, Hits, Probe};
-use qa_tapj::{Event, Kind, Test, TestKey};
+use qa_tapj::probe::{Access, Covered, During, Hits, Probe};
+use qa_tapj::{Event, Kind, Status, Test, TestKey};
 
+use crate::accesses::{AccessLog, Accesses};
 use crate::inputs::Inputs;
 use crate::layout::{self, read_source};
 use crate::map::{CoverageMap, LineSet, MappedFile, MappedTest, Segment};
@@ -22,6 +23,9 @@ pub struct CoverageRecorder {
     segments: Vec<(u32, During, bool)>,
     results: HashMap<TestKey, MappedTest>,
     files: BTreeMap<String, FileHits>,
+    accesses: AccessLog,
+    /// For each process, the accesses of the segment that it has yet to report.
+    pending_accesses: HashMap<u32, Vec<(Access, String)>>,
     reported: Option<BTreeSet<String>>,
     is_abandoned: bool,
 }
@@ -44,6 +48,8 @@ impl CoverageRecorder {
             segments: Vec::new(),
             results: HashMap::new(),
             files: BTreeMap::new(),
+            accesses: AccessLog::new(),
+            pending_accesses: HashMap::new(),
             reported: None,
             is_abandoned: false,
         }
@@ -57,7 +63,14 @@ impl CoverageRecorder {
                     for hits in files {
                         self.count(hits, *process, during);
                     }
+                    for access in self.pending_accesses.remove(process).unwrap_or_default() {
+                        self.accesses.entry(access).or_default().insert(self.segments.len() as u32);
+                    }
                     self.segments.push((*process, during.clone(), *spawned));
+                }
+                Covered::Accessed { process, access, paths } => {
+                    let pending = self.pending_accesses.entry(*process).or_default();
+                    pending.extend(paths.iter().map(|path| (*access, path.clone())));
                 }
                 Covered::Uncounted(files) => self.map.uncounted.extend(files.iter().cloned()),
                 Covered::ForeignNames(names) => self.map.foreign_names.extend(names.iter().cloned()),
@@ -77,9 +90,11 @@ impl CoverageRecorder {
             line: test.line,
             test_file: String::new(),
             failed: false,
+            skipped: false,
             spawned: false,
         });
         mapped.failed |= test.last.status.is_failure() || test.quarantined;
+        mapped.skipped |= matches!(test.last.status, Status::Todo | Status::Omit);
     }
 
     fn count(&mut self, Hits { file, counted, hits }: &Hits, process: u32, during: &During) {
@@ -144,6 +159,7 @@ impl CoverageRecorder {
             );
         }
         report.files.sort_by(|left, right| left.path.cmp(&right.path));
+        self.map.accesses = Some(Accesses::take(&self.project, self.accesses, self.start));
         self.map.record_unseen_files(&self.project, self.start);
         Some((report, self.map))
     }
@@ -180,14 +196,22 @@ impl CoverageRecorder {
 }
 
 impl CoverageMap {
-    /// Records the project's files that the run reported nothing about.
+    /// Records the files that the run has no counts for.
     fn record_unseen_files(&mut self, project: &Path, start: SystemTime) {
         let mut unseen = layout::files(project, "");
+        if let Some(accesses) = &mut self.accesses {
+            let visible: BTreeSet<&String> = unseen.iter().collect();
+            let used =
+                self.files.keys().chain(&self.uncounted).chain(&accesses.read).chain(accesses.probed.keys());
+            let ignored = used.filter(|path| !layout::is_outside(path) && !visible.contains(path));
+            accesses.ignored = ignored.filter(|path| project.join(path).is_file()).cloned().collect();
+        }
         unseen.retain(|path| !self.files.contains_key(path) && !self.uncounted.contains(path));
         self.unloaded = unseen.extract_if(.., |path| layout::is_source(path)).collect();
         unseen.retain(|path| !layout::is_named_as_test(path) && !layout::is_bystander(path, true));
-        let uncounted = self.uncounted.iter().filter(|path| !self.files.contains_key(*path)).cloned();
-        self.inputs = Inputs::take(project, unseen.into_iter().chain(uncounted), start);
+        let used = self.uncounted.iter().chain(self.accesses.iter().flat_map(|accesses| &accesses.read));
+        let used = used.filter(|path| !self.files.contains_key(*path)).cloned();
+        self.inputs = Inputs::take(project, unseen.into_iter().chain(used).collect::<BTreeSet<_>>(), start);
     }
 }
 

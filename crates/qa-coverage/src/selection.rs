@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use qa_tapj::TestKey;
 
+use crate::layout;
 use crate::span::Span;
 
 const MAX_REASONS: usize = 8;
@@ -16,7 +17,7 @@ pub(crate) type Reason = Arc<str>;
 pub struct AffectedTests {
     /// The words that follow "changed" in the explanation, such as ` since main`.
     pub(crate) basis: String,
-    pub(crate) changed_files: usize,
+    pub(crate) changed_files: Vec<String>,
     /// The reason to run all tests, if there is one.
     pub(crate) all_reason: Option<Reason>,
     pub(crate) tests: HashMap<TestKey, Reason>,
@@ -40,7 +41,27 @@ pub struct Candidate<'a> {
     pub home: &'a str,
 }
 
+/// How closely the name of a test file points to a changed file, closest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likelihood {
+    /// As `news_test.rb` in any folder does to `news.rb`.
+    SameName,
+    /// As `news_controller_test.rb` does to `news.rb`.
+    RelatedName,
+}
+
 impl AffectedTests {
+    /// How likely `test_file` is to show a mistake in the changes, if its name says anything.
+    pub fn likelihood(&self, test_file: &str) -> Option<Likelihood> {
+        let tested = layout::subject(test_file)?;
+        let changed = self.changed_files.iter().filter_map(|path| layout::subject(path));
+        let likelihoods = changed.filter_map(|changed| match tested.strip_prefix(changed)? {
+            "" => Some(Likelihood::SameName),
+            rest => (rest.starts_with('_') || rest.starts_with("s_")).then_some(Likelihood::RelatedName),
+        });
+        likelihoods.min()
+    }
+
     /// Selects `tests`, which lie on the path parallel to `source`.
     pub(crate) fn add_parallel(&mut self, tests: Vec<String>, source: &str) {
         for test in tests {
@@ -85,9 +106,11 @@ impl AffectedTests {
     /// not.
     pub fn explain(&self, reasons: &[&str], left_out: usize) -> String {
         let (running, basis) = (reasons.len(), &self.basis);
-        let files = count(self.changed_files, "file");
+        let files = count(self.changed_files.len(), "file");
         let mut lines = vec![match (running, left_out) {
-            (0, _) if self.changed_files == 0 => format!("no tests are affected: nothing has changed{basis}"),
+            (0, _) if self.changed_files.is_empty() => {
+                format!("no tests are affected: nothing has changed{basis}")
+            }
             (0, _) => format!("no tests are affected by {files} changed{basis}"),
             (_, 0) => format!("running all {}, for {files} changed{basis}:", count(running, "test")),
             _ => format!(
@@ -114,8 +137,14 @@ impl AffectedTests {
                 }
             };
             lines.push(format!("  {} left out: {why}", count(left_out, "test")));
-        } else if self.mapped.is_none() && self.all_reason.is_none() && running > 0 {
-            lines.push("  This is a guess from file names, as there is no coverage map.".to_owned());
+        } else if self.mapped.is_none() && running > 0 {
+            if self.all_reason.is_none() {
+                lines.push("  This is a guess from file names, as there is no coverage map.".to_owned());
+            }
+            lines.push(
+                "  To make a map of which tests run which lines, run the suite once with --coverage."
+                    .to_owned(),
+            );
         }
         lines.join("\n")
     }

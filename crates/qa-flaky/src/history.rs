@@ -56,10 +56,16 @@ pub struct FailedAttempt {
     pub retried: bool,
 }
 
-/// The tests that could not have passed unless a certain file loaded, or a certain hook held.
+/// The tests whose results show that a certain file loaded, or that a certain hook held.
 pub enum ImpliedPasses {
+    /// The tests that could not have passed otherwise.
     These(TestSet),
     AnyTest,
+    /// The tests that could not even have failed otherwise, with the runs in which one of them was skipped.
+    Loaded {
+        tests: TestSet,
+        skipped_in: Vec<RunNumber>,
+    },
     Unknown,
 }
 
@@ -84,21 +90,23 @@ impl History {
         self.runs.iter().enumerate().filter(|(_, run)| !run.code_changed)
     }
 
-    /// Gives a file or hook a pass in each run where it did not fail, and where another test's pass implies
-    /// one.
+    /// Gives a file or hook a pass in each run where it did not fail and a test's result implies that it worked.
     pub fn infer_passes(&mut self, subject: TestNumber, implied: &ImpliedPasses) {
         if matches!(implied, ImpliedPasses::Unknown) {
             return self.unwitnessed.insert(subject);
         }
-        let shows = |round: &&mut Round| match implied {
+        let shows = |round: &Round| match implied {
+            ImpliedPasses::Loaded { tests, .. } => round.tests().shared(tests) > 0,
             ImpliedPasses::These(tests) => round.passed.shared(tests) > 0,
             _ => !round.passed.is_empty(),
         };
         for run in &mut self.runs {
             // Such a failure is reported once a run, however many rounds meet it.
             let failed = run.rounds.iter().flat_map(|round| &round.failures).any(|one| one.test == subject);
-            if !failed && let Some(round) = run.rounds.iter_mut().find(shows) {
-                round.passed.insert(subject);
+            let has_skip = matches!(implied, ImpliedPasses::Loaded { skipped_in, .. } if skipped_in.contains(&run.number));
+            if !failed && let Some(round) = run.rounds.iter().position(shows).or(has_skip.then_some(0)) {
+                run.rounds.resize_with(run.rounds.len().max(1), Round::default);
+                run.rounds[round].passed.insert(subject);
             }
         }
     }

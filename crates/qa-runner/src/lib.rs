@@ -30,8 +30,8 @@ mod distributed;
 
 pub use boot_cache::{AccessLog, BootCache, FileAccesses};
 pub use config::{
-    Config, EarlierFailure, Execution, JobsOrigin, Output, Priority, ProbeSettings, QuarantinedTest,
-    Selection, Shard, Trial, Vet,
+    Config, EarlierFailure, Execution, JobsOrigin, LastResults, OpenFailure, OpenFailures, Output, Priority,
+    ProbeSettings, QuarantinedTest, Selection, Shard, Trial, Vet,
 };
 pub use distributed::{CollectOptions, NodeOptions, collect, run_node};
 pub use error::Error;

@@ -1,12 +1,15 @@
 //! The tests that changed files affect, by git and the coverage map.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use qa_archive::{Archive, Problem};
 use qa_coderef::Changes;
 use qa_command::{Failure, tell, within_project};
-use qa_coverage::{AffectedTests, Change, CoverageIndex, PreviousContent};
+use qa_coverage::{AffectedTests, Baseline, Change, CoverageIndex, PreviousContent};
 use qa_runner::Config;
+
+const WITHOUT_GIT: &str = "Without git, name the files with --changed-file.";
 
 /// Checks a `--changed-file` path, so that a misspelt name does not pass for a file that affects nothing.
 pub fn check_changed_file(file: &Path, config: &Config, archive: Option<&Path>) -> Result<(), Failure> {
@@ -39,9 +42,8 @@ pub fn affected_since(
     archive: Option<&Path>,
     reference: &str,
 ) -> Result<AffectedTests, Failure> {
-    let git = Changes::since(&config.project, reference).map_err(|error| {
-        Failure::usage(format!("{error}\nWithout git, name the files with --changed-file."))
-    })?;
+    let git = Changes::since(&config.project, reference)
+        .map_err(|error| Failure::usage(format!("{error}\n{WITHOUT_GIT}")))?;
     let archived =
         archive.map(|folder| within_project(folder, &config.project)).filter(|folder| !folder.is_empty());
     let files = git.files().into_iter().filter(|(path, existed)| {
@@ -59,8 +61,21 @@ pub fn affected_since(
         };
         Change { path: path.to_owned(), earlier }
     };
-    let changes: Vec<_> = files.map(change).collect();
-    Ok(qa_coverage::select(&config.project, &coverage_maps(config, archive), &changes, Some(reference)))
+    let outside =
+        git.files_outside().into_iter().map(|path| Change { path, earlier: PreviousContent::Unknown });
+    let outside = outside.filter(|change| {
+        !archived.as_ref().is_some_and(|folder| Path::new(&change.path).starts_with(folder))
+    });
+    let changes: Vec<_> = files.map(change).chain(outside).collect();
+
+    let mut compared =
+        git.compared_files().map_err(|error| Failure::usage(format!("{error}\n{WITHOUT_GIT}")))?;
+    compared.retain(|file| !qa_coderef::is_leftover(file, true));
+    compared.extend(changes.iter().map(|change| PathBuf::from(&change.path)));
+    let watched: HashSet<&Path> = compared.iter().flat_map(|file| file.ancestors()).collect();
+    let is_watched = |path: &str| watched.contains(Path::new(path));
+    let baseline = Baseline { reference, is_watched: &is_watched };
+    Ok(qa_coverage::select(&config.project, &coverage_maps(config, archive), &changes, Some(baseline)))
 }
 
 fn coverage_maps(config: &Config, archive: Option<&Path>) -> CoverageIndex {

@@ -1,78 +1,80 @@
-//! `--failed`: the tests that failed in the last run.
+//! `--failed`: reads the open failures from the archive.
 
-use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
 
-use qa_archive::{RecentRun, TestRecord};
+use qa_archive::{ArchivedFailure, TestRecord};
 use qa_command::Failure;
 use qa_history::open_archive;
-use qa_runner::{Config, EarlierFailure};
-use serde_json::Value;
+use qa_runner::{Config, EarlierFailure, LastResults, OpenFailure, OpenFailures};
+use qa_suite::{archived_list, archived_paths};
+use qa_tapj::Suite;
 
-/// How far back to look for the run that a series of `--failed` runs began with.
-const LONGEST_SERIES: u32 = 200;
-/// The settings by which a run leaves tests out.
-const NARROWING: [&str; 10] = [
-    "targets",
-    "framework-flags",
-    "exclude",
-    "filter",
-    "tag",
-    "example",
-    "only-failures",
-    "changed",
-    "changed-file",
-    "shard",
-];
-
-/// Narrows the run to the last one's failures.
+/// Narrows the run to the open failures.
 pub fn select_failures(config: &mut Config, archive: Option<&Path>) -> Result<(), Failure> {
     let framework = config.settings.framework.name();
     let archive =
         archive.ok_or_else(|| Failure::usage("--failed needs the archive, but it is turned off"))?;
     let archive = open_archive(archive)?;
-    let runs = archive.recent_runs(framework, LONGEST_SERIES)?;
-    if runs.is_empty() {
+    let archived = archive.open_failures(framework)?;
+    if archived.is_empty() && archive.recent_runs(framework, 1)?.is_empty() {
         return Err(Failure::usage(format!(
             "no {framework} run is archived yet, so run once without --failed"
         )));
     }
-    let series = &runs
-        [..runs.iter().position(|run| !run.settings.contains_key("failed")).map_or(runs.len(), |at| at + 1)];
-    // A `--failed` run that was narrowed or cut short has not cleared what it did not reach.
-    let is_whole =
-        |run: &RecentRun| run.is_complete && !NARROWING.iter().any(|name| run.settings.contains_key(*name));
-    let unsettled = series.iter().position(is_whole).map_or(series.len(), |at| at + 1);
-    let mut failures: Vec<TestRecord> = Vec::new();
-    for run in series[..unsettled].iter().rev() {
-        if !failures.is_empty() {
-            let reached: HashSet<_> =
-                archive.tests_with_results(run.number)?.into_iter().map(|test| test.key).collect();
-            failures.retain(|failed| !reached.contains(&failed.key));
+    let oldest = archived.iter().map(|failure| failure.since).min();
+    let results = oldest.map(|since| archive.last_results(framework, since)).transpose()?.unwrap_or_default();
+    let last_results = results.into_iter().map(|(key, last)| {
+        let [any, decisive] = [last.any, last.decisive].map(|start| start.map(SystemTime::from));
+        (key, LastResults { any, decisive })
+    });
+    let failures: Vec<_> = archived.into_iter().map(|failure| to_open(failure, config)).collect();
+
+    let Config { project, settings, selection, .. } = config;
+    let overrides_filters = selection.filter_arguments.is_empty()
+        && settings.arguments.is_empty()
+        && selection.targets.iter().all(|target| project.join(target).exists() || target.contains('*'));
+    // A class may inherit its tests, so the files that must be loaded are known only by the failing runs' targets.
+    let is_in_paths = |failure: &OpenFailure| {
+        !failure.paths.is_empty()
+            && failure.earlier.test_file().is_some_and(|file| project.join(file).exists())
+    };
+    if !settings.framework.facts().resolves_targets && failures.iter().all(is_in_paths) {
+        for path in failures.iter().flat_map(|failure| &failure.paths) {
+            if !selection.targets.contains(path) {
+                selection.targets.push(path.clone());
+            }
         }
-        failures.extend(archive.failed_in(run.number)?);
     }
-    if config.selection.targets.is_empty() {
-        config.selection.targets =
-            series.last().map(|first| paths(first, &config.project)).unwrap_or_default();
-    }
-    config.selection.failures = Some(failures.into_iter().map(to_failed).collect());
+    let open = OpenFailures { failures, last_results: last_results.collect(), overrides_filters };
+    selection.failures = Some(Arc::new(open));
     Ok(())
 }
 
-/// Returns the files, folders and globs among a run's targets. The run's tests may be in files that qa would
-/// not find by itself.
-fn paths(run: &RecentRun, project: &Path) -> Vec<String> {
-    let targets =
-        run.settings.get("targets").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
-    let path = |target: &str| {
-        let file = qa_suite::layout::split_after_file(target).0;
-        (project.join(file).exists() || file.contains('*')).then(|| file.to_owned())
+fn to_open(ArchivedFailure { test, since, settings }: ArchivedFailure, config: &Config) -> OpenFailure {
+    let (run, selection) = (Suite { settings, ..Suite::default() }, &config.selection);
+    let flags = |name: &'static str| {
+        archived_list(&run, name).into_iter().map(move |value| format!("--{name}={value}"))
     };
-    let is_id = |target: &&str| target.contains('#') && !target.contains(".rb");
-    let (ids, others): (Vec<&str>, Vec<&str>) = targets.partition(is_id);
-    let home_of_ids = (!ids.is_empty() && !others.is_empty()).then_some("test");
-    others.into_iter().chain(home_of_ids).filter_map(path).collect()
+    let then: Vec<_> =
+        flags("tag").chain(flags("example")).chain(archived_list(&run, "framework-flags")).collect();
+    let now = [&selection.filter_arguments[..], &config.settings.arguments].concat();
+    let is_within = |some: &[String], all: &[String]| some.iter().all(|word| all.contains(word));
+    let was_filtered = flags("example").next().is_some() || !is_within(&then, &now);
+    let may_drop = (selection.targets.is_empty() || selection.targets == archived_list(&run, "targets"))
+        && is_within(&now, &then)
+        && is_within(&config.settings.exclude, &archived_list(&run, "exclude"));
+    let paths = if selection.targets.is_empty() { archived_paths(&run, &config.project) } else { Vec::new() };
+    OpenFailure {
+        groups: test.groups.clone(),
+        label: test.label.clone(),
+        earlier: to_failed(test),
+        since: since.into(),
+        paths,
+        was_filtered,
+        may_drop,
+    }
 }
 
 pub(crate) fn to_failed(TestRecord { key, id, kind, file, .. }: TestRecord) -> EarlierFailure {

@@ -77,6 +77,8 @@ pub enum Lane {
 pub enum Covered {
     /// The lines that one process ran in one phase. `spawned` says that the process waited for another.
     Ran { process: u32, during: During, spawned: bool, files: Vec<Hits> },
+    /// Paths that a process accessed in the phase that its next `Ran` ends. Those outside the project are absolute.
+    Accessed { process: u32, access: Access, paths: Vec<String> },
     /// Files that may run with no count to show it.
     Uncounted(Vec<String>),
     /// The methods and classes that the language and its libraries define.
@@ -85,6 +87,18 @@ pub enum Covered {
     Reported(Vec<String>),
     /// The suite measures coverage in a way that leaves none for qa.
     Abandoned,
+}
+
+/// A way in which a test can come to depend on a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    /// It read or loaded the file, or tried to.
+    Read,
+    /// It asked whether anything is there.
+    Probe,
+    /// It listed the folder.
+    List,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,11 +1,12 @@
 //! What is known of a run at its start and at its end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::{RunId, Status};
+use crate::{RunId, Status, TestKey};
 
 /// What is known of a run at its start. It serializes as the `extra` of TAP-J's suite document.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,7 +29,28 @@ pub struct Suite {
     /// The workers that the run starts with.
     pub jobs: Option<u32>,
     /// The settings in force, by their names in `qa.toml`.
-    pub settings: serde_json::Map<String, serde_json::Value>,
+    pub settings: Map<String, Value>,
+}
+
+impl Suite {
+    /// The setting that lists the keys of the earlier failures which the run found to be open no more, though
+    /// no result says so.
+    pub const DROPPED_FAILURES: &str = "dropped-failures";
+    /// The setting that is true if the framework reported every test as passed without running it.
+    pub const DRY_RUN: &str = "dry-run";
+
+    pub fn dropped_failures(settings: &Map<String, Value>) -> HashSet<TestKey> {
+        words(settings, Self::DROPPED_FAILURES).map(TestKey::from).collect()
+    }
+
+    pub fn is_dry_run(settings: &Map<String, Value>) -> bool {
+        settings.contains_key(Self::DRY_RUN)
+            || words(settings, "framework-flags").any(|flag| flag == "--dry-run")
+    }
+}
+
+fn words<'a>(settings: &'a Map<String, Value>, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    settings.get(name).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
 }
 
 /// What the code ran on. Outcomes from different environments are not compared.

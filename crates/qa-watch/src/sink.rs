@@ -47,8 +47,11 @@ impl<'a> WatchSink<'a> {
 impl Sink for WatchSink<'_> {
     fn record(&mut self, event: &Event) -> io::Result<()> {
         match event {
-            Event::SuiteStarted(suite) if suite.settings.get("debug") == Some(&true.into()) => {
-                self.lend_terminal()
+            Event::SuiteStarted(suite) => {
+                self.failing.record_start(suite);
+                if suite.settings.get("debug") == Some(&true.into()) {
+                    self.lend_terminal();
+                }
             }
             Event::TestFinished(test) => self.failing.record(test),
             Event::SuiteFinished(end) => self.seen.was_complete = end.ending == Ending::Complete,

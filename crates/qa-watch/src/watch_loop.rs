@@ -10,7 +10,7 @@ use nix::sys::signal::Signal;
 use qa_command::{Exit, Failure, Outcome, tell};
 use qa_runner::{BootCache, Config, RunStatus};
 use qa_select::affected_by_files;
-use qa_tapj::{CancelReason, Sink};
+use qa_tapj::{CancelReason, Kind, Sink};
 
 use crate::failing::{self, FailingTests};
 use crate::inputs::WatchInputs;
@@ -53,11 +53,11 @@ pub fn watch(typed: Config, archive: Option<&Path>, run_suite: RunSuite<'_>) -> 
     let inputs = WatchInputs::open(&typed.project, cache.access_log())?;
     let mut watch = WatchLoop {
         run_suite,
+        failing: FailingTests::new(typed.selection.failures.as_deref()),
         typed,
         archive,
         cache,
         inputs,
-        failing: FailingTests::default(),
         pending_saves: BTreeSet::new(),
         interrupted: None,
     };
@@ -122,9 +122,7 @@ impl WatchLoop<'_> {
         }
         match scope {
             Scope::Typed | Scope::All => {}
-            Scope::Failures => {
-                config.selection.failures = Some(Some(self.failing.all()).filter(|all| !all.is_empty())?)
-            }
+            Scope::Failures => config.selection.failures = Some(Arc::new(self.failing.open()?)),
             Scope::Saved(files) => {
                 let selection = affected_by_files(&config, self.archive, files);
                 config.selection.affected =
@@ -168,7 +166,8 @@ impl WatchLoop<'_> {
         match &scope {
             _ if !seen.was_complete => {}
             Scope::Saved(files) => self.failing.settle(|failed| failing::is_covered_by(failed, files)),
-            _ => self.failing.settle(|_| true),
+            Scope::All => self.failing.settle(|_| true),
+            Scope::Typed | Scope::Failures => self.failing.settle(|failed| failed.kind != Kind::Test),
         }
         outcome.map(drop)
     }

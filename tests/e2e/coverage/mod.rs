@@ -2,6 +2,7 @@
 
 mod changed;
 mod convention;
+mod evidence;
 mod memoized;
 mod report;
 mod shop;

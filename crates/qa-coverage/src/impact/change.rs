@@ -1,9 +1,16 @@
 //! The changed files that an impact analysis starts from.
 
-/// A file that has changed, by its path within the project. It may be gone.
+/// A file that has changed, by its path within the project, or by its absolute path if it lies outside. It may be gone.
 pub struct Change {
     pub path: String,
     pub earlier: PreviousContent,
+}
+
+/// The commit with which git compared the files.
+pub struct Baseline<'a> {
+    pub reference: &'a str,
+    /// Whether git would have reported a change to this file or folder of the project.
+    pub is_watched: &'a dyn Fn(&str) -> bool,
 }
 
 /// What a file held before it changed.

@@ -6,7 +6,7 @@ use super::analysis::ImpactAnalysis;
 use super::change::ChangedFile;
 use super::edit::{Edit, EditKind};
 use crate::layout::{self, mentions, read_source};
-use crate::map::MappedFile;
+use crate::map::{MappedFile, Segments};
 use crate::selection::{AffectedTests, Reason};
 use crate::syntax::Syntax;
 
@@ -14,6 +14,7 @@ impl<'a> ImpactAnalysis<'a> {
     pub(super) fn examine(&mut self, edits: &[ChangedFile<'_>], selection: &mut AffectedTests) {
         let map = &self.indexed.map;
         for edited @ ChangedFile { path, before, now, is_test } in edits {
+            self.examine_as_text(edited, selection);
             let file = map.files.get_key_value(*path).filter(|_| !map.uncounted.contains(*path));
             let Some((path, file)) = file else {
                 self.examine_unmapped(edited, selection);
@@ -24,6 +25,37 @@ impl<'a> ImpactAnalysis<'a> {
             if before.is_none() {
                 selection.has_code_changes = true;
                 self.examine_whole(path, file, edited, selection);
+            }
+        }
+    }
+
+    /// Selects the tests that read a Ruby file as text, to which even a comment matters, or that would notice it
+    /// coming or going.
+    fn examine_as_text(&mut self, edited: &ChangedFile<'_>, selection: &mut AffectedTests) {
+        let (map, path) = (&self.indexed.map, edited.path);
+        let Some(accesses) = &map.accesses else { return };
+        if let Some(readers) = accesses.read_sources.get(path) {
+            selection.has_code_changes = true;
+            // A later test of the same process may use what a reader has cached.
+            let mut processes = HashSet::new();
+            let mut segments = Segments::new();
+            for (number, segment) in (0..).zip(&map.segments) {
+                if readers.contains(&number) {
+                    processes.insert(segment.process);
+                }
+                if processes.contains(&segment.process)
+                    && (!segment.tests.is_empty() || readers.contains(&number))
+                {
+                    segments.insert(number);
+                }
+            }
+            if self.select_segments(&segments, &format!("read {path}, or came after a test that did")) {
+                self.select_all(format!("the suite reads {path} outside any test"));
+            }
+        }
+        if edited.now.is_empty() || edited.before.as_ref().is_some_and(String::is_empty) {
+            for listing in accesses.listings_of(path) {
+                self.select_segments(&listing.segments, &format!("listed the folder of {path}"));
             }
         }
     }
@@ -156,15 +188,17 @@ impl<'a> ImpactAnalysis<'a> {
                 edit.examine(&file.source, &base, &mut self, selection);
             }
         }
-        let (failed, spawned): (Reason, Reason) = (
+        let (failed, skipped, spawned): (Reason, Reason, Reason) = (
             "failed when the coverage map was made".into(),
+            "may not have run when the coverage map was made".into(),
             "ran a subprocess, which the map cannot see into".into(),
         );
         for (number, test) in
             (0..).zip(&map.tests).filter(|(number, _)| self.indexed.current[*number as usize])
         {
-            let doubt =
-                [(test.failed, &failed), (test.spawned, &spawned)].into_iter().find(|(holds, _)| *holds);
+            let doubt = [(test.failed, &failed), (test.skipped, &skipped), (test.spawned, &spawned)]
+                .into_iter()
+                .find(|(holds, _)| *holds);
             let reason =
                 self.all_reason.as_ref().or(self.selected.get(&number)).or(doubt.map(|(_, reason)| reason));
             selection.tests.extend(reason.map(|reason| (test.key.clone(), reason.clone())));

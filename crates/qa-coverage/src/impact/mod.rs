@@ -6,6 +6,7 @@ mod edit;
 mod files;
 mod load_effects;
 mod memoized;
+mod unseen;
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
@@ -13,48 +14,78 @@ use std::path::Path;
 
 use self::analysis::ImpactAnalysis;
 use self::change::ChangedFile;
-pub use self::change::{Change, PreviousContent};
+pub use self::change::{Baseline, Change, PreviousContent};
+use self::unseen::OutsideUse;
 use crate::index::CoverageIndex;
 use crate::layout::{self, mentions, parallel_tests, read_source};
 use crate::selection::AffectedTests;
 use crate::syntax::Syntax;
 
-/// Selects the tests that `changes` affect. `since` names the commit with which the files were compared, if
-/// any.
+/// Selects the tests that `changes` affect. There is no `baseline` if the user named the files.
 pub fn select(
     project: &Path,
     index: &CoverageIndex,
     changes: &[Change],
-    since: Option<&str>,
+    baseline: Option<Baseline<'_>>,
 ) -> AffectedTests {
+    let is_reported: HashSet<&str> = changes.iter().map(|change| change.path.as_str()).collect();
+    let is_unseen = |path: &str| {
+        let is_hidden = || baseline.as_ref().is_some_and(|baseline| !(baseline.is_watched)(path));
+        !is_reported.contains(path) && (layout::is_outside(path) || is_hidden())
+    };
+    let unseen_changes = unseen::changed_sources(project, index, &is_unseen);
+    let changes = || changes.iter().chain(&unseen_changes);
+
     let tests = || index.maps.iter().flat_map(|indexed| &indexed.map.tests);
-    let mapped = (!index.is_empty()).then(|| tests().map(|test| test.key.clone()).collect());
-    let basis = since.map(|reference| format!(" since {reference}")).unwrap_or_default();
-    let mut selection =
-        AffectedTests { basis, changed_files: changes.len(), mapped, ..AffectedTests::default() };
+    let mut selection = AffectedTests {
+        basis: baseline.as_ref().map(|baseline| format!(" since {}", baseline.reference)).unwrap_or_default(),
+        changed_files: changes().map(|change| change.path.clone()).collect(),
+        mapped: (!index.is_empty()).then(|| tests().map(|test| test.key.clone()).collect()),
+        ..AffectedTests::default()
+    };
     let test_files: HashSet<&str> = tests().map(|test| test.test_file.as_str()).collect();
     let code = LazyCell::new(|| {
         let files = layout::ruby_files(project, "");
         files.iter().filter_map(|path| read_source(project, path)).collect::<Vec<_>>()
     });
 
-    // Git does not report changes to files outside the project.
-    let is_outside = |path: &str| Path::new(path).is_absolute();
-    if let Some(path) = index.maps.first().and_then(|indexed| indexed.map.inputs.changed(project, is_outside))
-    {
+    if let Some(path) = unseen::changed_input(project, index, &is_unseen) {
+        selection.changed_files.push(path.to_owned());
         selection.select_all(format!(
-            "{path}, which the suite loads, has changed since the coverage map was made"
+            "{path}, which the suite loads or reads, has changed since the coverage map was made"
         ));
         return selection;
     }
 
+    let outside_use = LazyCell::new(|| OutsideUse::of(project, index).filter(|_| baseline.is_some()));
+    // The maps cannot tell what these tests read.
+    let has_opaque_tests = tests().any(|test| test.skipped || test.spawned);
     let is_loaded = |path: &str| index.maps.iter().any(|indexed| indexed.map.files.contains_key(path));
     let mut edits = Vec::new();
-    for Change { path, earlier } in changes {
+    for Change { path, earlier } in changes() {
         let is_test =
             test_files.contains(path.as_str()) || layout::is_named_as_test(path) && !is_loaded(path);
-        let doubt = if layout::is_bystander(path, matches!(earlier, PreviousContent::Absent)) {
-            code.iter().any(|source| names_file(source, path)).then_some("is not Ruby, and the code names it")
+        let is_new = matches!(earlier, PreviousContent::Absent);
+        let doubt = if layout::is_outside(path) && !test_files.contains(path.as_str()) {
+            selection.has_code_changes |= !layout::is_prose(path) || has_opaque_tests;
+            let is_named = || code.iter().any(|source| mentions(source, layout::name(path)).next().is_some());
+            let may_matter = match &*outside_use {
+                Some(used) => {
+                    used.may_include(path)
+                        || (!layout::is_ruby(path) && !layout::is_prose(path) && is_named())
+                }
+                None => !layout::is_prose(path) || !index.is_empty() || is_named(),
+            };
+            may_matter.then_some("lies outside the project, and the suite may load or read it")
+        } else if layout::is_bystander(path, is_new) {
+            selection.has_code_changes |= has_opaque_tests && !is_new;
+            match may_be_accessed(project, index, path, is_new) {
+                true => Some("is not Ruby, and the suite may read it"),
+                false => code
+                    .iter()
+                    .any(|source| names_file(source, path))
+                    .then_some("is not Ruby, and the code names it"),
+            }
         } else if !layout::is_ruby(path) {
             Some("is not a Ruby source file, so any test may depend on it")
         } else if !is_test && layout::is_among_tests(path) {
@@ -100,6 +131,22 @@ pub fn select(
         }
     }
     selection
+}
+
+/// Whether a map has the suite reading `path` or noticing that it came or went, or is too old to tell.
+fn may_be_accessed(project: &Path, index: &CoverageIndex, path: &str, is_new: bool) -> bool {
+    let came_or_went = is_new || !project.join(path).exists();
+    index.maps.iter().any(|indexed| match &indexed.map.accesses {
+        None => !is_new,
+        Some(accesses) => {
+            // A gemspec lists every file as the suite loads.
+            let is_of_a_test = |segment: &u32| !indexed.map.tests_of(*segment).is_empty();
+            let is_listed =
+                || accesses.listings_of(path).any(|listing| listing.segments.iter().any(is_of_a_test));
+            accesses.read.contains(path)
+                || (came_or_went && (accesses.probed.contains_key(path) || is_listed()))
+        }
+    })
 }
 
 /// Selects tests by the naming convention alone, for a project that has no map.

@@ -89,6 +89,7 @@ impl Boot {
     /// The test files to load, given those that the framework has `found`.
     pub(crate) fn choose_files(&self, found: Option<Vec<String>>, session: &Session<'_>) -> Vec<String> {
         let mut files = session.launcher.targets.files(found);
+        select::add_files_of_failures(&mut files, &session.config);
         // Without a helper that comes before them all, every file would only fail in its own way.
         files.retain(|file| self.failures.is_empty() && !self.crashing_files.contains(file));
         select::files_to_load(files, &session.config)
@@ -100,6 +101,7 @@ impl Boot {
             crashing: &self.crashing_files,
             unloaded: self.failures.iter().filter_map(|failure| failure.file.as_deref()).collect(),
             has_errors: !self.failures.is_empty(),
+            info: &self.info,
         }
     }
 

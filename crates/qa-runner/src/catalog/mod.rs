@@ -51,6 +51,12 @@ impl Catalog {
         &self.keys[test]
     }
 
+    /// Lets a test through, whatever the framework's own filters made of it.
+    pub(crate) fn insist_on(&mut self, test: usize) {
+        let (group, position) = self.tests[test];
+        self.groups[group as usize].left_out.retain(|left_out| *left_out != position as usize);
+    }
+
     /// Sorts tests by file and then by their place in the file, whatever the seed.
     pub(crate) fn sort_as_defined(&self, tests: &mut [usize]) {
         tests.sort_by_key(|&test| {

@@ -1,5 +1,6 @@
 //! What a caller asks of a run, as plain data.
 
+mod failures;
 mod quarantine;
 
 use std::collections::{HashMap, HashSet};
@@ -11,8 +12,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use qa_coderef::Changes;
 use qa_suite::{RerunCommand, Settings};
-use qa_tapj::{Kind, TestId, TestKey, WorkerId};
+use qa_tapj::{TestKey, WorkerId};
 
+pub use self::failures::{EarlierFailure, LastResults, OpenFailure, OpenFailures};
 pub use self::quarantine::QuarantinedTest;
 use crate::protocol::ObservedParameter;
 
@@ -46,8 +48,8 @@ pub struct Selection {
     pub affected: Option<Arc<qa_coverage::AffectedTests>>,
     /// Files that hold no affected test are not even loaded, for a caller that wants a quick answer.
     pub loads_only_affected: bool,
-    /// The tests that failed earlier.
-    pub failures: Option<Vec<EarlierFailure>>,
+    /// The failures of earlier runs that are still open.
+    pub failures: Option<Arc<OpenFailures>>,
     pub shard: Option<Shard>,
 }
 
@@ -157,24 +159,6 @@ pub struct ProbeSettings {
     pub coverage: bool,
     /// The parameters whose arguments are reported as `Probe::Argument`.
     pub parameters: Option<Vec<ObservedParameter>>,
-}
-
-/// A failure of an earlier run.
-#[derive(Clone, Debug)]
-pub struct EarlierFailure {
-    pub key: TestKey,
-    pub id: TestId,
-    pub kind: Kind,
-    pub file: Option<String>,
-}
-
-impl EarlierFailure {
-    /// The test file that meets the failure again, as far as its result tells. An RSpec id begins with it.
-    pub fn test_file(&self) -> Option<&str> {
-        let id = self.id.as_str().trim_start_matches("./");
-        let in_id = id.rsplit_once('[').map(|(file, _)| file).filter(|file| file.ends_with(".rb"));
-        if self.kind == Kind::Load { Some(id) } else { in_id.or(self.file.as_deref()) }
-    }
 }
 
 /// One node's share of a suite.

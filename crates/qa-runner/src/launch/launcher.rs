@@ -88,6 +88,7 @@ impl Launcher {
             requires: self.targets.requires(&self.config),
             arguments: [&selection.filter_arguments[..], &settings.arguments].concat(),
             paths: self.targets.framework_paths(),
+            shard: selection.shard.is_some(),
             access_log: self.access_log.as_ref().map(|path| path.display().to_string()),
             observes_sockets: execution.handles_collisions(),
             keep: false,

@@ -7,17 +7,20 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
 
+use qa_coverage::Likelihood;
 use qa_suite::Squash;
 use qa_tapj::{Kind, TestKey};
 
 use super::mode::Mode;
 use super::units::Unit;
 use crate::catalog::Catalog;
-use crate::config::{Config, EarlierFailure};
+use crate::config::{Config, EarlierFailure, Priority};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     FailedAndChanged,
+    /// Named after one of the changes that the run selects by.
+    Likely(Likelihood),
     FailedLast,
     Changed,
     FailedLately,
@@ -27,13 +30,24 @@ enum Rank {
 /// Moves the units of higher rank to the front. Units of equal rank keep the plan's order.
 pub(super) fn put_first(units: &mut [Unit], mode: &Mode, catalog: &Catalog, config: &Config) {
     let is_one_process = mode.jobs == 1 && mode.squash == Squash::All;
-    let Some(priority) = config.execution.priority.as_ref().filter(|_| !is_one_process) else { return };
+    let priority = config.execution.priority.as_ref().filter(|_| !is_one_process);
+    // A seed asks for one exact order, and so does one process if the user chose it.
+    let has_fixed_order =
+        config.settings.seed.is_some() || (is_one_process && config.settings.squash.is_some());
+    let affected = config.selection.affected.as_ref().filter(|_| !has_fixed_order);
+    if priority.is_none() && affected.is_none() {
+        return;
+    }
+    let none = Priority::default();
+    let priority = priority.unwrap_or(&none);
+    let mut likelihoods: HashMap<&str, Option<Likelihood>> = HashMap::new();
     let (last, lately) = (Failures::of(&priority.failed_last), Failures::of(&priority.failed_lately));
     let mut changed: HashMap<&str, bool> = HashMap::new();
     let mut rank = |test: usize| {
         let (file, key) = (catalog.get(test).group.test_file.as_str(), catalog.key(test));
         let has_changed = |since| has_changed(file, &config.project, since);
-        match (
+        let likelihood = *likelihoods.entry(file).or_insert_with(|| affected?.likelihood(file));
+        let recent = match (
             last.has(key, file),
             *changed.entry(file).or_insert_with(|| priority.changed_since.is_some_and(has_changed)),
         ) {
@@ -42,7 +56,8 @@ pub(super) fn put_first(units: &mut [Unit], mode: &Mode, catalog: &Catalog, conf
             (false, true) => Rank::Changed,
             (false, false) if lately.has(key, file) => Rank::FailedLately,
             (false, false) => Rank::Rest,
-        }
+        };
+        likelihood.map_or(recent, |likelihood| recent.min(Rank::Likely(likelihood)))
     };
     for unit in units.iter_mut().filter(|_| mode.squash == Squash::All) {
         let is_same_file =

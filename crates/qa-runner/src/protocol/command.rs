@@ -101,6 +101,8 @@ pub(crate) struct BootOptions {
     pub(crate) arguments: Vec<String>,
     /// The targets, for a framework that resolves them itself.
     pub(crate) paths: Vec<String>,
+    /// The run is a shard, which is cut from the whole suite.
+    pub(crate) shard: bool,
     /// Where to log the project's files that Ruby reads and writes.
     pub(crate) access_log: Option<String>,
     /// Workers may be given a `usage_log`, for which they must know the connections that the boot made.

@@ -137,6 +137,12 @@ pub(crate) struct SuiteInfo {
     pub(crate) workers: Option<(NonZeroU32, String)>,
     /// The framework keeps its own record of results, and so needs them at the end.
     pub(crate) wants_results: bool,
+    /// The framework selects only the tests that its own record has as failed.
+    pub(crate) only_failures: bool,
+    /// The framework reports tests as passed without running them.
+    pub(crate) dry_run: bool,
+    /// The files that the framework finds with no target, if it finds files and the run is a shard.
+    pub(crate) default_files: Option<Vec<String>>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -51,7 +51,7 @@ impl<'a> LoadedSuite<'a> {
         ledger.catalog = std::mem::take(&mut boot.catalog);
         ledger.catalog.derive_keys(&config.project.to_string_lossy(), &mut ledger.sources);
         let mut selected =
-            select::select(&ledger.catalog, &boot.loaded_files(), targets, &config, &mut ledger.sources)?;
+            select::select(&mut ledger.catalog, &boot.loaded_files(), targets, &config, &mut ledger.sources)?;
         tracing::debug!(listed = ledger.catalog.len(), selected = selected.tests.len(), "selected the tests");
         ledger.notes(selected.notes.drain(..));
         let collided = Memory::open(&config).bits().into_keys().collect();
@@ -192,7 +192,7 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn describe(&self) -> Suite {
-        let (LoadedSuite { boot, session, .. }, work) = (&self.suite, &self.plan.work);
+        let (LoadedSuite { boot, session, selected, .. }, work) = (&self.suite, &self.plan.work);
         let settings = [
             ("jobs", json!(work.mode.jobs)),
             ("squash", json!(work.mode.squash)),
@@ -201,7 +201,10 @@ impl<'a> Run<'a> {
         ];
         let junit = boot.info.junit.as_ref().map(|path| ("framework-junit", json!(path)));
         let shard = session.config.selection.shard.as_ref().map(|shard| ("shard", json!(shard.to_string())));
-        let settings = settings.into_iter().chain(junit).chain(shard);
+        let dry_run = boot.info.dry_run.then(|| (Suite::DRY_RUN, json!(true)));
+        let dropped = Some(&selected.dropped_failures).filter(|keys| !keys.is_empty());
+        let dropped = dropped.map(|keys| (Suite::DROPPED_FAILURES, json!(keys)));
+        let settings = settings.into_iter().chain([junit, shard, dry_run, dropped].into_iter().flatten());
         Suite {
             run: format!("{:032x}", fastrand::u128(..)).into(),
             start: session.ledger.start,

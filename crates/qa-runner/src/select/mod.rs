@@ -7,47 +7,48 @@ mod failed;
 mod files;
 mod filter;
 mod globs;
+mod loaded;
 mod partition;
 mod shard;
 mod targets;
 
-use std::collections::HashSet;
-
-use qa_tapj::NoteKind;
+use qa_tapj::{NoteKind, TestKey};
 
 pub use self::detect::detect_framework;
 pub(crate) use self::globs::Globs;
+pub(crate) use self::loaded::LoadedFiles;
 pub(crate) use self::targets::Targets;
 use crate::catalog::{Catalog, Sources};
 use crate::config::Config;
 use crate::error::Error;
 
-/// The test files of a suite as one boot found them.
-pub(crate) struct LoadedFiles<'a> {
-    /// The files that the loader was told to load. `None` if the framework never came up.
-    pub(crate) files: Option<&'a [String]>,
-    /// The files that killed an earlier loader, and were left out for that.
-    pub(crate) crashing: &'a HashSet<String>,
-    /// The files that did not load.
-    pub(crate) unloaded: HashSet<&'a str>,
-    pub(crate) has_errors: bool,
-}
-
 #[derive(Default)]
 pub(crate) struct Selected {
     /// The selected tests, as indexes into the catalog and in its order.
     pub(crate) tests: Vec<usize>,
-    /// Whether the suite has tests, but a shard, a change or the last run's failures call for none. That is
-    /// no error.
+    /// The suite has tests, but a shard, a change or the open failures call for none, which is no fault.
     pub(crate) none_needed: bool,
+    /// The earlier failures that are open no more, though no result will say so.
+    pub(crate) dropped_failures: Vec<TestKey>,
     pub(crate) notes: Vec<(NoteKind, String)>,
+}
+
+/// Adds to the suite's test `files` those outside it in which an open failure may lie.
+pub(crate) fn add_files_of_failures(files: &mut Vec<String>, config: &Config) {
+    if let Some(open) = &config.selection.failures {
+        failed::add_files(files, open, config);
+    }
 }
 
 /// Narrows the suite's test `files` to those that the selection needs loaded.
 pub(crate) fn files_to_load(mut files: Vec<String>, config: &Config) -> Vec<String> {
     let selection = &config.selection;
-    if let Some(failures) = &selection.failures {
-        failed::narrow_files(&mut files, failures, config.settings.framework);
+    // A shard's division must not hang on the rest of the selection.
+    if selection.shard.is_some() {
+        return files;
+    }
+    if let Some(open) = &selection.failures {
+        failed::narrow_files(&mut files, open, config);
     }
     if let Some(affected) = selection.affected.as_ref().filter(|_| selection.loads_only_affected)
         && files.iter().any(|file| affected.may_include(file))
@@ -59,17 +60,22 @@ pub(crate) fn files_to_load(mut files: Vec<String>, config: &Config) -> Vec<Stri
 
 /// Applies each part of the selection in turn.
 pub(crate) fn select(
-    catalog: &Catalog,
+    catalog: &mut Catalog,
     loaded: &LoadedFiles<'_>,
     targets: &Targets,
     config: &Config,
     sources: &mut Sources,
 ) -> Result<Selected, Error> {
-    let (selection, files) = (&config.selection, loaded.files.unwrap_or_default());
+    let selection = &config.selection;
+    let failures =
+        selection.failures.as_ref().map(|open| failed::Search::new(open, catalog, loaded, &config.project));
+    for test in failures.iter().flat_map(|failures| &failures.insisted) {
+        catalog.insist_on(*test);
+    }
     let mut tests = filter::matching_tests(catalog, targets, &loaded.unloaded, config, sources)?;
     let mut notes = if loaded.files.is_some() { targets.notes(catalog, config) } else { Vec::new() };
-    if let Some(failures) = &selection.failures {
-        failed::narrow_tests(&mut tests, failures, files, catalog);
+    if let Some(failures) = &failures {
+        failures.narrow(&mut tests);
     } else if loaded.files.is_some_and(<[_]>::is_empty) && !loaded.has_errors {
         let names = config.settings.framework.facts().default_files;
         let text = format!("found no test files. qa looks for {names}; name any others, or give a glob.");
@@ -80,15 +86,20 @@ pub(crate) fn select(
         notes.push((NoteKind::Info, affected::narrow(&mut tests, affected, catalog)));
     }
     if let Some(shard) = selection.shard.as_ref().filter(|_| !tests.is_empty()) {
-        let files = files.iter().chain(loaded.crashing).map(String::as_str).collect();
-        notes.extend(shard::narrow(&mut tests, shard, &files, catalog, &config.project));
+        notes.extend(shard::narrow(&mut tests, shard, loaded, catalog, config));
     }
-    let nothing_failed = selection.failures.as_ref().is_some_and(Vec::is_empty);
-    if nothing_failed {
-        notes.push((
-            NoteKind::Info,
-            "nothing failed in the last run, so there is nothing to rerun".to_owned(),
-        ));
+    notes.extend(failures.iter().flat_map(|failures| failures.notes(&tests, loaded)));
+    let has_no_example_failed = loaded.info.only_failures && catalog.len() > 0 && !has_tests;
+    if has_no_example_failed && !loaded.has_errors {
+        let text =
+            "RSpec has none of the selected examples on record as failed, so there is nothing to rerun";
+        notes.push((NoteKind::Info, text.to_owned()));
     }
-    Ok(Selected { none_needed: nothing_failed || (has_tests && tests.is_empty()), tests, notes })
+    let is_none_open = failures.as_ref().is_some_and(failed::Search::is_none_open);
+    Ok(Selected {
+        none_needed: is_none_open || has_no_example_failed || (has_tests && tests.is_empty()),
+        dropped_failures: failures.map(|failures| failures.dropped()).unwrap_or_default(),
+        tests,
+        notes,
+    })
 }

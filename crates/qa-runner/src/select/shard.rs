@@ -3,6 +3,7 @@
 //! Nodes do not talk to each other, so each must reach the same division by itself. The division depends only
 //! on the test files and the timings that all nodes are given, and never on which tests this node found: a
 //! test that exists on one node alone would move other files between shards, and some would run nowhere.
+//! Nor does it hang on targets or any other selection, which only narrow a shard.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
@@ -12,19 +13,30 @@ use std::time::Duration;
 use qa_tapj::NoteKind;
 use sha2::{Digest, Sha256};
 
+use super::loaded::LoadedFiles;
 use super::partition::{Item, partition};
+use super::targets::Targets;
 use crate::catalog::Catalog;
-use crate::config::Shard;
+use crate::config::{Config, Shard};
 
-/// Drops the tests of other shards, given all the suite's test `files`. Returns what to tell the user.
+/// Drops the tests of other shards. Returns what to tell the user.
 pub(super) fn narrow(
     selected: &mut Vec<usize>,
     shard: &Shard,
-    files: &BTreeSet<&str>,
+    loaded: &LoadedFiles<'_>,
     catalog: &Catalog,
-    project: &Path,
+    config: &Config,
 ) -> Vec<(NoteKind, String)> {
-    let division = Division::of(files, shard, |file| size(&project.join(file)));
+    let (project, suites) = (&config.project, suites(loaded, config));
+    let mut division = Division { owners: BTreeMap::new(), total: shard.total, timed: 0 };
+    for files in &suites {
+        let part = Division::of(&files.iter().map(String::as_str).collect(), shard, |file| {
+            size(&project.join(file))
+        });
+        division.owners.extend(part.owners);
+        division.timed += part.timed;
+    }
+    let files = &division.owners;
 
     let test_file = |test: &usize| catalog.get(*test).group.test_file.as_str();
     let in_suite = selected.len();
@@ -51,7 +63,34 @@ pub(super) fn narrow(
     notes
 }
 
-/// A file's size without its white space, which a checkout's line ends may change.
+/// The sets of files that are each divided as a whole, of those that have a loaded file. They are the default suite,
+/// the other test files of each top folder, such as Rails' system tests, and whatever else the targets name.
+fn suites(loaded: &LoadedFiles<'_>, config: &Config) -> Vec<BTreeSet<String>> {
+    let project = &config.project;
+    let mut rest: BTreeSet<String> =
+        loaded.files.into_iter().flatten().chain(loaded.crashing).cloned().collect();
+    let default = loaded.info.default_files.clone().unwrap_or_else(|| default_files(config));
+    let default: BTreeSet<String> = default.into_iter().collect();
+    let outside = rest.difference(&default).filter_map(|file| Some(file.split_once('/')?.0));
+    let folders: BTreeSet<&str> = outside.filter(|folder| !folder.is_empty()).collect();
+    let others = folders.into_iter().map(|folder| {
+        qa_coverage::test_files(project, folder).into_iter().filter(|file| !default.contains(file)).collect()
+    });
+    let mut suites: Vec<BTreeSet<String>> = others.chain([default.clone()]).collect();
+    suites.retain(|suite| !suite.is_disjoint(&rest));
+    rest.retain(|file| !suites.iter().any(|suite| suite.contains(file)));
+    suites.push(rest);
+    suites
+}
+
+/// The files that qa finds with no target and no `--exclude`.
+fn default_files(config: &Config) -> Vec<String> {
+    let mut whole = Config::new(config.project.clone(), config.settings.clone());
+    whole.settings.exclude.clear();
+    Targets::parse(&whole).map(|targets| targets.files(None)).unwrap_or_default()
+}
+
+/// Without white space, which a checkout's line ends may change.
 fn size(file: &Path) -> u64 {
     fs::read(file).unwrap_or_default().iter().filter(|byte| !byte.is_ascii_whitespace()).count() as u64
 }

@@ -7,7 +7,7 @@ use qa_command::{Failure, tell, unwritable};
 use qa_coverage::CoverageRecorder;
 use qa_history::create_archive;
 use qa_runner::Config;
-use qa_tapj::{Ending, Event};
+use qa_tapj::{Ending, Event, Suite};
 use serde::Serialize;
 
 use super::coverage_table;
@@ -73,6 +73,7 @@ impl CoverageFlags {
             is_whole: lists.iter().all(|list| list.is_empty())
                 && config.selection.filter.is_none()
                 && config.selection.shard.is_none()
+                && config.selection.failures.is_none()
                 && config.selection.affected.is_none(),
             is_complete: None,
         }))
@@ -82,8 +83,11 @@ impl CoverageFlags {
 impl Coverage {
     pub(crate) fn record(&mut self, event: &Event) {
         self.recording.record(event);
-        if let Event::SuiteFinished(end) = event {
-            self.is_complete = Some(end.ending == Ending::Complete);
+        match event {
+            // The map would say that no test runs any line.
+            Event::SuiteStarted(suite) if Suite::is_dry_run(&suite.settings) => self.archive = None,
+            Event::SuiteFinished(end) => self.is_complete = Some(end.ending == Ending::Complete),
+            _ => {}
         }
     }
 

@@ -20,6 +20,8 @@ module QATool
         load_framework
         options = parse_options
         @loader.loading(".rspec") { configure(options) }
+        # --only-failures would narrow the files, from all of which a shard is cut.
+        configuration.define_singleton_method(:spec_files_with_failures) { [] } if @settings.flag?(:shard)
         world.wants_to_quit ? [] : configuration.files_to_run.uniq.map { |file| Project.relative(file) }
       end
 
@@ -47,7 +49,9 @@ module QATool
         # It is qa that counts failures, over all workers.
         configuration.force(fail_fast: nil)
         super.merge(after_suite_hook: after_suite_hook || end_listener, junit: @junit, needs_one_process: own_order,
-                    fail_fast: limit == true ? 1 : limit || nil, wants_results: !statuses_path.nil?)
+                    fail_fast: limit == true ? 1 : limit || nil, wants_results: !statuses_path.nil?,
+                    only_failures: configuration.only_failures? == true, dry_run: configuration.dry_run?,
+                    default_files: default_files)
       end
 
       def start_worker(recorder, seed)
@@ -151,7 +155,17 @@ module QATool
           raise StartupError.new("--only-failures needs `config.example_status_persistence_file_path` to be set " \
                                  "in spec_helper.rb.", usage: true)
         end
+        groups = world.example_groups.dup
         world.announce_filters if runnable?
+        # RSpec forgets every group if its filters leave no example, and qa would take those tests for deleted.
+        world.example_groups.replace(groups)
+      end
+
+      # The files that RSpec finds with no target, for a shard. RSpec has no public way to list them.
+      def default_files
+        return unless @settings.flag?(:shard)
+
+        configuration.send(:get_files_to_run, [configuration.default_path]).map { |file| Project.relative(file) }
       end
 
       # The groups that hooks or examples have defined. In a defined order RSpec runs them too, and so can fail on them.

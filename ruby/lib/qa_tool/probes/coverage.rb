@@ -2,7 +2,9 @@
 
 require "coverage"
 require_relative "log"
-%w[counts foreign_names multiplexer simplecov_files subprocesses].each { |name| require_relative "coverage/#{name}" }
+%w[accesses counts foreign_names multiplexer simplecov_files subprocesses].each do |name|
+  require_relative "coverage/#{name}"
+end
 
 module QATool
   module Probes
@@ -37,8 +39,10 @@ module QATool
           CompileCache.own_coverage = true
           @after_hooks = false
           @features = @in_flight = 0
+          @compiled = {}
           # Bootsnap's compiled files have no counts, and it cannot tell that they are wanted.
           ENV["DISABLE_BOOTSNAP_COMPILE_CACHE"] = "1"
+          Accesses.start(settings)
           Subprocesses.start
           Multiplexer.start
           Worker.prepend(Units)
@@ -59,7 +63,8 @@ module QATool
           check_features(result)
           files = @counts.added(result)
           spawned = Subprocesses.any?
-          return if files.empty? && !spawned && !during.is_a?(Integer)
+          accesses = Accesses.take.each { |kind, paths| @log.record(:accessed, kind, paths) }
+          return if files.empty? && accesses.empty? && !spawned && !during.is_a?(Integer)
 
           @log.record(:ran, during.is_a?(Integer) ? { test: during } : during, spawned, files)
         end
@@ -96,7 +101,15 @@ module QATool
           Lifecycle.on(:forked) { forked }
           Lifecycle.on(:test_starting) { start_test }
           Lifecycle.on(:test_finished) { |index| finish_test(index) }
-          Lifecycle.on(:worker_stopping) { |worker| report_foreign_names if worker.number == 1 }
+          listen_for_ends
+        end
+
+        def listen_for_ends
+          Lifecycle.on(:worker_stopping) do |worker|
+            end_interval(:shared)
+            report_foreign_names if worker.number == 1
+          end
+          %i[process_exiting run_finishing].each { |event| Lifecycle.on(event) { Accesses.stop } }
           Lifecycle.on(:process_exiting) { end_interval(:shared) }
         end
 
@@ -120,13 +133,21 @@ module QATool
         end
 
         # Finds files that have no counts: those loaded before counting started, from compiled code, or from outside the
-        # project.
+        # project. A file that came by `load` is no feature, and shows only among the counts.
         def check_features(result)
-          return if @features == $LOADED_FEATURES.size
+          return if @features == $LOADED_FEATURES.size && @compiled.size >= result.size
 
-          features = $LOADED_FEATURES.drop(@features)
+          paths = $LOADED_FEATURES.drop(@features).reject { |path| result.key?(path) && Project.own?(path) }
+          paths |= newly_compiled(result).reject { |path| Project.own?(path) }
           @features = $LOADED_FEATURES.size
-          uncounted(features.reject { |path| result.key?(path) && Project.own?(path) })
+          paths.each { |path| Accesses.accessing(:read, path) if Project.installed?(path) }
+          uncounted(paths)
+        end
+
+        def newly_compiled(result)
+          paths = result.keys.reject { |path| @compiled.key?(path) }
+          paths.each { |path| @compiled[path] = true }
+          paths.map { |path| Project.absolute(path) }
         end
 
         # Detects reloaded files. Such a file gets new counts, and the code that it had before is not counted any more.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use qa_tapj::Event;
-use qa_tapj::probe::{Covered, During, Hits, Probe};
+use qa_tapj::probe::{Access, Covered, During, Hits, Probe};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -18,6 +18,7 @@ use crate::results::Ledger;
 enum Record {
     /// Whether it waited for another process, and what it ran of each file.
     Ran(u32, Period, bool, Vec<FileRecord>),
+    Accessed(u32, Access, Vec<String>),
     Uncounted(IgnoredAny, Vec<String>),
     ForeignNames(IgnoredAny, Vec<String>),
     Reported(IgnoredAny, Vec<String>),
@@ -52,6 +53,7 @@ impl Collector for Coverage {
                     let files = files.into_iter().map(hits).collect();
                     Covered::Ran { process, during: during(period, ledger), spawned, files }
                 }
+                Record::Accessed(process, access, paths) => Covered::Accessed { process, access, paths },
                 Record::Uncounted(_, files) => Covered::Uncounted(files),
                 Record::ForeignNames(_, names) => Covered::ForeignNames(names),
                 Record::Reported(_, files) => Covered::Reported(files),

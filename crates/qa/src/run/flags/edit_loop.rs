@@ -5,7 +5,7 @@ use serde::Serialize;
 #[derive(clap::Args, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) struct EditLoopFlags {
-    /// Run only what failed in the last run
+    /// Run only what has failed, and has not passed since
     #[arg(long, help_heading = "Selecting")]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) failed: bool,
