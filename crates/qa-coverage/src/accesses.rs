@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::layout;
-use crate::map::Segments;
+use crate::segments::Segments;
 
 /// The segments that accessed each path in each way.
 pub(crate) type AccessLog = BTreeMap<(Access, String), Segments>;

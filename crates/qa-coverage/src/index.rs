@@ -6,7 +6,8 @@ use std::collections::{BTreeSet, HashSet};
 use qa_tapj::TestKey;
 
 use crate::alignment::Alignment;
-use crate::map::{CoverageMap, MappedFile, MappedTest, Segments};
+use crate::map::{CoverageMap, MappedFile, MappedTest};
+use crate::segments::Segments;
 use crate::syntax::{ScopeKind, Syntax};
 
 const MAX_MAPS: usize = 12;

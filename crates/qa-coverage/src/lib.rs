@@ -12,6 +12,7 @@ mod layout;
 mod map;
 mod recording;
 mod report;
+mod segments;
 mod selection;
 mod span;
 mod syntax;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::accesses::Accesses;
 use crate::inputs::Inputs;
 use crate::layout::mentions;
+use crate::segments::Segments;
 use crate::span::Span;
 use crate::syntax::{Scope, ScopeKind};
 
@@ -81,9 +82,6 @@ pub(crate) struct LineSet {
     /// The lines that ran only once, as a `def` does, if the file was loaded during the segments.
     pub(crate) loaded: Option<Vec<u32>>,
 }
-
-/// A set of indexes into `CoverageMap::segments`.
-pub(crate) type Segments = BTreeSet<u32>;
 
 impl CoverageMap {
     pub fn is_empty(&self) -> bool {

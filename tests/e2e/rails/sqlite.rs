@@ -93,8 +93,8 @@ fn the_app_is_loaded_eagerly_only_for_many_tests() {
             RSpec.describe("B") { it("meets the broken class") { expect { Zebra }.to raise_error("broken") } }
             "#,
         );
-    project.run("rspec spec/many").expect(0, "101 pass").says("eagerly loaded");
-    project.run("rspec spec/many -- -e 7.").expect(0, "10 pass").never_says("eagerly loaded");
+    project.run("rspec --squash file spec/many").expect(0, "101 pass").says("eagerly loaded");
+    project.run("rspec --squash file spec/many -- -e 7.").expect(0, "10 pass").never_says("eagerly loaded");
 }
 
 #[test]
@@ -110,10 +110,10 @@ fn routes_and_translations_are_built_for_later_children_and_many_workers_share_a
         "#;
     let project =
         (1..=5).fold(seeded_app(), |project, n| project.file(&format!("spec/cold/a{n}_spec.rb"), spec));
-    let run = project.run("rspec spec/cold --jobs 1");
+    let run = project.run("rspec --squash file spec/cold --jobs 1");
     let built: Vec<_> = run.expect(0, "5 pass").tests.iter().map(|test| test.output()).collect();
     assert!(built[0] != "2" && built[1] == "2", "{built:?}");
-    project.run("rspec spec/cold --jobs 5").expect(0, "5 pass");
+    project.run("rspec --squash file spec/cold --jobs 5").expect(0, "5 pass");
 }
 
 #[test]

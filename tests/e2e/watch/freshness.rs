@@ -123,10 +123,12 @@ fn repeats_the_part_of_a_boot_that_a_run_uses_up() {
         ),
         ("File.write('../out', '1')", "File.read('../out').to_i.tap { File.write('../out', '9') }", ""),
         (
-            "at_exit { File.delete('../out') }\nsystem('echo 1 > ../out')",
+            "Minitest.after_run { File.delete('../out') }\nsystem('echo 1 > ../out')",
             "File.read('../out').to_i",
             "sets an exit hook",
         ),
+        // This hook runs before the tests, since it comes after that of minitest/autorun.
+        ("at_exit { File.delete('../out') }\nsystem('echo 1 > ../out')", "1", "sets an exit hook"),
         ("LINE = Queue.new\nThread.new { LINE << 1 while sleep(0.01) }", "LINE.clear.pop", "has a thread"),
         ("A, B = UNIXSocket.pair\nA.write('1')", "B.read_nonblock(1).to_i", "opens a socket"),
     ];

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::index::IndexedMap;
 use crate::layout::mentions;
-use crate::map::Segments;
+use crate::segments::Segments;
 use crate::selection::Reason;
 use crate::span::Span;
 use crate::syntax::ScopeKind;

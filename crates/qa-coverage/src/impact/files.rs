@@ -6,7 +6,8 @@ use super::analysis::ImpactAnalysis;
 use super::change::ChangedFile;
 use super::edit::{Edit, EditKind};
 use crate::layout::{self, mentions, read_source};
-use crate::map::{MappedFile, Segments};
+use crate::map::MappedFile;
+use crate::segments::Segments;
 use crate::selection::{AffectedTests, Reason};
 use crate::syntax::Syntax;
 

@@ -7,7 +7,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::analysis::ImpactAnalysis;
 use crate::layout::is_among_tests;
-use crate::map::{CoverageMap, MappedFile, Segments};
+use crate::map::{CoverageMap, MappedFile};
+use crate::segments::Segments;
 use crate::span::{Span, overlap};
 use crate::syntax::{MemoKind, Memoizer, Scope, ScopeKind};
 

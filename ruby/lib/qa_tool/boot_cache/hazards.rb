@@ -48,6 +48,7 @@ module QATool
 
         def after_run_hooks
           minitest = defined?(::Minitest::Runnable) ? ::Minitest.class_variable_get(:@@after_run) : []
+          minitest += Adapters::Minitest::Interception.early_hooks if defined?(Adapters::Minitest::Interception)
           minitest + Hooks.send(:blocks, :after_run)
         end
 
