@@ -28,7 +28,7 @@ mod run;
 mod boot_cache;
 mod distributed;
 
-pub use boot_cache::{AccessLog, BootCache, FileAccesses};
+pub use boot_cache::{AccessLog, BootCache, FileAccesses, KeptBoot, KeptCheckpoint, run_from_kept_boot};
 pub use config::{
     Config, EarlierFailure, Execution, JobsOrigin, LastResults, OpenFailure, OpenFailures, Output, Priority,
     ProbeSettings, QuarantinedTest, Selection, Shard, Trial, Vet,

@@ -9,7 +9,7 @@ use qa_tapj::{CancelReason, NoteKind, Sink};
 use crate::config::Config;
 use crate::error::Error;
 use crate::launch::Launcher;
-use crate::process::{self, Channel, RubyProcess, Scratch, Signals};
+use crate::process::{self, Channel, RubyProcess, Scratch, SignalRelay, Signals};
 use crate::protocol::Message;
 use crate::results::{AttemptReport, Ledger, exception};
 
@@ -25,6 +25,8 @@ pub(crate) struct Session<'a> {
     pub(crate) launcher: Launcher,
     /// A test has the terminal, so Ctrl-C is first of all for that test, or for its debugger.
     pub(crate) is_interactive: bool,
+    /// Passes the terminal's signals to a loader that is in another session.
+    pub(crate) relay: Option<SignalRelay>,
     cancellation: Option<Cancellation>,
     signals: Signals,
     last_tick: Instant,
@@ -55,6 +57,7 @@ impl<'a> Session<'a> {
             launcher: Launcher::new(Rc::clone(&config), scratch()?)?,
             config,
             is_interactive: false,
+            relay: None,
             cancellation: None,
             signals,
             last_tick: Instant::now(),
@@ -67,6 +70,8 @@ impl<'a> Session<'a> {
             for signal in self.signals.requests_to_stop() {
                 if !(self.is_interactive && signal == Signal::SIGINT as i32) {
                     self.cancel(CancelReason::Signal(signal));
+                } else if let Some(relay) = &self.relay {
+                    relay.interrupt();
                 }
             }
         }

@@ -11,6 +11,6 @@ mod vet;
 pub use affected::{affected_by_files, affected_since, check_changed_file};
 pub use ci_shard::{MAX_SHARDS, detect_shard};
 pub use failed::select_failures;
-pub use priority::priority;
+pub use priority::{is_ci, priority};
 pub use timings::read_timings;
 pub use vet::{vet_by_archive, vet_since};

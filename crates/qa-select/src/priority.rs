@@ -12,12 +12,15 @@ use crate::failed::to_failed;
 /// How many of the latest runs count as recent.
 const RECENT_RUNS: u32 = 5;
 
+/// Whether the `CI` variable says that nobody is at this machine.
+pub fn is_ci() -> bool {
+    env::var("CI").is_ok_and(|set| !["", "0", "false"].contains(&set.trim().to_lowercase().as_str()))
+}
+
 /// Returns the recent failures and changes that decide which tests go first. It is `None` in CI, where
 /// nobody waits for the first result, and with a seed, which asks for one exact order.
 pub fn priority(config: &Config, archive: Option<&Path>) -> Option<Priority> {
-    let is_ci =
-        env::var("CI").is_ok_and(|set| !["", "0", "false"].contains(&set.trim().to_lowercase().as_str()));
-    if is_ci || config.settings.seed.is_some() {
+    if is_ci() || config.settings.seed.is_some() {
         return None;
     }
     let known = archive.and_then(|archive| from_archive(config, archive).ok()).unwrap_or_default();

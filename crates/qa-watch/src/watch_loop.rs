@@ -48,8 +48,8 @@ struct WatchLoop<'a> {
 }
 
 /// Runs the suite as `typed` selects it, and then what each save affects, until the user quits.
-pub fn watch(typed: Config, archive: Option<&Path>, run_suite: RunSuite<'_>) -> Outcome {
-    let cache = BootCache::new()?;
+pub fn watch(typed: Config, archive: Option<&Path>, keeps_boot: bool, run_suite: RunSuite<'_>) -> Outcome {
+    let cache = BootCache::new(keeps_boot.then(|| typed.project.clone()))?;
     let inputs = WatchInputs::open(&typed.project, cache.access_log())?;
     let mut watch = WatchLoop {
         run_suite,

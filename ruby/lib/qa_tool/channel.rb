@@ -58,8 +58,14 @@ module QATool
       end
     end
 
-    def use_terminal
-      Core::OPEN.call("/dev/tty", "r+") { |terminal| 3.times { |descriptor| redirect(descriptor, terminal) } }
+    def use_terminal(path)
+      Core::OPEN.call(path, "r+") { |terminal| 3.times { |descriptor| redirect(descriptor, terminal) } }
+    end
+
+    # Points the standard streams at `path`, and also the suite's copies of them.
+    def redirect_all(path)
+      descriptors = [0, 1, 2, *OpenFiles.copies_of(1), *OpenFiles.copies_of(2)]
+      Core::OPEN.call(path, "r+") { |target| descriptors.each { |descriptor| redirect(descriptor, target) } }
     end
 
     # Marks the end of the output so far, then sends the message that this output belongs to.

@@ -76,6 +76,15 @@ module QATool
         end
       end
 
+      # The argument as a path, or nil. It goes by the class, since a test double would count a call of `to_path`.
+      def path(object)
+        case object
+        when String then object
+        when nil, Integer, Hash then nil
+        else object.to_s if Core.class_name(object) == "Pathname"
+        end
+      end
+
       private
 
       def write_access(flags)
@@ -94,15 +103,6 @@ module QATool
       def option(options, key)
         case options
         when Hash then options[key]
-        end
-      end
-
-      # The argument as a path, or nil. It goes by the class, since a test double would count a call of `to_path`.
-      def path(object)
-        case object
-        when String then object
-        when nil, Integer, Hash then nil
-        else object.to_s if Core.class_name(object) == "Pathname"
         end
       end
     end

@@ -6,7 +6,7 @@ module QATool
     LISTENERS = {
       booting: [],         # (loader) before any of the project's code
       load_failed: [],     # (exception) before it is reported; a listener may raise a StartupError instead
-      checkpointed: [],    # under --watch, in a new checkpoint, before it waits for later runs
+      checkpointed: [],    # in a new checkpoint, before it waits for later runs
       resumed: [],         # first thing in each loader that is forked from a checkpoint
       loaded: [],          # (loader, info) after the test files; listeners may add to the suite info, which goes to qa
       preparing: [],       # (loader, command) once, in the first loader, when it is known that tests will run

@@ -9,7 +9,8 @@ module QATool
     STACKS_SIGNAL = "IO"
 
     # `settings` is the `boot` command.
-    attr_reader :settings, :channel, :recorder, :adapter
+    attr_accessor :settings
+    attr_reader :channel, :recorder, :adapter
 
     def initialize(channel)
       @channel = channel
@@ -59,7 +60,7 @@ module QATool
       Fork.note_unseeded
       EndHooks.start
       Warmup.track_autoloads if @settings.flag?(:warmup)
-      start_boot_cache if @settings.flag?(:access_log)
+      start_boot_cache if @settings.flag?(:access_log) || @settings.flag?(:keep)
     end
 
     def start_boot_cache
@@ -95,6 +96,7 @@ module QATool
     def load_files(files)
       RandomStreams.note_test_files(files)
       @adapter.load_files(files)
+      @boot_cache&.files_loaded
     end
 
     def discover(&block)
@@ -167,9 +169,10 @@ module QATool
     end
 
     # Attaches the worker to the terminal. It joins qa's process group, since only the foreground group may read there.
+    # A fork of a resident boot is in another session, where it can only open the terminal by its name.
     def take_terminal(channel, group)
-      Process.setpgid(0, group)
-      channel.use_terminal
+      Process.setpgid(0, group) unless @settings.flag?(:terminal)
+      channel.use_terminal(@settings[:terminal] || "/dev/tty")
     end
 
     # Detaches from the terminal. A test that opened /dev/tty from the background would be stopped; detached, it finds

@@ -52,6 +52,12 @@ module QATool
         $VERBOSE = verbose
       end
 
+      # Moves the streams that the boot gave the run's seed to another seed.
+      def replace_seed(old, seed)
+        Core::SRAND.call(seed) if Fork.chosen_seed == old
+        @generators.each { |one| one.send(:initialize, seed) if !one.frozen? && one.seed == old }
+      end
+
       def forked
         @streams = nil
         @generators.each { |one| one.send(:initialize) if !one.frozen? && one.seed >= LEAST_DRAWN_SEED }

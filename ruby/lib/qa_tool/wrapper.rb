@@ -9,6 +9,7 @@ module QATool
     # Ractor. Any other error may have come from another thread, as a timeout does.
     IGNORED = [ArgumentError, TypeError, EncodingError, IOError, SystemCallError,
                *(Ractor::IsolationError if defined?(Ractor::IsolationError))].freeze
+    OPERATORS = { "[]" => "index", "[]=" => "store_index", "`" => "backquote" }.freeze
     FRAME = "#{__FILE__}:"
     PLACE = /\A.*?(?=:in )/m.freeze
 
@@ -46,7 +47,8 @@ module QATool
       end
 
       def wrap(owner, name, original, observer)
-        hidden = :"__qa_#{name.to_s.sub("[]", "index")}"
+        hidden = :"__qa_#{name.to_s.sub(/\A\W+/, OPERATORS)}"
+        hidden = :"_#{hidden}" while owner.private_method_defined?(hidden)
         was_private = owner.private_method_defined?(name)
         owner.send(:define_method, hidden, original)
         parameters = parameters(original)

@@ -8,6 +8,7 @@ mod configurations;
 mod database_cleaner;
 mod gems;
 mod hooks;
+mod kept_boot;
 mod parallel_tests;
 mod parallelize;
 mod refusals;

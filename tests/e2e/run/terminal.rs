@@ -94,6 +94,24 @@ fn debug_and_a_lone_test_get_the_terminal() {
 }
 
 #[test]
+fn a_kept_boot_lends_the_terminal_and_passes_on_ctrl_c() {
+    for arguments in ["--debug", "spec/a_spec.rb:2"] {
+        let project = specs(&[DEBUGS]).file(".irbrc", "IRB.conf[:USE_MULTILINE] = false");
+        let command = format!("qa --keep-boot {arguments}");
+        let terminal = Terminal::open(project, &format!("{command} && clear && echo again && {command}"));
+        terminal.shows(&["no boot is kept", "irb("]);
+        terminal.enter("exit");
+        assert!(!terminal.shows(&["again\n", "irb("]).contains("changed"));
+        terminal.enter("puts answer * 1001; sleep");
+        terminal.shows(&["42042"]);
+        terminal.tmux(&["send-keys", "C-c"]);
+        terminal.shows(&["IRB::Abort"]);
+        terminal.enter("exit");
+        terminal.shows(&["passed", "status=0"]);
+    }
+}
+
+#[test]
 fn a_prompt_among_several_tests_does_not_hang() {
     Terminal::open(specs(&[DEBUGS]), "qa").shows(&["2 passed", "status=0"]);
 }

@@ -5,14 +5,8 @@ use std::fs;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::watching::{Watching, price, shop};
+use super::watching::{Watching, is_running, price, shop, with_helper};
 use crate::support::{Project, Ruby, wait_until};
-
-fn with_helper(lines: &str) -> Project {
-    let project = shop();
-    project.write("test/helper.rb", &format!("{}{lines}\n", project.read("test/helper.rb")));
-    project
-}
 
 fn descendants(pid: Pid) -> Vec<Pid> {
     let tasks = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
@@ -20,10 +14,6 @@ fn descendants(pid: Pid) -> Vec<Pid> {
         tasks.filter_map(|task| fs::read_to_string(task.path().join("children")).ok()).collect();
     let children = lists.split_whitespace().map(|child| Pid::from_raw(child.parse().unwrap()));
     children.flat_map(|child| [vec![child], descendants(child)].concat()).collect()
-}
-
-fn is_running(pid: &Pid) -> bool {
-    fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 test_on_every_ruby!(keeps_the_boot_and_loads_afresh_what_has_changed);

@@ -1,5 +1,6 @@
-//! `--watch`, through the built qa.
+//! `--watch` and `--keep-boot`, through the built qa.
 
 mod freshness;
+mod kept_boot;
 mod saves;
 mod watching;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, PipeWriter, Write};
 
+use nix::unistd::Pid;
 use serde_json::Value;
 
 use crate::support::{Background, Output, Project, QA, Test};
@@ -26,6 +27,16 @@ pub(crate) fn shop() -> Project {
         .file("test/helper.rb", &format!("require 'minitest/autorun'\nTEST_CASE = Minitest::Test\n{helper}"))
         .file("test/pen_test.rb", &test("pen"))
         .file("test/ink_test.rb", &test("ink"))
+}
+
+pub(crate) fn with_helper(lines: &str) -> Project {
+    let project = shop();
+    project.write("test/helper.rb", &format!("{}{lines}\n", project.read("test/helper.rb")));
+    project
+}
+
+pub(crate) fn is_running(pid: &Pid) -> bool {
+    fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 pub(crate) fn price(name: &str, cents: u32) -> String {

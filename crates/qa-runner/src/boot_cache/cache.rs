@@ -12,7 +12,9 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use qa_tapj::Sink;
 
 use super::checkpoint::Checkpoints;
-use super::driver::CheckpointDriver;
+use super::driver::{CheckpointDriver, obstacle};
+use super::kept_boot::KeptBoot;
+use super::resident;
 use crate::boot::ColdBoot;
 use crate::config::Config;
 use crate::error::Error;
@@ -21,9 +23,11 @@ use crate::protocol::files;
 use crate::run::{Run, RunStatus};
 use crate::session::Session;
 
-/// The checkpoints that a series of runs share. They end when it is dropped.
+/// The checkpoints that a series of runs share. They end when it is dropped, unless they are resident.
 pub struct BootCache {
     checkpoints: Checkpoints,
+    /// The project whose kept boot the runs use in place of `checkpoints`.
+    resident: Option<PathBuf>,
     signals: Signals,
     _watchdog: Watchdog,
     scratch: Scratch,
@@ -40,11 +44,13 @@ pub struct FileAccesses {
 }
 
 impl BootCache {
-    pub fn new() -> Result<Self, Error> {
+    /// With a `resident` project, the runs share its boot with those of `--keep-boot`.
+    pub fn new(resident: Option<PathBuf>) -> Result<Self, Error> {
         let scratch = Scratch::create()?;
-        let _watchdog = Watchdog::start(scratch.path()).map_err(Error::system("start /bin/sh"))?;
+        let _watchdog = Watchdog::start(scratch.own_path()).map_err(Error::system("start /bin/sh"))?;
         process::adopt_orphans();
-        Ok(Self { checkpoints: Checkpoints::default(), signals: Signals::listen()?, _watchdog, scratch })
+        let checkpoints = Checkpoints::private(scratch.path());
+        Ok(Self { checkpoints, resident, signals: Signals::listen()?, _watchdog, scratch })
     }
 
     /// Like [`run`](crate::run), but from the best checkpoint, and leaving new ones.
@@ -53,22 +59,29 @@ impl BootCache {
         config.selection.loads_only_affected = true;
         let AccessLog(log) = self.access_log();
         fs::write(&log, "").map_err(Error::scratch)?;
+        if self.resident.is_some() {
+            return resident::run(config, sink, Some(log));
+        }
         // A checkpoint remembers the path of its run's folder, so every run gets the same one.
-        let mut session = Session::open_in(|| self.scratch.inner(), config, sink)?;
+        let mut session = Session::open_in(|| Scratch::inside(self.scratch.path()), config, sink)?;
         session.launcher.access_log = Some(log);
-        let run = match can_use_checkpoints(&session) {
-            true => Run::load(session, &mut CheckpointDriver::new(&mut self.checkpoints, &mut self.scratch)),
-            false => Run::load(session, &mut ColdBoot),
+        let run = match obstacle(&session) {
+            None => Run::load(session, &mut CheckpointDriver::new(&mut self.checkpoints)),
+            Some(_) => Run::load(session, &mut ColdBoot),
         };
         run?.run_to_end()
     }
 
     /// Drops every checkpoint, after a change that a boot may have seen in a way that Ruby cannot report.
     pub fn clear(&mut self) {
-        self.checkpoints.clear();
+        self.checkpoints.retain(|_| false);
+        if let Some(Ok(boot)) = self.resident.as_deref().map(KeptBoot::open) {
+            boot.stop();
+        }
     }
 
-    /// Drops the checkpoints that may have listed a folder, after a file came or went.
+    /// Drops the checkpoints that may have listed a folder, after a file came or went. Resident ones
+    /// check their listings themselves.
     pub fn clear_listings(&mut self) {
         self.checkpoints.clear_listings();
     }
@@ -100,15 +113,4 @@ impl AccessLog {
         };
         FileAccesses { read: paths(b"r"), written: paths(b"w") }
     }
-}
-
-/// Conditions and most probes are set up anew for each run as Ruby starts, and a run beside another boots on
-/// copies of the databases.
-fn can_use_checkpoints(session: &Session<'_>) -> bool {
-    let Config { settings, execution, output, .. } = &*session.config;
-    settings.conditions.are_none()
-        && execution.vet.is_none()
-        && !(output.probes.samples || output.probes.trace || output.probes.coverage)
-        && execution.warmup
-        && session.launcher.slots.is_first()
 }

@@ -19,13 +19,24 @@ static REQUIRE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid pattern")
 });
 
+/// The spellings of `require_relative` from before Ruby had it. The first group is relative to the file itself,
+/// and the others to its folder.
+static REQUIRE_BY_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    let (name, folder) = (r#"["']([0-9A-Za-z_./ -]+)["']"#, r"(?:__dir__|File\.dirname\(__FILE__\))");
+    let path =
+        format!(r"{name},\s*__FILE__|{name},\s*{folder}|{folder}\s*\+\s*{}", name.replacen('(', "/(", 1));
+    Regex::new(&format!(r"^require\s+File\.expand_path\((?:{path})\)\s*(?:#.*)?$")).expect("a valid pattern")
+});
+
 /// The argument to give `require` for each of the leading requires of `file`.
 pub(super) fn requires(file: &Path) -> Vec<String> {
     let (Ok(opened), Ok(real)) = (File::open(file), file.canonicalize()) else { return Vec::new() };
-    parse(BufReader::new(opened.take(MOST_BYTES)), real.parent().unwrap_or(&real))
+    parse(BufReader::new(opened.take(MOST_BYTES)), &real, real == file)
 }
 
-fn parse(mut text: impl BufRead, folder: &Path) -> Vec<String> {
+/// `__FILE__` is the `real` path only if `is_real`.
+fn parse(mut text: impl BufRead, real: &Path, is_real: bool) -> Vec<String> {
+    let folder = real.parent().unwrap_or(real);
     let (mut features, mut line) = (Vec::new(), String::new());
     while text.read_line(&mut line).is_ok() && line.ends_with('\n') {
         let code = line.trim_start_matches('\u{feff}').trim();
@@ -35,7 +46,11 @@ fn parse(mut text: impl BufRead, folder: &Path) -> Vec<String> {
                 features.push(if parts.get(1).is_some() { beside(folder, &name) } else { name });
             }
             None if code.is_empty() || code.starts_with('#') => {}
-            None => break,
+            None => {
+                let Some(parts) = REQUIRE_BY_PATH.captures(code).filter(|_| is_real) else { break };
+                let name: String = parts.iter().skip(1).flatten().map(|name| name.as_str()).collect();
+                features.push(beside(if parts.get(1).is_some() { real } else { folder }, &name));
+            }
         }
         line.clear();
     }
@@ -61,7 +76,7 @@ mod tests {
     use super::*;
 
     fn parsed(text: &str) -> Vec<String> {
-        parse(text.as_bytes(), Path::new("/shop/test/unit"))
+        parse(text.as_bytes(), Path::new("/shop/test/unit/a_test.rb"), true)
     }
 
     #[test]
@@ -69,6 +84,19 @@ mod tests {
         let text = "\u{feff}# coding: utf-8\r\n\r\nrequire 'a/b' # why\r\nrequire_relative(\"../helper\")\r\n\
                     ENV['A'] = 'b'\r\nrequire 'late'\r\n";
         assert_eq!(parsed(text), ["a/b", "/shop/test/helper"]);
+    }
+
+    #[test]
+    fn reads_the_older_spellings_of_require_relative() {
+        for path in
+            ["'../../helper', __FILE__", "\"../helper\", __dir__", "File.dirname(__FILE__) + '/../helper'"]
+        {
+            assert_eq!(
+                parsed(&format!("require File.expand_path({path})\n")),
+                ["/shop/test/helper"],
+                "{path}"
+            );
+        }
     }
 
     #[test]

@@ -1,13 +1,15 @@
 //! The files that a boot has depended on, and whether they are still as they were.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::rc::Rc;
 
 use qa_coderef::FileStamp;
+use serde::{Deserialize, Serialize};
 
 use crate::protocol::InputStamp;
 
-#[derive(Clone)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Input {
     stamp: Rc<InputStamp>,
     /// The file before which the boot had last stopped. A checkpoint there does not depend on this input.
@@ -17,6 +19,12 @@ pub(super) struct Input {
 impl Input {
     pub(super) fn new(stamp: InputStamp, stop: Option<String>) -> Self {
         Self { stamp: Rc::new(stamp), stop }
+    }
+
+    /// The path, as the user is to read it.
+    pub(super) fn name(&self, project: &Path) -> String {
+        let path = Path::new(&self.stamp.0);
+        path.strip_prefix(project).unwrap_or(path).display().to_string()
     }
 }
 

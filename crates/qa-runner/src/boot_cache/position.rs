@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::header;
 use super::inputs::Input;
@@ -13,7 +14,7 @@ use crate::protocol::InputStamp;
 const SET_UP_FOLDERS: [&str; 3] = ["spec/", "test/", "config/"];
 
 /// The point of a boot at which a checkpoint is taken. Later checkpoints save more time, and go stale sooner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub(super) enum CheckpointKind {
     /// Before any of the project's files.
     Start,
@@ -21,23 +22,33 @@ pub(super) enum CheckpointKind {
     Sources,
     /// Before the first of the files whose edit made the last boot stale.
     Edited,
+    /// After what the framework loads for every test file, such as the helper that .rspec names.
+    Booted,
     /// After the helper that a test file requires.
     Helper,
     /// After all of a test file's leading requires.
     Header,
+    /// After those, and after what the tests of earlier runs loaded on first use.
+    Preloaded,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 pub(super) struct BootPosition {
     pub(super) inputs: Vec<Input>,
-    /// The test files that the framework found, once it has booted.
-    pub(super) found: Option<Option<Vec<String>>>,
+    /// Whether the framework is up.
+    pub(super) has_booted: bool,
+    /// The test files that the framework then found, if that is its job.
+    pub(super) found: Option<Vec<String>>,
     /// The leading requires of the first test file that have begun.
     pub(super) required: Vec<String>,
     /// The file before which the boot last stopped.
     pub(super) file: Option<String>,
+    /// Whether the boot is at that stop now, and not between the requires of the test file.
+    pub(super) is_before_file: bool,
     /// The leading requires of `file` that were done ahead of it.
     pub(super) libraries: Vec<String>,
+    /// How many entries of the list of lazy loads have been preloaded.
+    pub(super) preloaded: usize,
     passed: HashSet<CheckpointKind>,
     /// Whether a checkpoint at this stop has been considered already.
     settled: bool,
@@ -62,10 +73,12 @@ impl BootPosition {
             (CheckpointKind::Start, true),
             (CheckpointKind::Sources, file.as_ref().is_some_and(|file| is_source(file))),
             (CheckpointKind::Edited, file.as_ref().is_some_and(|file| edited.contains(file))),
+            (CheckpointKind::Booted, file.is_none() && done == 0),
             (CheckpointKind::Helper, file.is_none() && done == shared_part(header, load_path)),
             (CheckpointKind::Header, file.is_none() && done == header.len()),
         ];
         let reached = kinds.into_iter().filter(|(kind, is)| *is && self.passed.insert(*kind)).collect_vec();
+        self.is_before_file = file.is_some();
         self.file = file.or(self.file.take());
         reached.first().map(|(kind, _)| *kind).filter(|_| !std::mem::replace(&mut self.settled, true))
     }
@@ -80,6 +93,11 @@ impl BootPosition {
     pub(super) fn move_on(&mut self) {
         self.settled = false;
         self.libraries.clear();
+    }
+
+    /// Grows as a boot goes on.
+    pub(super) fn progress(&self) -> (usize, usize, usize) {
+        (self.inputs.len(), self.required.len(), self.preloaded)
     }
 
     /// The position from which a later run resumes, with its own edits and its own first test file.

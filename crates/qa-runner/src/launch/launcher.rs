@@ -46,7 +46,7 @@ impl Launcher {
             probes: Probes::start(&config.output.probes, folder).map_err(Error::scratch)?,
             conditions: ActiveConditions::start(&config, folder)?,
             compiler: Compiler::new(&config, folder),
-            watchdog: Watchdog::start(folder).map_err(Error::system("start /bin/sh"))?,
+            watchdog: Watchdog::start(scratch.own_path()).map_err(Error::system("start /bin/sh"))?,
             scratch,
             config,
         })
@@ -92,6 +92,9 @@ impl Launcher {
             access_log: self.access_log.as_ref().map(|path| path.display().to_string()),
             observes_sockets: execution.handles_collisions(),
             keep: false,
+            resident: None,
+            shell_variables: Vec::new(),
+            terminal: None,
             probes: probes::names(&output.probes),
             insist_on_locals: output.probes.locals == Some(true),
             inspect_microseconds: probes::time_to_inspect(settings.timeout).as_micros() as u64,

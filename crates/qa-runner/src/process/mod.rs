@@ -5,6 +5,7 @@ mod channel;
 mod cpu;
 mod library;
 mod os;
+mod relay;
 mod ruby;
 mod scratch;
 mod signals;
@@ -14,7 +15,10 @@ mod watchdog;
 pub(crate) use capture::CapturedOutput;
 pub(crate) use channel::{Channel, wait};
 pub(crate) use cpu::{CpuState, CpuWatch};
-pub(crate) use os::{adopt_orphans, children, is_alive, monotonic_microseconds, namespace, reap_all};
+pub(crate) use os::{
+    adopt_orphans, children, is_alive, monotonic_microseconds, namespace, reap_all, withhold_descriptors,
+};
+pub(crate) use relay::SignalRelay;
 pub(crate) use ruby::{Death, RubyProcess};
 pub(crate) use scratch::Scratch;
 pub(crate) use signals::Signals;

@@ -17,6 +17,15 @@ pub(crate) fn adopt_orphans() {
     let _ = nix::sys::prctl::set_child_subreaper(true);
 }
 
+/// Keeps the descriptors that qa has inherited, beyond the standard ones, from the programs that it starts.
+pub(crate) fn withhold_descriptors() {
+    let names = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten().map(|entry| entry.file_name());
+    for descriptor in names.filter_map(|name| name.to_str()?.parse().ok()).filter(|number| *number > 2) {
+        // SAFETY: the call touches no memory, and only fails if the descriptor has been closed.
+        unsafe { nix::libc::fcntl(descriptor, nix::libc::F_SETFD, nix::libc::FD_CLOEXEC) };
+    }
+}
+
 pub(crate) fn reap_all() {
     while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|status| status != WaitStatus::StillAlive) {}
 }
@@ -24,7 +33,9 @@ pub(crate) fn reap_all() {
 /// Whether a process is alive that qa did not start, though it may have adopted it.
 pub(crate) fn is_alive(pid: Pid) -> bool {
     let _ = waitpid(pid, Some(WaitPidFlag::WNOHANG));
-    kill(pid, None).is_ok()
+    // In a container there may be no init to reap it.
+    let is_zombie = |stat: String| stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with('Z'));
+    kill(pid, None).is_ok() && !std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(is_zombie)
 }
 
 /// Signals a process and its descendants. Any of them may be gone already.

@@ -35,12 +35,13 @@ impl Scratch {
         Self::within(folder, format!("\u{1}qa-{:016x}\u{2}", fastrand::u64(..))).map_err(Error::scratch)
     }
 
-    /// A scratch folder within this one, which has the same path and marker each time.
-    pub(crate) fn inner(&self) -> Result<Self, Error> {
-        // A stray process may have written there while the last one was being removed.
-        let _ = std::fs::remove_dir_all(self.path.join(INNER));
-        let folder = tempfile::Builder::new().prefix(INNER).rand_bytes(0).tempdir_in(&self.path);
-        Self::within(folder, self.marker.clone()).map_err(Error::scratch)
+    /// A scratch folder within `outer`, which has the same path and marker each time.
+    pub(crate) fn inside(outer: &Path) -> Result<Self, Error> {
+        // The last run may have been killed, or a stray process may have written there as it ended.
+        let _ = std::fs::remove_dir_all(outer.join(INNER));
+        let folder = tempfile::Builder::new().prefix(INNER).rand_bytes(0).tempdir_in(outer);
+        let marker = format!("\u{1}qa-{}\u{2}", outer.file_name().unwrap_or_default().display());
+        Self::within(folder, marker).map_err(Error::scratch)
     }
 
     fn within(folder: io::Result<TempDir>, marker: String) -> io::Result<Self> {
@@ -59,6 +60,11 @@ impl Scratch {
         &self.path
     }
 
+    /// The path, unless the next run may have taken it by the time that a watchdog would remove it.
+    pub(crate) fn own_path(&self) -> Option<&Path> {
+        Some(self.path()).filter(|path| !path.ends_with(INNER))
+    }
+
     pub(crate) fn script(&self, name: &str) -> PathBuf {
         self.library.join(format!("qa_tool/{name}.rb"))
     }
@@ -69,7 +75,10 @@ impl Scratch {
 
     pub(crate) fn open_channel(&mut self) -> Result<Channel, Error> {
         self.channels += 1;
-        Channel::create(self.path.join(self.channels.to_string()), &self.marker)
-            .map_err(Error::system("make pipes"))
+        self.open_named_channel(&self.channels.to_string())
+    }
+
+    pub(crate) fn open_named_channel(&self, name: &str) -> Result<Channel, Error> {
+        Channel::create(self.path.join(name), &self.marker).map_err(Error::system("make pipes"))
     }
 }

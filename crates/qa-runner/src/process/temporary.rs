@@ -112,7 +112,7 @@ fn prune_scratch(temporary: &Path) {
     }
 }
 
-/// Removes the libraries and the projects' folders that have long been idle.
+/// Removes the libraries, and the folders of projects and of their boots, that have long been idle.
 fn prune_shared(root: &Path) {
     if !is_own_folder(root) {
         return;
@@ -122,6 +122,7 @@ fn prune_shared(root: &Path) {
         projects().filter(|folder| is_idle(folder) && !has_workers(folder)).collect();
     let libraries: Vec<PathBuf> =
         own_folders(root, |name| name.starts_with("ruby-")).filter(|folder| is_idle(folder)).collect();
+    idle.extend(own_folders(root, |name| name.starts_with("boot-")).filter(|folder| is_idle(folder)));
     // Version 0.1 locks only its workers' numbers, so while it runs, any library may be the one that it uses.
     if !libraries.is_empty()
         && !projects().any(|folder| has_workers(&folder) && lock_unused(&folder).is_some())

@@ -40,7 +40,7 @@ impl Drop for ExitScript {
 
 const KILL_ALL: &str = r#"
 for pid in $pids; do kill -s KILL -- "-$pid" "$pid"; done
-rm -rf -- "$1"
+[ -z "$1" ] || rm -rf -- "$1"
 "#;
 
 pub(crate) struct Watchdog {
@@ -50,7 +50,8 @@ pub(crate) struct Watchdog {
 
 impl Watchdog {
     /// Starts the watchdog, which also removes `scratch` if qa is killed.
-    pub(crate) fn start(scratch: &Path) -> io::Result<Self> {
+    pub(crate) fn start(scratch: Option<&Path>) -> io::Result<Self> {
+        let scratch = scratch.unwrap_or(Path::new(""));
         let script = ExitScript::start(KILL_ALL, &["qa-guardian".as_ref(), scratch.as_ref()])?;
         Ok(Self { script, pids: Vec::new() })
     }

@@ -67,20 +67,25 @@ pub(crate) enum Command {
     /// Run the exit hooks, and leave the conclusion of the run to another process, if any.
     Depart { status: u8 },
 
-    /// To a loader that has stopped: require these libraries, then leave a checkpoint on `channel`.
-    Keep { channel: String, libraries: Vec<String> },
+    /// To a loader that has stopped: require these libraries, then leave a checkpoint that reads `pipe`.
+    Keep { pipe: String, libraries: Vec<String> },
+    /// To a loader that has stopped: load what the tests of earlier runs loaded on first use.
+    Preload { entries: Vec<String> },
     /// To a loader that has stopped: require this, ahead of the test file that begins with it.
     Require { feature: String },
     /// To a loader that has stopped: go on to the next stop.
     Continue {},
     /// To a checkpoint: fork a loader into `group`, write its exit status to `status_file`, and then signal `qa`.
+    /// The loader takes `Boot` first.
     Resume { channel: String, status_file: String, qa: i32, group: i32 },
+    /// To a checkpoint: exit.
+    End {},
 
     /// A line of the file of observed parameters.
     Observe(ObservedParameter),
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, Serialize)]
 pub(crate) struct BootOptions {
     pub(crate) framework: &'static str,
     /// The run's scratch folder.
@@ -109,6 +114,12 @@ pub(crate) struct BootOptions {
     pub(crate) observes_sockets: bool,
     /// Stop wherever a checkpoint could be left.
     pub(crate) keep: bool,
+    /// The checkpoints are to outlive qa. It is the file in which tests list what they load on first use.
+    pub(crate) resident: Option<String>,
+    /// The variables that differ between shells, as `NAME=value`, for a resident boot.
+    pub(crate) shell_variables: Vec<String>,
+    /// The device of qa's terminal, for a loader that is in another session.
+    pub(crate) terminal: Option<String>,
     pub(crate) probes: Vec<&'static str>,
     pub(crate) insist_on_locals: bool,
     pub(crate) inspect_microseconds: u64,
@@ -118,7 +129,7 @@ pub(crate) struct BootOptions {
 }
 
 /// What Ruby needs to apply the run's conditions, and to check that each took hold.
-#[derive(Debug, Default, PartialEq, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(crate) struct ConditionOptions {
     /// The names of those that are on.
     pub(crate) conditions: Vec<&'static str>,

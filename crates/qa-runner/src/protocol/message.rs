@@ -29,13 +29,15 @@ pub(crate) enum Message {
     /// files. It has read `inputs` since its last stop.
     StoppedAt { file: Option<String>, inputs: Vec<InputStamp> },
     /// The loader has left the checkpoint that it was asked for.
-    Kept { inputs: Vec<InputStamp> },
+    Kept { pid: i32, inputs: Vec<InputStamp> },
     /// The loader holds something that a checkpoint would lose.
-    Unkeepable { reason: String },
+    Unkeepable { reason: String, inputs: Vec<InputStamp> },
+    /// A loader that came of a resident checkpoint has found that this has changed since, and waits to be killed.
+    Stale { reason: String },
 
     /// The sender has forked the process that it was asked for longest ago.
     Spawned { pid: i32 },
-    /// The first message of a new worker, child or checkpoint.
+    /// The first message of a new worker or child, or of a loader that a checkpoint forked.
     Forked { pid: i32 },
     /// A fork of the sender has ended.
     Reaped { pid: i32, code: Option<i32>, signal: Option<i32> },

@@ -10,6 +10,7 @@ use qa_suite::Framework;
 
 use super::archive_flag::ArchiveFlag;
 use crate::commands::accept::Accept;
+use crate::commands::boot::Boot;
 use crate::commands::collect::{COLLECT_EXAMPLES, CollectFlags};
 use crate::commands::covers::Covers;
 use crate::commands::export::Export;
@@ -61,6 +62,7 @@ pub(crate) enum Command {
     History(ArchiveCommand),
     Values(Values),
     Accept(Accept),
+    Boot(Boot),
     /// Print a script that completes qa's commands and flags in a shell
     #[command(
         after_help = "Examples:\n  source <(qa completions bash)\n  qa completions zsh > \"${fpath[1]}/_qa\""

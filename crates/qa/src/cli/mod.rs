@@ -60,7 +60,7 @@ fn interpret() -> Outcome {
     let (cli, _) = parse(&grammar, &argv)?;
     let (archive, cache) = cli.archive.unwrap_or_default().resolve()?;
     let need = match &cli.command {
-        Command::Completions { .. } | Command::Values(_) | Command::Accept(_) => None,
+        Command::Completions { .. } | Command::Values(_) | Command::Accept(_) | Command::Boot(_) => None,
         Command::History(command) => Some(command.need()),
         _ => Some(StoreNeed::Timings),
     };
@@ -85,6 +85,7 @@ fn interpret() -> Outcome {
             values.execute(project.clone(), |argv| inner_run(&grammar, argv, &project))
         }
         Command::Accept(accept) => accept.execute(),
+        Command::Boot(boot) => boot.execute(&project),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut grammar.clone(), "qa", &mut script);

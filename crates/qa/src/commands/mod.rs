@@ -2,6 +2,7 @@
 //! another.
 
 pub(crate) mod accept;
+pub(crate) mod boot;
 pub(crate) mod collect;
 pub(crate) mod covers;
 pub(crate) mod export;

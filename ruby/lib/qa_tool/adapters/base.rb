@@ -21,7 +21,17 @@ module QATool
         @settings.list(:requires).each do |name|
           @loader.loading(name) { require feature(name) } || break
         end
-        nil
+        found_files
+      end
+
+      # The test files, if it is the framework that finds them.
+      def found_files; end
+
+      # Takes the settings of a later run, in a loader that has come of a resident boot.
+      def resume(settings)
+        arguments = @settings.list(:arguments)
+        ARGV[0, arguments.size] = settings.list(:arguments) if ARGV.first(arguments.size) == arguments
+        @settings = settings
       end
 
       def load_files(files)

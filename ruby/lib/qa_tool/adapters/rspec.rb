@@ -5,6 +5,7 @@ require_relative "rspec/deprecations"
 require_relative "rspec/interception"
 require_relative "rspec/listener"
 require_relative "rspec/lister"
+require_relative "rspec/resumption"
 
 module QATool
   module Adapters
@@ -16,13 +17,23 @@ module QATool
       attr_accessor :junit
 
       def boot
-        @junit = @booting = @listener = nil
+        @junit = @booting = @listener = @resumption = nil
         load_framework
         options = parse_options
+        @resumption = Resumption.new(configuration) if @settings.flag?(:resident)
         @loader.loading(".rspec") { configure(options) }
         # --only-failures would narrow the files, from all of which a shard is cut.
         configuration.define_singleton_method(:spec_files_with_failures) { [] } if @settings.flag?(:shard)
+        found_files
+      end
+
+      def found_files
         world.wants_to_quit ? [] : configuration.files_to_run.uniq.map { |file| Project.relative(file) }
+      end
+
+      def resume(settings)
+        @settings = settings
+        @resumption&.resume(parse_options.options[:files_or_directories_to_run], reseeds: @seed.nil?)
       end
 
       # Loads the spec files. RSpec gives up at the first that does not load, so its `load` is wrapped to raise nothing.

@@ -37,6 +37,11 @@ module QATool
         super.tap { @collection = Collection.new }
       end
 
+      def resume(settings)
+        super
+        @first_seed = @seed = Random.new_seed % 0xFFFF unless settings.flag?(:seed)
+      end
+
       def discover(catalog, &block)
         @catalog = catalog
         @classes.reject_foreign(::Minitest::Runnable.runnables.slice!(0..-1), "minitest", @loader) if minitest?

@@ -6,10 +6,10 @@ module QATool
     # suite's own writes for the user's saves.
     module AccessLog
       class << self
+        # Starts a run's log. Only a run under --watch has one.
         def start(path)
           @path = path
           @entries = {}
-          Lifecycle.on(:resumed) { @entries.clear }
           FileAccess.listen(self)
         end
 
@@ -38,7 +38,7 @@ module QATool
 
         def add(kind, path)
           entry = "#{kind}#{path}\0"
-          return if @entries[entry] || !path.b.start_with?(Project::ROOT.b)
+          return if !@path || @entries[entry] || !path.b.start_with?(Project::ROOT.b)
 
           @entries[entry] = true
           Core::OPEN.call(@path, "ab") { |log| log.write(entry) }

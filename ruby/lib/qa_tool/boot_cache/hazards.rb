@@ -4,7 +4,7 @@ module QATool
   module BootCache
     # Finds state that makes a boot unfit for a checkpoint, because only one run could use it.
     module Hazards
-      @exit_hook = nil
+      @noted = nil
 
       # Records the project's exit hooks. It is mixed into Object and into Kernel's singleton class.
       module ExitHooks
@@ -22,15 +22,18 @@ module QATool
         end
 
         def note_exit_hook(hook)
-          @exit_hook = own_place(hook) if @exit_hook.nil?
+          place = own_place(hook)
+          note("sets an exit hook (#{place})") if place
+        end
+
+        def note(hazard)
+          @noted = hazard if @noted.nil?
         end
 
         # Describes the first hazard with a phrase that completes "the suite ...". Nil if there is none.
         def find
-          hook = @exit_hook || after_run_hooks.map { |block| own_place(block) }.compact.first
-          return "sets an exit hook (#{hook})" if hook
-
-          ForkHazards.find || ("has a subprocess" if ForkHazards.subprocess?)
+          after_run_hooks.each { |hook| note_exit_hook(hook) }
+          @noted || ForkHazards.find || ("has a subprocess" if ForkHazards.subprocess?)
         end
 
         # Describes an open socket, which the first run to end would close for all. Call it after the `forking` event,

@@ -27,11 +27,15 @@ module QATool
           @noted = nil
         end
 
+        def ignored?(path)
+          path.start_with?(*@ignored)
+        end
+
         def note(path)
           return unless @noted
 
           path = Core::EXPAND.call(path)
-          return if @noted.key?(path) || path.start_with?(*@ignored)
+          return if @noted.key?(path) || ignored?(path)
 
           @noted[path] = true
           @unsent << [path, stamp(path, &:file?)]
@@ -40,7 +44,7 @@ module QATool
         # Records a file that the boot wrote. One that it `recreated`, such as an empty folder, must stay unchanged, or
         # tests would find what an earlier run left. Any other, such as a log, need only exist.
         def note_written(path, recreated)
-          @written[path] ||= recreated if @noted && !path.start_with?(*@ignored)
+          @written[path] ||= recreated if @noted && !ignored?(path)
         end
 
         # Returns the inputs that have not been sent to qa yet. A file that need only exist has no stamp.

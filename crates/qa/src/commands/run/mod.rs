@@ -38,7 +38,7 @@ pub(crate) fn run_suite(
         if request.flags.queue.resolve()?.is_some() {
             return Err(Failure::usage("--watch runs on this machine alone. Leave out --queue and --build."));
         }
-        return watch(config, archive, &|config, cache, sink| {
+        return watch(config, archive, request.flags.edit_loop.keeps_boot(false), &|config, cache, sink| {
             perform(&request, config, location, Some((cache, sink)))
         });
     }
@@ -61,12 +61,14 @@ fn perform(
     let role = queue.as_ref().map_or(RunRole::Whole, |(address, _)| RunRole::Node(address));
     let mut outputs = Outputs::open(request, &config, location, role)?;
     config.execution.durations = archive.map(recent_durations).unwrap_or_default();
+    let keeps_boot = watch.is_none() && request.flags.edit_loop.keeps_boot(queue.is_some());
     let status = match (queue, watch) {
         (Some((address, build)), _) => {
             let node_options = outputs.node_options(address, build, &request.flags);
             qa_runner::run_node(config, node_options, &mut outputs)
         }
         (None, Some((cache, sink))) => cache.run(config, &mut (sink, &mut outputs as &mut dyn Sink)),
+        (None, None) if keeps_boot => qa_runner::run_from_kept_boot(config, &mut outputs),
         (None, None) => qa_runner::run(config, &mut outputs),
     };
     let saved = outputs.close();

@@ -6,6 +6,9 @@ module QATool
       # Warm-up for the router and the translations, which an app builds on first use. Once a child has built them,
       # workers do so before they fork.
       module Memos
+        LOADING = %i[init_translations load_translations load_file store_translations].freeze
+        SIMPLE = %r{/i18n/backend/(?:simple|base)\.rb\z}.freeze
+
         class << self
           # Whether the router is built. Journey has no public way to ask, and drops its simulator whenever a route is
           # added.
@@ -21,14 +24,18 @@ module QATool
             routes.try(:eager_load!)
           end
 
-          # The app's I18n backend, if it is the simple one. Other backends may read a database, and outside an app,
-          # libraries add translations as they are loaded.
+          # The app's I18n backend, if it loads as the simple one does. Other backends may read a database, and outside
+          # an app, libraries add translations as they are loaded.
           def translations
             backend = ::I18n.backend if Rails.application&.initialized? && defined?(::I18n::Backend)
-            backend if backend && Core.class_name(backend) == "I18n::Backend::Simple"
+            backend if backend && LOADING.all? { |name| simple?(backend, name) }
           end
 
           private
+
+          def simple?(backend, name)
+            backend.respond_to?(name, true) && SIMPLE =~ backend.method(name).source_location.to_a.first
+          end
 
           def routes
             ::Rails.application.routes
@@ -36,7 +43,9 @@ module QATool
         end
 
         Warmup.memo("routes", method(:router_built?)) { build_router }
-        Warmup.memo("translations", -> { translations&.initialized? }) { translations&.available_locales }
+        Warmup.memo("translations", -> { translations&.initialized? }) do
+          translations.send(:init_translations) if translations && !translations.initialized?
+        end
       end
     end
   end
