@@ -3,6 +3,7 @@
 mod changed;
 mod convention;
 mod evidence;
+mod many_files;
 mod memoized;
 mod report;
 mod shop;

@@ -2,7 +2,8 @@
 
 require "coverage"
 require_relative "log"
-%w[accesses counts foreign_names multiplexer simplecov_files subprocesses].each do |name|
+%w[accesses compilations counts foreign_names multiplexer page page_reader peek_reader simplecov_files
+   subprocesses table].each do |name|
   require_relative "coverage/#{name}"
 end
 
@@ -39,7 +40,7 @@ module QATool
           CompileCache.own_coverage = true
           @after_hooks = false
           @features = @in_flight = 0
-          @compiled = {}
+          @folder = settings[:folder]
           # Bootsnap's compiled files have no counts, and it cannot tell that they are wanted.
           ENV["DISABLE_BOOTSNAP_COMPILE_CACHE"] = "1"
           Accesses.start(settings)
@@ -47,7 +48,7 @@ module QATool
           Multiplexer.start
           Worker.prepend(Units)
           Recorder.prepend(Groups)
-          trace_loading
+          Compilations.listen { |path| compiled(path) }
           listen
         end
 
@@ -59,9 +60,8 @@ module QATool
         def end_interval(during)
           return unless Multiplexer.possible?
 
-          result = Multiplexer.peek
-          check_features(result)
-          files = @counts.added(result)
+          files = @counts.added
+          check_features
           spawned = Subprocesses.any?
           accesses = Accesses.take.each { |kind, paths| @log.record(:accessed, kind, paths) }
           return if files.empty? && accesses.empty? && !spawned && !during.is_a?(Integer)
@@ -73,7 +73,7 @@ module QATool
         def clearing
           end_interval(:shared)
           yield
-          @counts.added(Multiplexer.peek)
+          @counts.reset
         end
 
         # Records files that may run without any count showing it.
@@ -93,6 +93,10 @@ module QATool
           loader = Core::PID.call
           at_exit { end_interval(:shared) if Core::PID.call == loader }
           Lifecycle.on(:loaded) do |booted|
+            end_interval(@boot)
+            # Only now is it known which version of Fiddle the suite wants for itself.
+            @counts.read_in_place(@folder) if Multiplexer.possible?
+            # This fills the pages, so that forks need not.
             end_interval(@boot)
             report_foreign_names
             Lifecycle.on(:run_finishing) { report_simplecov_files(booted.recorder) }
@@ -126,38 +130,28 @@ module QATool
           end_interval(index)
         end
 
-        # Takes a new baseline, since Ruby sets the counts to zero in a fork.
+        # Takes a new baseline, since some Rubies set the counts to zero in a fork.
         def forked
-          @counts.added(Multiplexer.peek) if Multiplexer.possible?
+          @counts.reset if Multiplexer.possible?
           Subprocesses.any?
         end
 
         # Finds files that have no counts: those loaded before counting started, from compiled code, or from outside the
         # project. A file that came by `load` is no feature, and shows only among the counts.
-        def check_features(result)
-          return if @features == $LOADED_FEATURES.size && @compiled.size >= result.size
+        def check_features
+          foreign = @counts.take_foreign
+          return if @features == $LOADED_FEATURES.size && foreign.empty?
 
-          paths = $LOADED_FEATURES.drop(@features).reject { |path| result.key?(path) && Project.own?(path) }
-          paths |= newly_compiled(result).reject { |path| Project.own?(path) }
+          paths = $LOADED_FEATURES.values_at(@features...$LOADED_FEATURES.size).reject { |path| @counts.own?(path) }
+          paths |= foreign.map { |path| Project.absolute(path) }
           @features = $LOADED_FEATURES.size
           paths.each { |path| Accesses.accessing(:read, path) if Project.installed?(path) }
           uncounted(paths)
         end
 
-        def newly_compiled(result)
-          paths = result.keys.reject { |path| @compiled.key?(path) }
-          paths.each { |path| @compiled[path] = true }
-          paths.map { |path| Project.absolute(path) }
-        end
-
         # Detects reloaded files. Such a file gets new counts, and the code that it had before is not counted any more.
-        def trace_loading
-          return unless TracePoint.method_defined?(:instruction_sequence)
-
-          TracePoint.new(:script_compiled) do |point|
-            path = point.instruction_sequence.path unless point.eval_script
-            uncounted([Project.absolute(path)]) if path && @counts.forget(path)
-          end.enable
+        def compiled(path)
+          uncounted([Project.absolute(path)]) if @counts.compiled(path)
         end
 
         def own(paths)

@@ -7,28 +7,59 @@ module QATool
       # SimpleCov's data.
       class Counts
         def initialize
-          @names = Hash.new { |known, path| known[path] = (Project.relative(path) if Project.own?(path)) }
-          @last = {}
+          @names = {}
+          @new_paths = []
+          @loaded = {}
+          @reader = PeekReader.new(self)
+        end
+
+        # Changes to the faster reader, if this Ruby allows it. It writes a file in `folder` to find out.
+        def read_in_place(folder)
+          return if Multiplexer.evals?
+
+          table = Table.open(folder)
+          @reader = PageReader.new(self, table, @reader.last) if table
         end
 
         # For each file that has run since the last call: its name, the lines that count if it is newly
         # loaded, and each line that ran with how often.
-        def added(result)
-          result.each_with_object([]) do |(path, counts), files|
-            next unless (name = @names[path])
+        def added
+          files = []
+          @reader.each_change do |path, counts, last|
+            @loaded[path] = true unless last
+            files << [@names[path], last ? nil : counted(counts), gains(counts, last || [])]
+          end
+          files
+        end
 
-            counts = counts[:lines] if counts.is_a?(Hash)
-            last = @last[path]
-            next if counts == last
+        # Takes the present counts as those that later ones are compared with.
+        def reset
+          # Ruby resizes a file's counts for code that is evaluated in its name.
+          @reader = PeekReader.new(self) if Multiplexer.evals? && @reader.is_a?(PageReader)
+          @reader.reset
+        end
 
-            @last[path] = counts
-            files << [name, last ? nil : counted(counts), gains(counts, last || [])]
+        # Notes that Ruby has counts for this file, and returns whether it is one of the project's.
+        def register(path)
+          @names.fetch(path) do
+            @new_paths << path
+            @names[path] = (Project.relative(path) if Project.own?(path))
           end
         end
 
-        # Forgets a file's counts, and returns whether it had any.
-        def forget(path)
-          !@last.delete(path).nil?
+        def own?(path)
+          !@names[path].nil?
+        end
+
+        # The files outside the project that Ruby has begun to count since the last call.
+        def take_foreign
+          @new_paths.empty? ? [] : @new_paths.slice!(0..-1).reject { |path| own?(path) }
+        end
+
+        # Notes that a file has been compiled and has new counts. Returns whether it had any before.
+        def compiled(path)
+          @reader.compiled(path)
+          !@loaded.delete(path).nil?
         end
 
         private

@@ -65,6 +65,10 @@ module QATool
             !@wanted.nil?
           end
 
+          def evals?
+            @measured.key?(:eval)
+          end
+
           def peek
             PEEK.call
           end
