@@ -1,6 +1,6 @@
 //! The SQLite archive of every outcome.
 //!
-//! Events go in through a [`Recorder`] or [`Archive::import`]. They come back out whole through
+//! Events go in through a [`Recorder`] or a [`RunImport`]. They come back out whole through
 //! [`Archive::export`], or summarised for analysis through [`Archive::history`].
 
 mod column;
@@ -13,6 +13,7 @@ mod export;
 mod failures;
 mod history;
 mod implied_passes;
+mod import;
 mod lookup;
 mod open;
 mod open_failures;
@@ -26,10 +27,10 @@ mod write;
 pub use error::{Error, Problem};
 pub use failures::FailureRef;
 pub use history::RunFilter;
+pub use import::{ImportOutcome, RunImport};
 pub use lookup::{FingerprintInfo, TestRecord};
 pub use open::Archive;
 pub use open_failures::{ArchivedFailure, LastResults};
 pub use recent::RecentRun;
 pub use recorder::Recorder;
 pub use runs::{Run, RunHeader};
-pub use write::ImportOutcome;

@@ -7,37 +7,7 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use crate::column::{self, EnumName, Json, Micros, StatusCode, Time, document};
 use crate::detail::{Detail, abridged};
-use crate::{Archive, Error, Problem, evidence, passes, prune};
-
-/// The outcome of importing a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ImportOutcome {
-    Added(RunNumber),
-    /// The archive had the run already.
-    Known(RunNumber),
-}
-
-impl Archive {
-    /// Adds a run whole or not at all. The run replaces a stored copy only if that copy was cut sooner.
-    pub fn import(&self, events: &[Event]) -> Result<ImportOutcome, Error> {
-        self.write(|connection| {
-            let [Event::SuiteStarted(suite), rest @ ..] = events else { return Err(Problem::NoSuite) };
-            let known = connection
-                .prepare_cached("SELECT id, ending = 'cut', total FROM runs WHERE uid = ?")?
-                .query_row([suite.run.as_str()], |row| <(u32, bool, u32)>::try_from(row))
-                .optional()?;
-            if let Some((number, cut, total)) = known {
-                let results = rest.iter().filter(|event| matches!(event, Event::TestFinished(_))).count();
-                if !(cut && (is_finished(rest) || results > total as usize)) {
-                    return Ok(ImportOutcome::Known(RunNumber(number)));
-                }
-                prune::delete(connection, RunNumber(number))?;
-            }
-            let run_writer = RunWriter::begin(connection, suite)?.append(connection, rest)?;
-            Ok(ImportOutcome::Added(run_writer.run))
-        })
-    }
-}
+use crate::{Problem, evidence, passes, prune};
 
 /// Deletes a stored copy of the run if that copy may lack results, and returns whether the run is to be
 /// recorded. A distributed build can be collected more than once.
@@ -52,14 +22,10 @@ pub(crate) fn delete_if_incomplete(connection: &Connection, suite: &Suite) -> Re
     }
 }
 
-pub(crate) fn is_finished(events: &[Event]) -> bool {
-    matches!(events.last(), Some(Event::SuiteFinished(_)))
-}
-
 /// The progress of writing one run. Each step yields a new value, so a failed step can be tried again.
 #[derive(Clone, Copy)]
 pub(crate) struct RunWriter {
-    run: RunNumber,
+    pub(crate) run: RunNumber,
     /// Whether the run is recent. An old run that is imported late must not pass for the present state of its
     /// tests.
     current: bool,

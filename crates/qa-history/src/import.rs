@@ -78,39 +78,28 @@ fn add(
             summary.known += 1;
             continue;
         }
-        let events = match read(options, source) {
-            Ok(events) => events,
-            Err(error) => {
-                summary.reject(error);
-                continue;
-            }
-        };
         let stopped = |error| {
             let so_far = count(summary.imported, "run");
             Failure::unable(format!(
                 "{error}\nThe import stopped after {so_far}; the same command goes on from there."
             ))
         };
-        match archive.import(&events).map_err(stopped)? {
-            ImportOutcome::Added(_) => summary.count(&events),
-            ImportOutcome::Known(_) => summary.known += 1,
+        let suite = source.suite_with(options);
+        let mut import = archive.begin_import(&suite).map_err(stopped)?;
+        let mut results = 0;
+        let read = source.read(|event| {
+            results += usize::from(matches!(event, Event::TestFinished(_)));
+            import.add(event);
+        });
+        match read {
+            Err(error) => summary.reject(error),
+            Ok(()) => match import.commit().map_err(stopped)? {
+                ImportOutcome::Added(_) => summary.count(&suite, results),
+                ImportOutcome::Known(_) => summary.known += 1,
+            },
         }
     }
     Ok(())
-}
-
-fn read(options: &Options, source: &RunSource) -> Result<Vec<Event>, Box<dyn std::error::Error>> {
-    match source {
-        RunSource::Report(run) => Ok(run.events()?),
-        RunSource::Archived(path, run) => {
-            let mut events = Archive::open_file(path)?.export(run.number)?;
-            if let Some(Event::SuiteStarted(suite)) = events.first_mut() {
-                suite.label = options.label.clone().or(suite.label.take());
-                suite.coderef = options.coderef.clone().or(suite.coderef.take());
-            }
-            Ok(events)
-        }
-    }
 }
 
 impl RunSource<'_> {
@@ -120,6 +109,26 @@ impl RunSource<'_> {
             Self::Archived(_, run) => &run.suite,
         }
     }
+
+    fn suite_with(&self, options: &Options) -> Suite {
+        let suite = self.suite().clone();
+        Suite {
+            label: options.label.clone().or(suite.label),
+            coderef: options.coderef.clone().or(suite.coderef),
+            ..suite
+        }
+    }
+
+    /// Passes on the events that follow the suite's start.
+    fn read(&self, on_event: impl FnMut(Event)) -> Result<(), Box<dyn std::error::Error>> {
+        match self {
+            Self::Report(run) => run.read(on_event)?,
+            Self::Archived(path, run) => {
+                Archive::open_file(path)?.export(run.number)?.into_iter().skip(1).for_each(on_event)
+            }
+        }
+        Ok(())
+    }
 }
 
 impl ImportSummary {
@@ -128,17 +137,10 @@ impl ImportSummary {
         self.errors.push(error.to_string());
     }
 
-    fn count(&mut self, events: &[Event]) {
+    fn count(&mut self, suite: &Suite, results: usize) {
         self.imported += 1;
-        for event in events {
-            match event {
-                Event::SuiteStarted(suite) => {
-                    self.without_coderef += usize::from(suite.coderef.is_none());
-                    self.oldest.get_or_insert(suite.start);
-                }
-                Event::TestFinished(_) => self.results += 1,
-                _ => {}
-            }
-        }
+        self.results += results;
+        self.without_coderef += usize::from(suite.coderef.is_none());
+        self.oldest.get_or_insert(suite.start);
     }
 }

@@ -7,25 +7,60 @@ use qa_flaky::pattern;
 use qa_tapj::{Attempt, Exception, Status, Test, TestKey};
 use regex::Regex;
 
-use crate::report::ParsedReport;
+/// The tests of a report that have no key, gathered to number those of the same name.
+#[derive(Default)]
+pub(crate) struct Names(Vec<Name>);
 
-pub(crate) fn complete(report: &mut ParsedReport) {
-    let shuffled = report.suite.seed.is_some();
-    let mut tests: Vec<&mut Test> = report.tests_mut().collect();
-    // Tests of the same name are numbered by their lines. Where only a shuffled order tells them apart, the
-    // failing one comes last, or one that always fails would take turns with one that always passes.
-    tests.sort_by_key(|test| (test.line, shuffled && test.last.status.is_failure()));
-    let mut namesakes: HashMap<TestKey, u32> = HashMap::new();
-    for test in tests {
-        test.attempts_mut().for_each(add_exception);
-        if !test.key.as_str().is_empty() {
-            continue;
+struct Name {
+    /// The key that the first test of this name gets, as a number.
+    key: u64,
+    line: Option<u32>,
+    failed: bool,
+    position: u32,
+}
+
+/// The ordinal of each test that is not the first of its name, by its position among the tests with no key.
+#[derive(Debug)]
+pub(crate) struct Ordinals(HashMap<u32, u32>);
+
+impl Names {
+    pub(crate) fn add(&mut self, test: &Test) {
+        if test.key.as_str().is_empty() {
+            self.0.push(Name {
+                key: u64::from_str_radix(key(test, 0).as_str(), 16).expect("a key is 16 hexadecimal digits"),
+                line: test.line,
+                failed: test.last.status.is_failure(),
+                position: self.0.len() as u32,
+            });
         }
-        let count = namesakes.entry(key(test, 0)).or_default();
-        test.key = key(test, *count);
-        *count += 1;
-        if test.id.as_str().is_empty() {
-            test.id = id(test, *count).into();
+    }
+
+    /// Numbers tests of the same name by their lines. Where only a shuffled order tells them apart, the failing
+    /// one comes last, or one that always fails would take turns with one that always passes.
+    pub(crate) fn into_ordinals(mut self, shuffled: bool) -> Ordinals {
+        self.0.sort_unstable_by_key(|name| (name.key, name.line, shuffled && name.failed, name.position));
+        let namesakes = self.0.chunk_by(|one, next| one.key == next.key);
+        Ordinals(
+            namesakes.flat_map(|names| names.iter().map(|name| name.position).zip(0..).skip(1)).collect(),
+        )
+    }
+}
+
+impl Ordinals {
+    /// Returns a function that completes the report's tests, which it must be given in order.
+    pub(crate) fn completer(&self) -> impl FnMut(&mut Test) {
+        let mut position = 0;
+        move |test| {
+            test.attempts_mut().for_each(add_exception);
+            if !test.key.as_str().is_empty() {
+                return;
+            }
+            let ordinal = self.0.get(&position).copied().unwrap_or(0);
+            position += 1;
+            test.key = key(test, ordinal);
+            if test.id.as_str().is_empty() {
+                test.id = id(test, ordinal + 1).into();
+            }
         }
     }
 }

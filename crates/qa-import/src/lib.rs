@@ -1,8 +1,8 @@
 //! Reads the results that other tools wrote, and turns them into qa's events.
 //!
 //! [`Import::scan`] reads every file once, to check it and to learn its time and identity, and keeps only
-//! that. [`ImportedRun::events`] reads a run's files again. So one run is in memory at a time, and a bad file
-//! is known before anything is recorded.
+//! that. [`ImportedRun::read`] reads a run's files again. So one file's text and one result are in memory at a
+//! time, and a bad file is known before anything is recorded.
 //!
 //! ```no_run
 //! use qa_import::{Import, Options};
@@ -13,7 +13,7 @@
 //! }
 //! for run in &import.runs {
 //!     // An archive that already has `run.suite().run` can skip this run.
-//!     let events = run.events()?;
+//!     run.read(|event| println!("{event:?}"))?;
 //! }
 //! # Ok::<(), qa_import::FileProblem>(())
 //! ```

@@ -9,18 +9,18 @@ use encoding_rs::{Encoding, UTF_8};
 use regex::bytes::Regex;
 
 use crate::problem::ParseError;
-use crate::report::ParsedReport;
+use crate::report::{OnEvent, ParsedReport};
 use crate::{junit, tapj};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Parses the reports in `text`. A JUnit file has one, and a TAP-J file has one for each stream in it.
-pub(crate) fn parse(text: &str) -> Result<Vec<ParsedReport>, ParseError> {
+pub(crate) fn parse(text: &str, on_event: OnEvent) -> Result<Vec<ParsedReport>, ParseError> {
     let content = text.trim_start();
     let line = 1 + text[..text.len() - content.len()].matches('\n').count() as u64;
     match content.chars().next() {
-        Some('<') => Ok(vec![junit::parse(text)?]),
-        Some('{') => tapj::parse(text),
+        Some('<') => Ok(vec![junit::parse(text, on_event)?]),
+        Some('{') => tapj::parse(text, on_event),
         Some(_) => {
             Err(ParseError::on_line(line, "neither JUnit XML, which begins with <, nor TAP-J, with {"))
         }
@@ -52,5 +52,13 @@ pub(crate) fn read_text(path: &Path) -> Result<String, ParseError> {
         })?,
         None => UTF_8,
     };
-    Ok(encoding.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
+    let mut text = encoding.decode(&bytes).0.into_owned();
+    drop(bytes);
+    // Each step frees the text before it, so that at most two copies are in memory.
+    for line_end in ["\r\n", "\r"] {
+        if text.contains('\r') {
+            text = text.replace(line_end, "\n");
+        }
+    }
+    Ok(text)
 }

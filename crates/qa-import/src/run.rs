@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use qa_tapj::{Counts, Ending, Event, Final, RunId, Suite, TestKey};
+use qa_tapj::{Counts, Ending, Event, Final, RunId, Suite, Test, TestKey};
 
+use crate::FileProblem;
 use crate::scanned::{ScannedReport, run_id};
-use crate::{FileProblem, identity};
 
 /// The user's choices for an import.
 #[derive(Clone, Debug, Default)]
@@ -50,35 +50,34 @@ impl ImportedRun {
         Self { suite, parts }
     }
 
-    /// The suite that `SuiteStarted` will carry. Its `run` is the same whenever the same reports are
+    /// The run's suite. Its `run` is the same whenever the same reports are
     /// imported.
     pub fn suite(&self) -> &Suite {
         &self.suite
     }
 
-    /// Whether the run's stream stops early, so that [`events`](Self::events) has no `SuiteFinished`.
+    /// Whether the run's stream stops early, so that [`read`](Self::read) gives no `SuiteFinished`.
     pub fn is_cut(&self) -> bool {
         self.parts.iter().any(|part| part.cut)
     }
 
-    /// The run's events: `SuiteStarted`, the results with their keys, ids and fingerprints, and `SuiteFinished`.
-    /// It fails if a file changed or went away after the scan.
-    pub fn events(&self) -> Result<Vec<Event>, FileProblem> {
-        let mut events = vec![Event::SuiteStarted(Box::new(self.suite.clone()))];
-        let mut merger = Merger::default();
+    /// Passes on the events that follow the suite's start: the results with their keys, ids and fingerprints, and
+    /// `SuiteFinished`. It fails if a file changed or went away after the scan.
+    pub fn read(&self, mut on_event: impl FnMut(Event)) -> Result<(), FileProblem> {
+        let mut merger = Merger { reports: self.parts.len(), ..Merger::default() };
         for part in &self.parts {
-            let mut report = part.load().map_err(|fault| fault.at(&part.path))?;
-            identity::complete(&mut report);
             merger.begin(part.suite.start.duration_since(self.suite.start).as_secs_f64());
-            report.events.iter_mut().for_each(|event| merger.shift(event));
-            events.extend(report.events);
-            merger.finish(report.end.unwrap_or_default());
+            let end = part.read(|mut event| {
+                merger.shift(&mut event);
+                on_event(event);
+            });
+            merger.finish(end.map_err(|fault| fault.at(&part.path))?.unwrap_or_default());
         }
         if !self.is_cut() {
             let end = Final { counts: merger.counts, ..merger.end.unwrap_or_default() };
-            events.push(Event::SuiteFinished(Box::new(end)));
+            on_event(Event::SuiteFinished(Box::new(end)));
         }
-        Ok(events)
+        Ok(())
     }
 }
 
@@ -105,6 +104,7 @@ struct Merger {
     /// The rounds that each test has used. A test that is in several reports ran several times.
     rounds: HashMap<TestKey, Rounds>,
     report: usize,
+    reports: usize,
     counts: Counts,
     end: Option<Final>,
 }
@@ -134,12 +134,9 @@ impl Merger {
             }
             Event::TestFinished(test) => {
                 self.counts.add(test.last.status);
-                let rounds = self.rounds.entry(test.key.clone()).or_default();
-                if rounds.report != self.report {
-                    (rounds.report, rounds.before) = (self.report, rounds.taken);
+                if self.reports > 1 {
+                    self.follow_earlier_rounds(test);
                 }
-                test.round = test.round.saturating_add(rounds.before);
-                rounds.taken = rounds.taken.max(test.round.saturating_add(1));
                 for attempt in test.attempts_mut() {
                     attempt.start += self.delay;
                     if let Some(place) = &mut attempt.place {
@@ -149,6 +146,15 @@ impl Merger {
             }
             _ => {}
         }
+    }
+
+    fn follow_earlier_rounds(&mut self, test: &mut Test) {
+        let rounds = self.rounds.entry(test.key.clone()).or_default();
+        if rounds.report != self.report {
+            (rounds.report, rounds.before) = (self.report, rounds.taken);
+        }
+        test.round = test.round.saturating_add(rounds.before);
+        rounds.taken = rounds.taken.max(test.round.saturating_add(1));
     }
 
     fn renumber(&mut self, process: &mut u32) {

@@ -1,21 +1,21 @@
 //! What is kept of a report between checking it and importing it: its location, time and identity.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use qa_tapj::{RunId, Suite};
+use qa_tapj::{Event, Final, RunId, Suite};
 use sha2::{Digest, Sha256};
 
 use crate::FileProblem;
+use crate::identity::{Names, Ordinals};
 use crate::problem::ParseError;
 use crate::read::{self, read_text};
-use crate::report::ParsedReport;
 
 #[derive(Debug)]
 pub(crate) struct ScannedReport {
@@ -27,18 +27,29 @@ pub(crate) struct ScannedReport {
     pub(crate) cut: bool,
     span: Range<usize>,
     content: String,
+    ordinals: Ordinals,
 }
 
 impl ScannedReport {
     pub(crate) fn scan(path: &Path, warnings: &mut Vec<FileProblem>) -> Result<Vec<Self>, ParseError> {
         let text = read_text(path)?;
         let modified = Timestamp::try_from(fs::metadata(path)?.modified()?).unwrap_or_default();
-        let parts = read::parse(&text)?.into_iter().map(|mut report| {
+        let mut surveys: HashMap<usize, (Names, Durations)> = HashMap::new();
+        let reports = read::parse(&text, &mut |report, event| {
+            if let Event::TestFinished(test) = event {
+                let (names, durations) = surveys.entry(report).or_default();
+                names.add(&test);
+                durations.add(test.last.duration);
+            }
+        })?;
+        let parts = reports.into_iter().enumerate().map(|(index, mut report)| {
+            let (names, durations) = surveys.remove(&index).unwrap_or_default();
+            let ordinals = names.into_ordinals(report.suite.seed.is_some());
             warnings.extend(report.warning.take().map(|warning| warning.at(path)));
             let content = digest([text[report.span.clone()].trim()]);
             let own = !report.suite.run.as_str().is_empty();
             if !own {
-                report.suite.run = if report.has_own_time() || has_distinctive_durations(&mut report) {
+                report.suite.run = if report.has_own_time() || durations.are_distinctive() {
                     run_id([content.as_str()])
                 } else {
                     run_id([content.as_str(), &modified.to_string(), &report.span.start.to_string()])
@@ -54,37 +65,73 @@ impl ScannedReport {
                     "the stream has no \"final\" line, so its run was cut short",
                 ));
             }
-            Self { path: path.to_owned(), suite: report.suite, own, cut, span: report.span, content }
+            Self {
+                path: path.to_owned(),
+                suite: report.suite,
+                own,
+                cut,
+                span: report.span,
+                content,
+                ordinals,
+            }
         });
         Ok(parts.collect())
     }
 
-    pub(crate) fn load(&self) -> Result<ParsedReport, ParseError> {
+    /// Reads the report again, passes on the events between its start and its end, and returns the end.
+    pub(crate) fn read(&self, mut on_event: impl FnMut(Event)) -> Result<Option<Final>, ParseError> {
+        let mut complete = self.ordinals.completer();
+        let mut reports = read::parse(&self.text()?, &mut |_, mut event| {
+            if let Event::TestFinished(test) = &mut event {
+                complete(test);
+            }
+            on_event(event);
+        })?;
+        Ok(reports.swap_remove(0).end)
+    }
+
+    fn text(&self) -> Result<String, ParseError> {
         let is_same = |text: &str| digest([text.trim()]) == self.content;
         // A file of many streams is not read whole for each stream, unless decoding has moved their offsets.
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(self.span.start as u64))?;
-        let mut text = String::new();
-        if file.take(self.span.len() as u64).read_to_string(&mut text).is_err() || !is_same(&text) {
-            let whole = read_text(&self.path)?;
-            whole.get(self.span.clone()).unwrap_or_default().clone_into(&mut text);
-            if !is_same(&text) {
-                return Err(ParseError::new("it changed during the import; import it again"));
-            }
+        let mut text = String::with_capacity(self.span.len());
+        if file.take(self.span.len() as u64).read_to_string(&mut text).is_ok() && is_same(&text) {
+            return Ok(text);
         }
-        Ok(read::parse(&text)?.swap_remove(0))
+        drop(text);
+        let whole = read_text(&self.path)?;
+        let text = whole.get(self.span.clone()).filter(|text| is_same(text)).map(str::to_owned);
+        text.ok_or_else(|| ParseError::new("it changed during the import; import it again"))
     }
 }
 
-/// Whether the durations have enough digits to identify a report. Two builds can write the same bytes only if
-/// they measured the same durations, and with this many digits they do not. The same bytes are then a copy,
-/// whatever the file's time.
-fn has_distinctive_durations(report: &mut ParsedReport) -> bool {
-    const DISTINCTIVE_DIGITS: usize = 15;
-    let durations = report.tests_mut().map(|test| format!("{:.9}", test.last.duration)).unique();
-    let digits = durations.map(|duration| duration.replace('.', "").trim_matches('0').len());
-    // A single digit, as in 0.001, is as likely as not to recur.
-    digits.filter(|&count| count > 1).sum::<usize>() >= DISTINCTIVE_DIGITS
+/// The different durations in a report, until they have enough digits to identify it. Two builds can write the
+/// same bytes only if they measured the same durations, and with this many digits they do not. The same bytes
+/// are then a copy, whatever the file's time.
+#[derive(Default)]
+struct Durations {
+    seen: HashSet<String>,
+    digits: usize,
+}
+
+impl Durations {
+    fn add(&mut self, seconds: f64) {
+        if self.are_distinctive() {
+            return;
+        }
+        let duration = format!("{seconds:.9}");
+        let digits = duration.replace('.', "").trim_matches('0').len();
+        // A single digit, as in 0.001, is as likely as not to recur.
+        if digits > 1 && self.seen.insert(duration) {
+            self.digits += digits;
+        }
+    }
+
+    fn are_distinctive(&self) -> bool {
+        const DISTINCTIVE_DIGITS: usize = 15;
+        self.digits >= DISTINCTIVE_DIGITS
+    }
 }
 
 /// The time `modified`, moved to the day that the file's `YYYY-MM-DD` folder names, if any. Such a folder

@@ -3,9 +3,9 @@
 use qa_tapj::{Event, ReadCause, Reader};
 
 use crate::problem::ParseError;
-use crate::report::ParsedReport;
+use crate::report::{OnEvent, ParsedReport};
 
-pub(crate) fn parse(text: &str) -> Result<Vec<ParsedReport>, ParseError> {
+pub(crate) fn parse(text: &str, on_event: OnEvent) -> Result<Vec<ParsedReport>, ParseError> {
     let mut reports: Vec<ParsedReport> = Vec::new();
     let mut reader = Reader::new(text.as_bytes());
     while let Some(event) = reader.next() {
@@ -22,7 +22,7 @@ pub(crate) fn parse(text: &str) -> Result<Vec<ParsedReport>, ParseError> {
                 });
             }
             (Ok(Event::SuiteFinished(end)), Some(report)) => report.end = Some(*end),
-            (Ok(event), Some(report)) => report.events.push(event),
+            (Ok(event), Some(_)) => on_event(reports.len() - 1, event),
             (Ok(_), None) => {}
             // Only in a stream that qa wrote is every whole line known to stand by itself.
             (Err(error), Some(report))

@@ -160,5 +160,5 @@ fn a_file_that_changes_after_the_scan_gives_no_event() {
     let folder = Folder::new().with("a.xml", DATED, 1);
     let import = folder.scan(&Options::default());
     fs::write(folder.0.path().join("a.xml"), UNDATED).unwrap();
-    assert!(import.runs[0].events().unwrap_err().cause.contains("it changed during the import"));
+    assert!(import.runs[0].read(drop).unwrap_err().cause.contains("it changed during the import"));
 }

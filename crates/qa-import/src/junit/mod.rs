@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use qa_tapj::{Event, Final, Kind, Test, parse_timestamp};
 
 use crate::problem::ParseError;
-use crate::report::ParsedReport;
+use crate::report::{OnEvent, ParsedReport};
 use parser::Parser;
 use seconds::Notation;
 use xml::{Element, Xml};
@@ -19,11 +19,12 @@ use xml::{Element, Xml};
 /// multiply.
 const MAX_INHERITED_LENGTH: usize = 1024;
 
-pub(crate) fn parse(text: &str) -> Result<ParsedReport, ParseError> {
+pub(crate) fn parse(text: &str, on_event: OnEvent) -> Result<ParsedReport, ParseError> {
     let mut parser = Parser {
         xml: Xml::new(text),
         notation: Notation::of(text),
         report: ParsedReport { span: 0..text.len(), ..ParsedReport::default() },
+        on_event,
         end: Final::default(),
         suites: Vec::new(),
     };
@@ -116,6 +117,6 @@ impl Parser<'_> {
         }
         self.end.counts.add(test.last.status);
         self.end.flaky += u64::from(test.is_flaky());
-        self.report.events.push(Event::TestFinished(Box::new(test)));
+        (self.on_event)(0, Event::TestFinished(Box::new(test)));
     }
 }

@@ -4,12 +4,13 @@ use qa_tapj::Final;
 
 use super::seconds::Notation;
 use super::xml::{Element, Xml};
-use crate::report::ParsedReport;
+use crate::report::{OnEvent, ParsedReport};
 
 pub(super) struct Parser<'a> {
     pub(super) xml: Xml<'a>,
     pub(super) notation: Notation,
     pub(super) report: ParsedReport,
+    pub(super) on_event: OnEvent<'a>,
     /// The totals so far. Their time is when the latest test ended, had the tests run one after another.
     pub(super) end: Final,
     /// The names of the suites around the element being read.

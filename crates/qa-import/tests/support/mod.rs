@@ -32,7 +32,9 @@ impl Folder {
 }
 
 pub(crate) fn events(run: &ImportedRun) -> Vec<Event> {
-    run.events().unwrap()
+    let mut events = vec![Event::SuiteStarted(Box::new(run.suite().clone()))];
+    run.read(|event| events.push(event)).unwrap();
+    events
 }
 
 pub(crate) fn tests(run: &ImportedRun) -> Vec<Test> {
