@@ -60,6 +60,12 @@ fn a_file_that_is_compiled_again_keeps_its_tests(ruby: &Ruby) {
 }
 
 #[test]
+fn a_test_that_restarts_coverage_hides_no_later_test() {
+    let shop = shop(&Ruby::System, "!Coverage.start(branches: true)").committed().mapped("--jobs 1");
+    assert!(shop.after("lib/item31.rb", "    31", "    13").contains("b31"));
+}
+
+#[test]
 fn simplecov_sees_the_counts_in_pages() {
     let helper = "require 'simplecov'
         SimpleCov.start { enable_coverage :branch }

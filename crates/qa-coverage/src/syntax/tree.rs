@@ -1,5 +1,7 @@
 //! A parsed Ruby file, and helpers for reading its tree.
 
+use std::cell::RefCell;
+
 use tree_sitter::{Node, Parser, Tree};
 
 use crate::span::Span;
@@ -19,9 +21,16 @@ pub(crate) struct Syntax<'a> {
 
 impl<'a> Syntax<'a> {
     pub(crate) fn parse(source: &'a str) -> Self {
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).expect("a grammar of this version");
-        let tree = parser.parse(source, None).expect("a parser with a language and no deadline");
+        thread_local! {
+            /// A parser is kept, since it reuses its memory and a map parses every loaded file.
+            static PARSER: RefCell<Parser> = {
+                let mut parser = Parser::new();
+                parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).expect("a grammar of this version");
+                parser.into()
+            };
+        }
+        let tree = PARSER.with_borrow_mut(|parser| parser.parse(source, None));
+        let tree = tree.expect("a parser with a language and no deadline");
         let lines = source
             .split_inclusive('\n')
             .scan(0, |next, text| Some((std::mem::replace(next, *next + text.len()), text)));

@@ -66,7 +66,8 @@ module QATool
           accesses = Accesses.take.each { |kind, paths| @log.record(:accessed, kind, paths) }
           return if files.empty? && accesses.empty? && !spawned && !during.is_a?(Integer)
 
-          @log.record(:ran, during.is_a?(Integer) ? { test: during } : during, spawned, files)
+          period = during.is_a?(Integer) ? %({"test":#{during}}) : %("#{during}")
+          @log.write(:ran, "#{period},#{spawned},[#{files.join(",")}]")
         end
 
         # Runs the block, in which the counts are cleared.
@@ -74,6 +75,14 @@ module QATool
           end_interval(:shared)
           yield
           @counts.reset
+        end
+
+        # Runs the block, which restarts Coverage, so that no file that is loaded has counts any more.
+        def restarting
+          clearing do
+            uncounted(@counts.paths.map { |path| Project.absolute(path) })
+            yield
+          end
         end
 
         # Records files that may run without any count showing it.

@@ -10,7 +10,12 @@ module QATool
       end
 
       def record(kind, *fields)
-        @write.call(%({"#{kind}":[#{Core::PID.call},#{fields.map { |field| Json.generate(field) }.join(",")}]}\n))
+        write(kind, fields.map { |field| Json.generate(field) }.join(","))
+      end
+
+      # Writes a record whose fields are JSON already.
+      def write(kind, fields)
+        @write.call(%({"#{kind}":[#{Core::PID.call},#{fields}]}\n))
       rescue IOError, SystemCallError
         nil # A test closed every file, or the disk is full. Neither is for a probe to report.
       end

@@ -5,7 +5,7 @@ module QATool
     module Coverage
       # Notices each time that a file is compiled, which gives it new counts.
       module Compilations
-        # On newer Rubies these methods give new counts too, and there is no event for them.
+        # These methods compile with no event. Their code has new counts or none, depending on the Ruby.
         COMPILERS = %i[new compile compile_file compile_prism compile_file_prism compile_parsey].freeze
 
         class << self
@@ -17,7 +17,7 @@ module QATool
             TracePoint.new(:script_compiled) do |point|
               yield point.instruction_sequence.path unless point.eval_script
             end.enable
-            wrap_compilers if RUBY_VERSION >= "3.2"
+            wrap_compilers if RUBY_VERSION >= "3"
           end
 
           def compiling(_receiver, _arguments)

@@ -21,13 +21,14 @@ module QATool
           @reader = PageReader.new(self, table, @reader.last) if table
         end
 
-        # For each file that has run since the last call: its name, the lines that count if it is newly
+        # For each file that has run since the last call, as JSON: its name, the lines that count if it is newly
         # loaded, and each line that ran with how often.
         def added
           files = []
           @reader.each_change do |path, counts, last|
             @loaded[path] = true unless last
-            files << [@names[path], last ? nil : counted(counts), gains(counts, last || [])]
+            counted = last ? "null" : "[#{counted(counts).join(",")}]"
+            files << "[#{@names[path]},#{counted},[#{gains(counts, last || []).join(",")}]]"
           end
           files
         end
@@ -43,12 +44,17 @@ module QATool
         def register(path)
           @names.fetch(path) do
             @new_paths << path
-            @names[path] = (Project.relative(path) if Project.own?(path))
+            @names[path] = (Json.generate(Project.relative(path)) if Project.own?(path))
           end
         end
 
         def own?(path)
           !@names[path].nil?
+        end
+
+        # Every file that has had counts.
+        def paths
+          @names.keys
         end
 
         # The files outside the project that Ruby has begun to count since the last call.

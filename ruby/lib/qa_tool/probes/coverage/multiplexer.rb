@@ -114,8 +114,8 @@ module QATool
 
           # Restarts Coverage, since branches and methods are counted only if they were asked for from the start.
           def restart(options)
-            Coverage.clearing do
-              Coverage.uncounted(RESULT.call.keys.map { |path| Project.absolute(path) })
+            Coverage.restarting do
+              RESULT.call
               START.call(@measured = options)
             end
           end

@@ -14,6 +14,9 @@ module QATool
         # A file that is in no page, with its counts from the table and the last copy of them.
         LooseFile = Struct.new(:path, :counts, :last)
 
+        # The files' counts, the bytes of all of them, and those bytes as they were at the last read.
+        attr_reader :counts, :bytes, :seen
+
         # Copies counts. `dup` would share their memory, and so go on counting.
         def self.copy(counts)
           counts + []
@@ -48,8 +51,6 @@ module QATool
 
         # Every fork resets every page, so the files' own copies are made only when they are needed.
         def reset
-          return unless changed?
-
           @seen.clear << @bytes
           @baseline = Page.copy(@memory.first(@size))
           @last = nil

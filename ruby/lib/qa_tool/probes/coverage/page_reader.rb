@@ -7,12 +7,14 @@ module QATool
       # are *loose*, and compared one by one, until there are enough to fill a Page.
       class PageReader
         FILES_IN_PAGE = 32
+        PAGES_IN_GROUP = 12
 
         # `last` is what a PeekReader has read so far.
         def initialize(files, table, last)
           @files = files
           @table = table
           @pages = []
+          @groups = []
           @loose = {}
           @paged = {}
           @listed = {}
@@ -25,13 +27,13 @@ module QATool
         def each_change(&block)
           add(@compiled.shift) until @compiled.empty?
           list_all unless @table.size == @listed.size
-          @pages.each { |page| page.each_change(&block) if page.changed? }
+          each_changed_page { |page| page.each_change(&block) }
           @loose.each_value { |file| read(file, &block) }
           fill_pages(&block) if @has_new_files
         end
 
         def reset
-          @pages.each(&:reset)
+          each_changed_page(&:reset)
           @loose.each_value { |file| file.last &&= Page.copy(file.counts) }
         end
 
@@ -40,6 +42,11 @@ module QATool
         end
 
         private
+
+        # One comparison of arrays passes over a group of pages, with no call of a block for each.
+        def each_changed_page
+          @groups.each { |bytes, seen, pages| pages.each { |page| yield page if page.changed? } unless bytes == seen }
+        end
 
         # Catches up with files that came or went unannounced, as when Coverage is restarted.
         def list_all
@@ -54,7 +61,10 @@ module QATool
           @listed[path] = true
           return unless @files.register(path)
 
-          @loose[path] = Page::LooseFile.new(path, @table.counts(path))
+          counts = @table.counts(path)
+          return if counts.equal?(@paged[path]) || counts.equal?(@loose[path]&.counts)
+
+          @loose[path] = Page::LooseFile.new(path, counts)
           @has_new_files = true
         end
 
@@ -66,16 +76,31 @@ module QATool
         # A file that is loaded again stays loose, or a suite that keeps reloading would fill ever more pages.
         def fill_pages(&block)
           @has_new_files = false
-          @loose.values.reject { |file| @paged.key?(file.path) }.each_slice(FILES_IN_PAGE) do |files|
-            next if files.size < FILES_IN_PAGE
+          batches = @loose.values.reject { |file| @paged.key?(file.path) }.each_slice(FILES_IN_PAGE)
+          full = batches.select { |files| files.size == FILES_IN_PAGE }
+          return if full.empty?
 
-            @pages << Page.new(@table, files)
-            files.each do |file|
-              @paged[file.path] = true
-              # Another thread may have run the file just before its counts moved.
-              read(@loose.delete(file.path), &block)
-            end
+          full.each { |files| add_page(files, &block) }
+          @groups = @pages.each_slice(PAGES_IN_GROUP).map { |pages| [pages.map(&:bytes), pages.map(&:seen), pages] }
+        end
+
+        def add_page(files, &block)
+          @pages << Page.new(@table, files)
+          files.zip(@pages.last.counts) do |file, counts|
+            @paged[file.path] = counts
+            # Another thread may have run the file just before its counts moved.
+            read(@loose.delete(file.path), &block)
+            unlist(file.path, counts) unless Multiplexer.joined?
           end
+        end
+
+        # Ruby before 4.0 clears every count in its table in each fork. The suite needs only the files that load after
+        # it has started Coverage.
+        def unlist(path, counts)
+          return unless @table.counts(path).equal?(counts)
+
+          @table.delete(path)
+          @listed.delete(path)
         end
       end
     end

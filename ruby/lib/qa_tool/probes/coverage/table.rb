@@ -57,6 +57,11 @@ module QATool
           end
         end
 
+        # Takes a file out of the table. Ruby goes on counting its lines, but no longer reports or clears them.
+        def delete(path)
+          call(:rb_hash_delete, table, @address.call(path))
+        end
+
         # A string whose bytes are the memory of the first items of a frozen array.
         def bytes(array, size)
           @object.call(call(:rb_str_new_static, call(:rb_ary_ptr_use_start, @address.call(array)), size * @word))
@@ -70,7 +75,7 @@ module QATool
           line.call
           was_still && page.changed?
         ensure
-          call(:rb_hash_delete, table, @address.call(path))
+          delete(path)
         end
 
         private
