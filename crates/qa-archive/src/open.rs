@@ -19,6 +19,10 @@ const APPLICATION_ID: i32 = i32::from_be_bytes(*b"qaAr");
 /// How long a command waits for another process's lock.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// The most memory that a writer keeps pages in. Tests are found by digests, which fall all over their indexes, so
+/// each result costs a read and a write of the file once those indexes no longer fit.
+const CACHE_KIB: i32 = 48 << 10;
+
 pub struct Archive {
     pub(crate) connection: Connection,
     path: PathBuf,
@@ -106,6 +110,7 @@ fn connect_to_write(path: &Path, lock_timeout: Duration) -> Result<Connection, P
     connection.busy_timeout(lock_timeout)?;
     // qa keeps the references valid itself. To check them, SQLite would need an index on each.
     connection.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA synchronous = NORMAL")?;
+    connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
     if format_of(&connection)? < MIGRATIONS.len() {
         migrate(&connection, lock_timeout)?;
     }

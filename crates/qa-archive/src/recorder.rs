@@ -16,8 +16,9 @@ const LOCK_WAIT: Duration = Duration::from_millis(250);
 const LAST_LOCK_WAIT: Duration = Duration::from_secs(5);
 /// How long the end of a run waits for a disk that does not answer.
 const LAST_WAIT: Duration = Duration::from_secs(30);
-/// The number of events that are written without waiting for a tick.
-const BATCH: usize = 500;
+/// The number of events that are written without waiting for a tick. Each write copies every page of an index
+/// that it touches, so many small writes cost more than a few large ones.
+const BATCH: usize = 5000;
 
 /// A sink that writes a live run to the archive. It returns its first error, and does nothing from then on.
 pub struct Recorder {

@@ -170,27 +170,32 @@ impl TestRows {
             "SELECT t.id, d.id, t.description, t.typical_us
              FROM descriptions d JOIN tests t ON t.id = d.test WHERE d.digest = ?",
         )?;
-        let mut find = || {
-            select.query_row([digest], |row| {
-                let (test, description, latest_description, typical): (_, _, _, Option<Micros>) =
-                    row.try_into()?;
-                Ok(Self { test, description, latest_description, typical: typical.map(|typical| typical.0) })
-            })
-        };
-        if let Some(known) = find().optional()? {
-            return Ok(known);
-        }
-        connection
-            .prepare_cached("INSERT OR IGNORE INTO tests (key) VALUES (?)")?
-            .execute([test.key.as_str()])?;
-        connection
+        let known = select.query_row([digest], |row| {
+            let (test, description, latest_description, typical): (_, _, _, Option<Micros>) =
+                row.try_into()?;
+            Ok(Self { test, description, latest_description, typical: typical.map(|typical| typical.0) })
+        });
+        known.optional()?.map_or_else(|| Self::add(connection, test, digest), Ok)
+    }
+
+    /// Adds a description, and its test unless the archive has that under another description.
+    fn add(connection: &Connection, test: &Test, digest: i64) -> Result<Self> {
+        let key = [test.key.as_str()];
+        let (number, latest_description, typical): (_, _, Option<Micros>) =
+            match connection.prepare_cached("INSERT OR IGNORE INTO tests (key) VALUES (?)")?.execute(key)? {
+                0 => connection
+                    .prepare_cached("SELECT id, description, typical_us FROM tests WHERE key = ?")?
+                    .query_row(key, |row| row.try_into())?,
+                _ => (connection.last_insert_rowid(), None, None),
+            };
+        let description = connection
             .prepare_cached(
                 "INSERT INTO descriptions (digest, test, rerun_id, kind, name, groups, label, file, line)
-                 VALUES (?, (SELECT id FROM tests WHERE key = ?), ?, ?, ?, ?, ?, ?, ?)",
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             )?
-            .execute((
+            .insert((
                 digest,
-                test.key.as_str(),
+                number,
                 test.id.as_str(),
                 EnumName(test.kind),
                 test.name(),
@@ -199,7 +204,7 @@ impl TestRows {
                 &test.file,
                 test.line,
             ))?;
-        find()
+        Ok(Self { test: number, description, latest_description, typical: typical.map(|typical| typical.0) })
     }
 
     /// Updates the test's row in `tests`. Small changes of duration are left out, so most results write

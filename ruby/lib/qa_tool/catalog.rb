@@ -7,6 +7,7 @@ module QATool
       @channel = channel
       @tests = []
       @groups = []
+      @found = nil
     end
 
     def size
@@ -46,9 +47,11 @@ module QATool
 
     private
 
-    # The index of the first test in this test's group, and that group.
+    # The index of the first test in this test's group, and that group. Most tests are in the group last found.
     def group_of(index)
-      @groups.bsearch { |first, group| first + group[:names].size > index }
+      return @found if @found && index >= @found[0] && index < @found[0] + @found[1][:names].size
+
+      @found = @groups.bsearch { |first, group| first + group[:names].size > index }
     end
   end
 end

@@ -66,6 +66,11 @@ fn a_run_is_imported_once_unless_it_had_been_cut() {
     let cut = add(&archive, &whole[..2]);
     assert_eq!(archive.export(cut).unwrap(), whole[..2]);
     assert_eq!(archive.import(&whole[..2]).unwrap(), ImportOutcome::Known(cut));
+    let Event::SuiteStarted(suite) = &whole[0] else { unreachable!() };
+    let mut abandoned = archive.begin_import(suite).unwrap();
+    (0..300).for_each(|_| abandoned.add(whole[2].clone()));
+    drop(abandoned);
+    assert_eq!(archive.export(cut).unwrap(), whole[..2]);
     let number = add(&archive, &whole);
     assert_eq!(archive.import(&whole).unwrap(), ImportOutcome::Known(number));
     assert_eq!(archive.import(&whole[..2]).unwrap(), ImportOutcome::Known(number));
