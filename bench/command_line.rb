@@ -24,7 +24,7 @@ module Bench
     TEXT
 
     def initialize(arguments)
-      @options = { rounds: 5, jobs: 2, peers: [], only: nil, qa: nil }
+      @options = { rounds: 5, jobs: nil, squash: [], yjit: false, peers: [], only: nil, qa: nil }
       @suites = parser.parse(arguments)
       abort parser.help if @suites.empty?
     rescue OptionParser::ParseError => e
@@ -33,7 +33,7 @@ module Bench
 
     def run
       @options[:qa] ||= build
-      puts "#{RUBY_DESCRIPTION}; #{Etc.nprocessors} cores; #{@options[:jobs]} jobs; #{@options[:rounds]} rounds"
+      puts "#{RUBY_DESCRIPTION}; #{Etc.nprocessors} cores; #{@options[:rounds]} rounds"
       comparisons = @suites.map { |word| compare(word) }
       puts Table.summary(comparisons) if comparisons.size > 1
       comparisons.all?(&:complete?)
@@ -44,7 +44,9 @@ module Bench
     def parser
       OptionParser.new(USAGE) do |parser|
         parser.on("--rounds N", Integer, "Timed rounds (5)") { |count| @options[:rounds] = count }
-        parser.on("--jobs N", Integer, "Workers (2)") { |count| @options[:jobs] = count }
+        parser.on("--jobs N", Integer, "Workers (the cores; qa decides)") { |count| @options[:jobs] = count }
+        parser.on("--squash MODES", Array, "Also time qa in these modes") { |modes| @options[:squash] = modes }
+        parser.on("--yjit", "Also time the other runners with YJIT") { @options[:yjit] = true }
         parser.on("--qa PATH", "The binary (a release build)") { |path| @options[:qa] = File.expand_path(path) }
         parser.on("--only REGEXP", Regexp, "Only the runners with such a name") { |names| @options[:only] = names }
         parser.on("--peer NAME:FRAMEWORK=COMMAND", /\A([^:]+):([^=]+)=(.+)\z/,

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "etc"
+
 module Bench
   # A command to time. `first_run` is for qa with no history: no timings, and nothing cached.
   Runner = Struct.new(:name, :role, :environment, :command, :first_run)
@@ -9,12 +11,13 @@ module Bench
     def initialize(suite, options)
       @suite = suite
       @options = options
-      @jobs = options[:jobs].to_s
+      @jobs = (options[:jobs] || Etc.nprocessors).to_s
     end
 
     def all
-      runners = [native, *%w[file all].flat_map { |mode| [qa(mode, false), qa(mode, true)] }, parallel_tests, *peers]
-      runners << qa("none", false) if @options[:only]&.source&.include?("none")
+      others = @suite.rails_test? ? [rails("native", :native, "1"), rails("parallelize", :peer, @jobs)] : usual
+      others += others.map { |runner| with_yjit(runner) } if @options[:yjit]
+      runners = others + [qa(nil, false), qa(nil, true), *@options[:squash].map { |mode| qa(mode, false) }]
       runners.select { |runner| @options[:only].nil? || @options[:only] =~ runner.name }
     end
 
@@ -24,14 +27,31 @@ module Bench
       @suite.framework == "rspec"
     end
 
-    def native
-      loader = ["ruby", *@suite.ruby_flags, "-e", 'ARGV.shift(ARGV.size).each { |file| require "./" + file }']
-      Runner.new("native", :native, {}, (rspec? ? ["rspec", *@suite.ruby_flags] : loader) + @suite.files)
+    def usual
+      [native, parallel_tests, *peers]
     end
 
+    def with_yjit(runner)
+      environment = runner.environment.merge("RUBY_YJIT_ENABLE" => "1")
+      Runner.new("#{runner.name}, YJIT", runner.role == :peer ? :yjit_peer : :other, environment, runner.command)
+    end
+
+    def rails(name, role, workers)
+      Runner.new(name, role, { "PARALLEL_WORKERS" => workers }, ["bin/rails", "test", *@suite.targets])
+    end
+
+    def native
+      loader = ["ruby", *@suite.ruby_flags, "-e", 'ARGV.shift(ARGV.size).each { |file| require "./" + file }']
+      Runner.new("native", :native, {}, (rspec? ? ["rspec", *@suite.ruby_flags] : loader) + @suite.targets)
+    end
+
+    # qa gets only the flags that were asked for. A Rails app gets the variable that `parallelize` gets, since its
+    # helper may ask for one worker.
     def qa(mode, first_run)
-      command = [@options[:qa], @suite.framework, "--jobs", @jobs, "--squash", mode, *@suite.arguments]
-      Runner.new("qa #{mode}#{", first run" if first_run}", :qa, {}, command, first_run)
+      flags = [*(["--jobs", @jobs] if @options[:jobs]), *(["--squash", mode] if mode)]
+      environment = @suite.rails_test? ? { "PARALLEL_WORKERS" => @jobs } : {}
+      Runner.new("qa#{" #{mode}" if mode}#{", first run" if first_run}", :qa, environment,
+                 [@options[:qa], @suite.framework, *flags, *@suite.arguments], first_run)
     end
 
     # parallel_tests, with the log of run times by which it balances its groups.

@@ -37,6 +37,17 @@ module Bench
       @files = tests.map { |test| test["home"] }.uniq.sort
     end
 
+    # What the native runner is given: the tests that were named by line, or else the files.
+    def targets
+      by_line = arguments.grep(/:\d+\z/)
+      by_line.empty? ? files : by_line
+    end
+
+    # Whether `bin/rails test` is the native runner.
+    def rails_test?
+      framework == "minitest" && File.file?(File.join(folder, "bin/rails"))
+    end
+
     # The load path and required files, as Ruby's own flags.
     def ruby_flags
       given = arguments.each_cons(2).select { |flag, _| %w[-I -r].include?(flag) }.map(&:join)

@@ -4,6 +4,8 @@ module Bench
   # Prints comparisons as Markdown tables. A ratio above 1 means faster.
   module Table
     HEADINGS = ["runner", "median s", "spread", "vs native", "vs faster peer", "CPU s", "peak MB"].freeze
+    # The roles that the summary compares qa with, if the runs had them.
+    RIVALS = { native: "vs native", peer: "vs faster peer", yjit_peer: "vs faster peer with YJIT" }.freeze
 
     class << self
       def of(comparison)
@@ -17,8 +19,9 @@ module Bench
 
       def summary(comparisons)
         names = comparisons.first.entries.select { |entry| entry.runner.role == :qa }.map { |entry| entry.runner.name }
-        rows = names.map { |name| [name, *%i[native peer].map { |role| ratio(mean(comparisons, name, role)) }] }
-        ["", "Geometric means", "", *format_rows([["runner", "vs native", "vs faster peer"], *rows])]
+        roles = RIVALS.keys.select { |role| comparisons.first.best(role) }
+        rows = names.map { |name| [name, *roles.map { |role| ratio(mean(comparisons, name, role)) }] }
+        ["", "Geometric means", "", *format_rows([["runner", *RIVALS.values_at(*roles)], *rows])]
       end
 
       private
