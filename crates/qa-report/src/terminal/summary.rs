@@ -196,6 +196,11 @@ impl Summary {
         block.line(0, &[(BOLD, "Much slower than the rest")]);
         for (time, snail) in snails {
             let (name, id) = (one_line_summary(&snail.name, NAME_COLUMNS), beside(&snail.name, &snail.id));
+            let id = if self.snails.may_be_setup(snail) {
+                id + " (ran first, so this includes any set-up)"
+            } else {
+                id
+            };
             block.line(2, &[(YELLOW, format!("🐌 {time:>width$} ")), (PLAIN, name), (DIM, id)]);
         }
         block.gap();

@@ -101,6 +101,28 @@ fn snails_stand_out_from_the_rest_and_are_few() {
 }
 
 #[test]
+fn the_setup_of_a_process_makes_no_snail() {
+    let report = |firsts: &[f64]| {
+        let times = firsts.iter().map(|&seconds| (seconds, 0)).chain([(0.001, 1); 60]).chain([(0.7, 2)]);
+        let tests = (1..).zip(times).map(|(ordinal, (seconds, position))| {
+            let mut test = passing(ordinal, "a");
+            test.last.duration = seconds;
+            test.last.place = Some(qa_tapj::Place {
+                worker: qa_tapj::WorkerId(1),
+                process: qa_tapj::ProcessId(1),
+                position,
+            });
+            test
+        });
+        let text = results(&run(tests.collect()));
+        (text.matches('🐌').count(), text.contains("ran first"))
+    };
+    assert_eq!(report(&[1.0, 1.2, 1.1, 1.4, 1.0, 1.3]), (1, false));
+    assert_eq!(report(&[1.0, 5.0]), (2, false));
+    assert_eq!(report(&[1.0]), (2, true));
+}
+
+#[test]
 fn passing_output_is_shown_only_on_request() {
     let mut test = passing(1, "a");
     test.last.stderr = "chatter\n".into();
