@@ -13,6 +13,10 @@ fn copies_are_made_reused_and_refreshed(server: Server, identity: &str, extras: 
     assert_eq!(databases(&run), [format!("{name}_qa1"), copy.clone()]);
     assert_eq!(server.sql(&copy, "SELECT count(*) FROM names"), "2");
 
+    if let Server::PostgreSql = server {
+        assert_eq!([&name, &copy].map(|one| server.sql(one, "SELECT count(*) FROM pg_settings WHERE name = 'synchronous_commit' AND source = 'database'")), ["0", "1"]);
+    }
+
     let made = server.sql(&copy, identity);
     passes_on_two_workers(&project, "rspec --squash all");
     assert_eq!(server.sql(&copy, identity), made);

@@ -22,6 +22,16 @@ fn rspec_boots_once_and_each_worker_has_a_copy_that_follows_the_original() {
 }
 
 #[test]
+fn only_commits_to_a_copy_do_not_wait_for_the_disk() {
+    let example = "it('prints') { print ActiveRecord::Base.connection.select_value('PRAGMA synchronous') }";
+    let spec = format!("require 'rails_helper'\nRSpec.describe('the disk') {{ {example} }}");
+    let project = seeded_app().file("spec/disk/a_spec.rb", &spec).file("spec/disk/b_spec.rb", &spec);
+    let printed =
+        |jobs| project.run(&format!("rspec spec/disk --jobs {jobs}")).expect(0, "2 pass").tests[0].output();
+    assert_eq!([printed(2), printed(1)], ["0", "2"]);
+}
+
+#[test]
 fn a_current_copy_is_reused() {
     let project = seeded_app();
     let copy = locations(&passes_on_two_workers(&project, "rspec")).remove(1);

@@ -46,6 +46,8 @@ module QATool
           host: "PGHOST", port: "PGPORT", user: "PGUSER", username: "PGUSER", password: "PGPASSWORD",
           sslmode: "PGSSLMODE", sslcert: "PGSSLCERT", sslkey: "PGSSLKEY", sslrootcert: "PGSSLROOTCERT"
         }.freeze
+        # A copy that loses its last commits in a crash is cloned again, so no commit need wait for the disk.
+        NO_DURABILITY = "synchronous_commit=off"
         TABLES_PER_QUERY = 200
         # A session that was just closed takes a moment to leave the server.
         IDLE_CHECKS = 10
@@ -58,6 +60,7 @@ module QATool
 
         def copy_to(names)
           wanted = connect { |connection| contents(connection) }
+          wanted.options = [*wanted.options, NO_DURABILITY].sort if wanted.options.grep(/\Asynchronous_commit=/).empty?
           each_at_once(names) { |name| rebuild(name, wanted) unless reuse(name, wanted) }
         end
 

@@ -11,6 +11,17 @@ module QATool
         BUSY_MILLISECONDS = 30_000
         DONE = 101
 
+        # Keeps commits to a copy from waiting for the disk. A copy that a crash has damaged is made again.
+        module NoDurability
+          def initialize(file, *_options, &block)
+            super
+            execute("PRAGMA synchronous = OFF") if !block && file.to_s.start_with?("#{WorkerSlots.home}/")
+          end
+          ruby2_keywords(:initialize) if respond_to?(:ruby2_keywords, true)
+        end
+
+        Definitions.on("SQLite3::Database", "/sqlite3/database.rb") { |database| database.prepend(NoDurability) }
+
         def in_memory?
           IN_MEMORY =~ settings[:database].to_s ? true : false
         end
