@@ -5,10 +5,14 @@ module QATool
   # if the file still reads the same. A file that has none is loaded as usual, and noted for compiler.rb.
   module CompileCache
     READ = IO.method(:binread)
+    WRITE = IO.method(:binwrite)
+    MKDIR = Dir.method(:mkdir)
+    RENAME = File.method(:rename)
     # Whether this Ruby can use the cache. Those before 3.0, and 3.3.1, have bugs in loading instruction sequences.
     SUPPORTED = RUBY_ENGINE == "ruby" && RUBY_VERSION >= "3.0" && RUBY_VERSION != "3.3.1"
 
     @own_coverage = false
+    @folder = nil
 
     class << self
       # Whether qa, and not the suite, loaded Coverage.
@@ -21,6 +25,10 @@ module QATool
         @folder = folder(cache)
         @misses = misses
         RubyVM::InstructionSequence.define_singleton_method(:load_iseq) { |path| CompileCache.fetch(path) }
+      end
+
+      def started?
+        !@folder.nil?
       end
 
       # The cache's folder for this Ruby. Each entry names the build in full, so two builds may share a folder.
@@ -49,7 +57,25 @@ module QATool
         nil
       end
 
+      # The bytes that `write_data` kept for this variant of a file, if the file's header is still the same.
+      def read_data(path, variant, header)
+        compiled(READ.call(data_entry(path, variant)), variant.b + header)
+      rescue SystemCallError
+        nil
+      end
+
+      def write_data(path, variant, header, bytes)
+        [@folder[%r{.*(?=/)}m], @folder].each { |folder| MKDIR.call(folder) unless Core::EXIST.call(folder) }
+        draft = "#{@folder}/#{Core::PID.call}.draft"
+        WRITE.call(draft, variant.b << header << bytes << [bytes.bytesize].pack("Q"))
+        RENAME.call(draft, data_entry(path, variant))
+      end
+
       private
+
+      def data_entry(path, variant)
+        "#{@folder}/#{path.tr("/", "%")}.#{variant.sum}.data"
+      end
 
       # Whether a file may come from the cache. Compiled code has no coverage and gives no warnings, and a suite may be
       # checking the project for either.

@@ -7,6 +7,8 @@ module QATool
   class Warmup
     GEM = /\Agem (\S+) (\S+)\z/.freeze
     BOOTED_AT = Time.now
+    # Which of a worker's children look for lazy values. A search goes through every module.
+    SEARCHING_CHILDREN = [1, 2, 8, 32].freeze
     # Library state that is slow to build, and is built on first use. `built` tests for it, and `build` builds it.
     Memo = Struct.new(:built, :build)
     MEMOS = {} # rubocop:disable Style/MutableConstant
@@ -37,8 +39,18 @@ module QATool
       MEMOS["memo #{name}"] = Memo.new(built, build)
     end
 
+    # Whether lazy values can be built ahead. Their code is loaded here, since few runs need it. Under coverage,
+    # a test that asks for a value must be seen to run its build.
+    def self.lazy_values?
+      return false unless RUBY_ENGINE == "ruby" && RUBY_VERSION >= "2.7" && !defined?(::Coverage)
+
+      require_relative "lazy_value"
+      true
+    end
+
     def self.load_entry(entry)
       return MEMOS[entry].build.call if MEMOS.key?(entry)
+      return (LazyValue.parse(entry).prepare if lazy_values?) if entry.start_with?("value ")
 
       name, version = GEM.match(entry)&.captures
       name ? Gem.loaded_specs.key?(name) || gem(name, version) : require(entry)
@@ -61,16 +73,20 @@ module QATool
       @known_gems = []
       @trace = nil
       @heap = Heap.new
+      @children = 0
+      @finder = nil
     end
 
     # Loads the entries in the worker, before a fork. It raises if that has made the worker unsafe to fork.
-    def load(entries)
+    # `more_follow` says that enough children will follow to gain from a lazy value.
+    def load(entries, more_follow)
       trace_loading
       threads = ForkHazards.thread_places
       entries.each { |entry| Warmup.load_entry(entry) }
       started = ForkHazards.thread_places - threads
       raise ThreadError, "it starts a thread at #{started.first}" unless started.empty?
 
+      choose_finder(more_follow)
       @first_nested.clear
       @known_features = $LOADED_FEATURES.size
       @known_gems = gems
@@ -90,10 +106,15 @@ module QATool
         index -= 1
       end
       memos = MEMOS.keys.select { |name| MEMOS[name].built.call }
-      (features.empty? ? [] : gems - @known_gems) + features.reverse + memos
+      (features.empty? ? [] : gems - @known_gems) + features.reverse + memos + (@finder ? @finder.entries : [])
     end
 
     private
+
+    def choose_finder(more_follow)
+      searches = SEARCHING_CHILDREN.include?(@children += 1) && more_follow && Warmup.lazy_values?
+      @finder = (LazyValue::Finder.new if searches)
+    end
 
     # Records the size of `$LOADED_FEATURES` when each file begins to load. A file is listed after those that it
     # required, so that size tells which they are. Ruby before 2.6 has no such event, and preloads the inner files

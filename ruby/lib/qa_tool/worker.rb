@@ -57,6 +57,7 @@ module QATool
     end
 
     def run_unit(command)
+      usage = UnitUsage.new
       begin
         apply_schedule(command) if command.flag?(:seed)
         tests = command.integers(:tests)
@@ -68,7 +69,7 @@ module QATool
         @recorder.escaped(e)
       end
       @recorder.give_up unless @adapter.runnable?
-      @channel.send_after_output(:done)
+      @channel.send_after_output(:done, usage: usage.so_far)
     end
 
     # Applies a unit's own seed and warm-up, which a replay or an experiment gives it.
@@ -78,7 +79,7 @@ module QATool
     end
 
     def run_in_child(command)
-      return unless warm_up(command.list(:warmup))
+      return unless warm_up(command.list(:warmup), command.flag?(:more_follow))
 
       pid = Fork.start { run_child(command) }
       Fork.reap(pid, @channel)
@@ -95,10 +96,10 @@ module QATool
       @channel.send_message(:learned, warmup: @warmup ? @warmup.learned : [], kernel_seconds: Core::TIMES.call.stime)
     end
 
-    def warm_up(entries)
+    def warm_up(entries, more_follow)
       return true unless @warmup
 
-      entries.empty? ? @warmup.load(entries) : @recorder.silently { @warmup.load(entries) }
+      entries.empty? ? @warmup.load(entries, more_follow) : @recorder.silently { @warmup.load(entries, more_follow) }
       true
     rescue Exception => e
       @channel.send_message(:warmup_failed, reason: Failure.of(e).first[:message])

@@ -32,13 +32,6 @@ fn an_autoload_carries_over() {
 }
 
 #[test]
-fn rubocops_default_configuration_carries_over() {
-    let built = "RuboCop::ConfigLoader.instance_variable_get(:@default_configuration)";
-    let project = twice(built, "RuboCop::ConfigLoader.default_configuration");
-    assert_eq!(seen(&project, "-r rubocop"), ["cold", "warm"]);
-}
-
-#[test]
 fn a_project_file_that_a_test_requires_does_not() {
     assert_eq!(
         seen(&twice("$patched", "require 'patch'").file("lib/patch.rb", "$patched = true"), ""),

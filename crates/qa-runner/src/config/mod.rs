@@ -161,6 +161,13 @@ pub struct ProbeSettings {
     pub parameters: Option<Vec<ObservedParameter>>,
 }
 
+impl ProbeSettings {
+    /// Whether a probe follows the code as it runs, and so needs the interpreter.
+    pub(crate) fn follows_code(&self) -> bool {
+        self.samples || self.trace || self.coverage || self.parameters.is_some()
+    }
+}
+
 /// One node's share of a suite.
 #[derive(Clone, Debug)]
 pub struct Shard {

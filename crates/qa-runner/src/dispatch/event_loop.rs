@@ -8,6 +8,7 @@ use qa_suite::Squash;
 use qa_tapj::NoteKind;
 
 use super::fork_cost::ForkCost;
+use super::meter::Meter;
 use super::numbers::WorkerNumbers;
 use super::phase::Phase;
 use super::state::{Dispatcher, Stop};
@@ -16,7 +17,7 @@ use super::worker::Worker;
 use crate::boot::Boot;
 use crate::collisions::Referee;
 use crate::error::Error;
-use crate::plan::{LocalQueue, Work};
+use crate::plan::{Costs, LocalQueue, Work};
 use crate::process::RubyProcess;
 use crate::protocol::{ExitStatus, Message};
 use crate::session::Session;
@@ -53,6 +54,7 @@ pub(crate) fn dispatch(
         spawning: VecDeque::new(),
         warmup: Warmup::default(),
         fork_cost: ForkCost::default(),
+        meter: Meter::default(),
         processes: 0,
         stop: None,
     };
@@ -65,6 +67,7 @@ pub(crate) fn dispatch(
     let _ = std::fs::remove_file(dispatcher.halt_file());
     dispatcher.session.is_interactive = false;
     dispatcher.advise();
+    dispatcher.save_costs();
     Ok(dispatcher.stop == Some(Stop::Halted))
 }
 
@@ -166,11 +169,31 @@ impl Dispatcher<'_, '_> {
         true
     }
 
+    /// Keeps what this run has shown of its files' costs, unless it ran under conditions that distort them.
+    fn save_costs(&mut self) {
+        let (config, ledger) = (&self.session.config, &mut self.session.ledger);
+        let is_crowded = self.work.mode.jobs > config.execution.jobs.get();
+        if is_crowded && self.meter.saw_failure() {
+            let cores = config.execution.jobs;
+            let text = format!(
+                "the next runs of the failed files get {cores} workers, in case the load made them fail"
+            );
+            ledger.note(NoteKind::Info, text);
+        }
+        if config.execution.trials.is_none() && !self.work.is_interactive {
+            // The costs only tune later runs, which do without them.
+            let _ = Costs::update(&config.project, |files| self.meter.apply(files, is_crowded));
+        }
+    }
+
     /// Tells the user if forks cost much of the run.
     fn advise(&mut self) {
         let (ledger, mode) = (&mut self.session.ledger, &self.work.mode);
         let is_planned = self.session.config.execution.trials.is_none();
         if mode.squash == Squash::File && self.stop.is_none() && is_planned {
+            if mode.isolation.forks() {
+                self.fork_cost.add(self.meter.repeated_setup(mode.jobs));
+            }
             ledger.notes(
                 self.fork_cost.advice(ledger.seconds_so_far(), mode.jobs).map(|text| (NoteKind::Info, text)),
             );

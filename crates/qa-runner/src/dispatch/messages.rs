@@ -1,5 +1,6 @@
 //! Handles the messages of workers.
 
+use itertools::Itertools;
 use nix::unistd::Pid;
 use qa_tapj::{NoteKind, Status};
 
@@ -7,7 +8,7 @@ use super::phase::{Phase, Stage};
 use super::state::Dispatcher;
 use super::worker::Worker;
 use crate::plan::one_job_for;
-use crate::protocol::{Command, ExitHook, ExitStatus, Message};
+use crate::protocol::{Command, ExitHook, ExitStatus, Message, UnitUsage};
 
 impl Dispatcher<'_, '_> {
     pub(super) fn handle_messages(&mut self, worker: &mut Worker) {
@@ -75,7 +76,7 @@ impl Dispatcher<'_, '_> {
                 }
             }
             Message::GaveUp {} => self.give_up(worker),
-            Message::Done {} => self.done(worker),
+            Message::Done { usage } => self.done(worker, usage),
             Message::Learned { warmup, kernel_seconds } => {
                 self.fork_cost.add(kernel_seconds);
                 self.warmup.learn(warmup);
@@ -129,8 +130,13 @@ impl Dispatcher<'_, '_> {
         self.session.ledger.notes(note.map(|text| (NoteKind::Info, text)));
     }
 
-    fn done(&mut self, worker: &mut Worker) {
+    fn done(&mut self, worker: &mut Worker, usage: Option<UnitUsage>) {
         self.session.ledger.show(worker.process.channel.take_output());
+        if let Some((usage, job)) = usage.zip(worker.job()) {
+            let catalog = &self.session.ledger.catalog;
+            let files = job.unit.tests.iter().map(|test| catalog.get(*test).group.test_file.as_str());
+            self.meter.add_unit(files.dedup(), usage);
+        }
         self.fail_if_ignored(worker);
         worker.advance(Stage::Done);
         if worker.job().is_some_and(|job| !job.forks) {

@@ -2,13 +2,14 @@
 //!
 //! `state` holds what the dispatcher knows. `pool`, `messages`, `results`, `exits`, `stop` and `collisions` each act
 //! on it for one kind of occasion, and `event_loop` calls them in turn. The decisions that need no process are in
-//! `phase`, `numbers`, `warmup` and `fork_cost`.
+//! `phase`, `numbers`, `warmup`, `meter` and `fork_cost`.
 
 mod collisions;
 mod event_loop;
 mod exits;
 mod fork_cost;
 mod messages;
+mod meter;
 mod numbers;
 mod phase;
 mod pool;

@@ -10,6 +10,9 @@ use crate::plan::{Isolation, Unit};
 use crate::process::{RubyProcess, monotonic_microseconds};
 use crate::protocol::{BootOptions, Command, Numbers};
 
+/// The units left for each worker from which a lazy value repays its trial and its build.
+const UNITS_WORTH_A_VALUE: usize = 8;
+
 impl Dispatcher<'_, '_> {
     /// Lets a shared queue catch up with the others who use it, and ends the work that has gone to them.
     pub(super) fn sync_queue(&mut self, workers: &mut [Worker]) {
@@ -105,6 +108,7 @@ impl Dispatcher<'_, '_> {
             leave_terminal: (!work.is_interactive).then_some(nix::libc::TIOCNOTTY as _),
             warmup: config.execution.warmup && config.execution.trials.is_none(),
             suite_hooks_in_children: work.mode.isolation == Isolation::ChildWithSuiteHooks,
+            jit: work.is_long && config.execution.warmup && !config.output.probes.follows_code(),
             reseeds: !work.mode.is_native,
         });
         worker.process.restart_clock();
@@ -142,6 +146,8 @@ impl Dispatcher<'_, '_> {
             if warms { self.warmup.after(worker.warmup.end) } else { worker.warmup.end..worker.warmup.end };
         let warmup: Vec<String> = self.warmup.entries(worker.warmup.clone()).cloned().collect();
         worker.unrecorded_warmup.extend_from_slice(&warmup);
+        let more_follow =
+            warms && self.queue.needs(worker.number, UNITS_WORTH_A_VALUE * self.work.mode.jobs as usize, &[]);
         let may_halt = self.work.may_halt || self.work.fail_fast.is_some();
         if let Some(referee) = &mut self.referee {
             referee.unit_began(worker.number, &unit, monotonic_microseconds());
@@ -152,6 +158,7 @@ impl Dispatcher<'_, '_> {
             seed: unit.trial.as_ref().map(|trial| trial.seed),
             preload: unit.trial.as_ref().map(|trial| trial.warmup.clone()).unwrap_or_default(),
             warmup,
+            more_follow,
             halt_file: may_halt.then(|| self.halt_file().display().to_string()),
             halts_at_failure: self.work.fail_fast == Some(1)
                 && execution.retries == 0

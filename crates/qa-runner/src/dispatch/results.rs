@@ -90,6 +90,10 @@ impl Dispatcher<'_, '_> {
             self.session.cancel(CancelReason::Signal(Signal::SIGINT as i32));
         }
         let place = worker.next_place();
+        let seconds = report.finished.saturating_sub(started) as f64 / 1e6;
+        let is_first = place.is_some_and(|place| place.position == 0);
+        let file = &self.session.ledger.catalog.get(test).group.test_file;
+        self.meter.add_test(file, seconds, is_first, report.status.is_failure());
         self.record(worker, test, AttemptReport { started, place, ..report });
     }
 

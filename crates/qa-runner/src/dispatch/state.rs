@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use qa_tapj::WorkerId;
 
 use super::fork_cost::ForkCost;
+use super::meter::Meter;
 use super::numbers::WorkerNumbers;
 use super::warmup::Warmup;
 use crate::boot::Boot;
@@ -30,6 +31,7 @@ pub(super) struct Dispatcher<'s, 'a> {
     pub(super) numbers: WorkerNumbers,
     pub(super) warmup: Warmup,
     pub(super) fork_cost: ForkCost,
+    pub(super) meter: Meter,
     /// `None` if every failure counts, whatever ran beside it.
     pub(super) referee: Option<Referee>,
     /// How many processes have run tests.

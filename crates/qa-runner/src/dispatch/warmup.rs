@@ -1,5 +1,6 @@
 //! The warm-up: what children have had to load, which every worker loads before its next fork.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use indexmap::IndexMap;
@@ -11,13 +12,17 @@ const MAX_SPOILED_WORKERS: u32 = 2;
 pub(crate) struct Warmup {
     /// The entries in the order to load them, each with whether it is still trusted.
     entries: IndexMap<String, bool>,
+    /// The lazy values that one child has built. A value that no other child needs is not worth building.
+    built_once: HashSet<String>,
     spoiled_workers: u32,
 }
 
 impl Warmup {
     pub(crate) fn learn(&mut self, entries: Vec<String>) {
         for entry in entries {
-            self.entries.entry(entry).or_insert(true);
+            if !entry.starts_with("value ") || !self.built_once.insert(entry.clone()) {
+                self.entries.entry(entry).or_insert(true);
+            }
         }
     }
 

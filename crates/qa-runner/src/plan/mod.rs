@@ -1,5 +1,6 @@
 //! How the selected tests run: the mode, the units and their order. Nothing here starts a process.
 
+mod costs;
 mod fixed;
 mod jobs;
 mod mode;
@@ -8,6 +9,7 @@ mod queue;
 mod units;
 mod work;
 
+pub(crate) use costs::{Costs, FileCost};
 pub(crate) use fixed::{FixedQueue, Pace, trial_units};
 pub(crate) use mode::{Isolation, Jobs, Mode, one_job_for};
 pub(crate) use queue::{LocalQueue, Queue, Reseeding};

@@ -10,8 +10,10 @@ use crate::config::Trial;
 /// The least time that dividing a file must save, in seconds and as a share of the run.
 const MIN_SAVING: f64 = 0.2;
 const MIN_SAVING_SHARE: f64 = 0.05;
-/// How many parts of a divided file fit in one worker's share of the run. Parts are small enough to even out
-/// the end of the run, but each is worth its fork.
+/// The share of its set-up that one more process must save on top of that. Set-ups slow each other down, and
+/// only the part that falls on a process's first test can be measured.
+pub(super) const MIN_SAVING_OF_SETUP: f64 = 0.5;
+/// How many parts of a divided file fit in one worker's share of the run, if a part needs no process of its own.
 const PARTS_OF_A_SHARE: f64 = 8.0;
 const MIN_PART: f64 = 0.1;
 /// How many batches, at the least, each worker's share of the remaining time is divided into.
@@ -25,6 +27,8 @@ pub(crate) struct Unit {
     pub(crate) tests: Vec<usize>,
     /// The number of the file that the tests belong to.
     pub(crate) file: usize,
+    /// How long the unit is expected to take, with its set-up if it gets a process of its own.
+    pub(crate) seconds: f64,
     /// Whether the unit must not run beside another serial unit.
     pub(crate) serial: bool,
     /// A bit for each collision that the unit's files were in. Units with a bit in common run apart.
@@ -46,16 +50,21 @@ pub(crate) struct Item<'a> {
     pub(crate) serial: bool,
     /// Tests of one file that have an equal value run in one process.
     pub(crate) affinity: Option<u64>,
-    /// The test's recent duration, if the archive has one.
+    /// The test's own recent duration, if the archive has one.
     pub(crate) seconds: Option<f64>,
+    /// The seconds that a process spends once, before it can run tests of this file at their own pace.
+    pub(crate) setup: f64,
 }
 
 /// Divides `items`, which come in the framework's order, into units. A single job keeps that order, since it
 /// has nothing to balance.
 pub(crate) fn plan_units(items: &[Item<'_>], squash: Squash, jobs: u32) -> Vec<Unit> {
+    let guess = typical_seconds(items);
+    let weigh = |items: &[&Item<'_>]| items.iter().map(|item| item.seconds.unwrap_or(guess)).sum::<f64>();
     let unit = |items: &[&Item<'_>], file: usize, serial: bool| Unit {
         tests: items.iter().map(|item| item.test).collect(),
         file,
+        seconds: weigh(items) + if squash == Squash::All { 0.0 } else { items[0].setup },
         serial: serial && jobs > 1,
         ..Unit::default()
     };
@@ -65,104 +74,92 @@ pub(crate) fn plan_units(items: &[Item<'_>], squash: Squash, jobs: u32) -> Vec<U
     let mut files: IndexMap<&str, Vec<&Item<'_>>> = IndexMap::new();
     items.iter().for_each(|item| files.entry(item.file).or_default().push(item));
 
-    let guess = typical_seconds(items);
-    let weigh = |items: &[&Item<'_>]| items.iter().map(|item| item.seconds.unwrap_or(guess)).sum::<f64>();
-    let mut weighed = Vec::new();
+    let mut units = Vec::new();
     for (file, items) in files.values().enumerate() {
         let serial = items.iter().any(|item| item.serial);
         let parts = items.chunks(if squash == Squash::None { 1 } else { items.len() });
-        weighed.extend(parts.map(|part| (weigh(part), unit(part, file, serial))));
+        units.extend(parts.map(|part| unit(part, file, serial)));
     }
     if jobs == 1 {
-        return weighed.into_iter().map(|(_, unit)| unit).collect();
+        return units;
     }
     let longest_first =
-        |units: &mut Vec<(f64, Unit)>| units.sort_by(|(left, _), (right, _)| right.total_cmp(left));
-    longest_first(&mut weighed);
+        |units: &mut Vec<Unit>| units.sort_by(|left, right| right.seconds.total_cmp(&left.seconds));
+    longest_first(&mut units);
 
     // Only the longest few files can be what holds up the end.
-    let share = weigh(&items.iter().collect::<Vec<_>>()) / f64::from(jobs);
-    let worthwhile = MIN_SAVING.max(share * MIN_SAVING_SHARE);
+    let share = run_length(&units, 1) / f64::from(jobs);
     let candidates =
-        weighed.iter().take(jobs as usize + 1).filter(|(_, unit)| squash != Squash::None && !unit.serial);
-    for file in candidates.map(|(_, unit)| unit.file).collect::<Vec<_>>() {
-        let length = run_length(&weighed, jobs);
+        units.iter().take(jobs as usize + 1).filter(|unit| squash != Squash::None && !unit.serial);
+    for file in candidates.map(|unit| unit.file).collect::<Vec<_>>() {
+        let (items, length) = (&files[file], run_length(&units, jobs));
+        let worthwhile = MIN_SAVING.max(share * MIN_SAVING_SHARE) + items[0].setup * MIN_SAVING_OF_SETUP;
         if length - share < worthwhile {
-            break;
+            continue;
         }
-        let parts = divide(&files[file], (share / PARTS_OF_A_SHARE).max(MIN_PART), &weigh);
-        let mut divided: Vec<_> = weighed.iter().filter(|(_, unit)| unit.file != file).cloned().collect();
-        divided.extend(
-            parts.iter().map(|part| (weigh(part), Unit { is_part: true, ..unit(part, file, false) })),
-        );
+        // Each fork pays the set-up again, so forks get no more parts than can run at once.
+        let count = (weigh(items) / (share / PARTS_OF_A_SHARE).max(MIN_PART)).ceil().max(1.0) as usize;
+        let count = if squash == Squash::All { count } else { count.min(jobs as usize) };
+        let mut divided: Vec<_> = units.iter().filter(|unit| unit.file != file).cloned().collect();
+        let parts = divide(items, count, &weigh);
+        divided.extend(parts.iter().map(|part| Unit { is_part: true, ..unit(part, file, false) }));
         longest_first(&mut divided);
         if length - run_length(&divided, jobs) >= worthwhile {
-            weighed = divided;
+            units = divided;
         }
     }
-    if squash == Squash::All {
-        return batch(weighed, jobs);
-    }
-    weighed.into_iter().map(|(_, unit)| unit).collect()
+    if squash == Squash::All { batch(units, jobs) } else { units }
 }
 
 /// Joins small files, so that a worker seldom waits for its next unit. Batches shrink toward the end.
-fn batch(units: Vec<(f64, Unit)>, jobs: u32) -> Vec<Unit> {
-    let mut left: f64 = units.iter().map(|(seconds, _)| seconds).sum();
-    let (mut batches, mut filled) = (Vec::<Unit>::new(), 0.0);
-    for (seconds, unit) in units {
-        let fits = filled + seconds <= left / f64::from(jobs) / BATCHES_OF_A_SHARE;
+fn batch(units: Vec<Unit>, jobs: u32) -> Vec<Unit> {
+    let mut left = run_length(&units, 1);
+    let mut batches = Vec::<Unit>::new();
+    for unit in units {
+        let room = left / f64::from(jobs) / BATCHES_OF_A_SHARE - unit.seconds;
+        left -= unit.seconds;
         let is_plain = |unit: &Unit| !unit.serial && !unit.is_part;
-        match batches.last_mut().filter(|last| fits && is_plain(last) && is_plain(&unit)) {
+        match batches.last_mut().filter(|last| last.seconds <= room && is_plain(last) && is_plain(&unit)) {
             Some(last) => {
-                filled += seconds;
+                last.seconds += unit.seconds;
                 last.tests.extend(unit.tests);
             }
-            None => {
-                filled = seconds;
-                batches.push(unit);
-            }
+            None => batches.push(unit),
         }
-        left -= seconds;
     }
     batches
 }
 
 /// The seconds until the last worker is done, if each takes the next unit when it is free.
-fn run_length(units: &[(f64, Unit)], jobs: u32) -> f64 {
+pub(super) fn run_length(units: &[Unit], jobs: u32) -> f64 {
     let mut workers = vec![0.0; jobs as usize];
-    for (seconds, _) in units {
+    for unit in units {
         workers
             .iter_mut()
             .min_by(|left, right| f64::total_cmp(left, right))
             .into_iter()
-            .for_each(|busy| *busy += seconds);
+            .for_each(|busy| *busy += unit.seconds);
     }
     workers.into_iter().fold(0.0, f64::max)
 }
 
-/// Cuts a file into parts of about `seconds`, but never between tests of equal affinity.
+/// Cuts a file into at most `count` parts of about equal length, but never between tests of equal affinity.
 fn divide<'i, 'a>(
     items: &[&'i Item<'a>],
-    seconds: f64,
+    count: usize,
     weigh: &impl Fn(&[&Item<'_>]) -> f64,
 ) -> Vec<Vec<&'i Item<'a>>> {
     let mut groups: IndexMap<Result<u64, usize>, Vec<&Item<'_>>> = IndexMap::new();
     items.iter().for_each(|item| groups.entry(item.affinity.ok_or(item.test)).or_default().push(item));
-    let (mut parts, mut filled) = (Vec::<Vec<&Item<'_>>>::new(), f64::INFINITY);
+    let (mut parts, mut before) = (vec![Vec::new(); count], 0.0);
+    let length = weigh(items) / count as f64;
     for group in groups.into_values() {
+        // A group goes to the part in which its middle lies.
         let weight = weigh(&group);
-        match parts.last_mut().filter(|_| filled + weight <= seconds) {
-            Some(part) => {
-                filled += weight;
-                part.extend(group);
-            }
-            None => {
-                filled = weight;
-                parts.push(group);
-            }
-        }
+        parts[(((before + weight / 2.0) / length) as usize).min(count - 1)].extend(group);
+        before += weight;
     }
+    parts.retain(|part| !part.is_empty());
     parts.iter_mut().for_each(|part| part.sort_by_key(|item| item.test));
     parts
 }
@@ -190,6 +187,7 @@ mod tests {
             serial: file == 0,
             affinity: (test % 3 > 0).then_some(test as u64 / 9),
             seconds,
+            setup: 0.0,
         };
         tests.iter().enumerate().map(item).collect()
     }
@@ -228,8 +226,18 @@ mod tests {
             let tests = [vec![(1, Some(0.1)); giant], vec![(2, Some(0.1)); others]].concat();
             plan_units(&items(&tests), Squash::File, 2).iter().filter(|unit| unit.is_part).count()
         };
-        assert!(parts(90, 10) > 2);
-        assert_eq!((parts(50, 50), parts(2, 0)), (0, 0));
+        assert_eq!((parts(90, 10), parts(50, 50), parts(2, 0), parts(100, 0)), (4, 0, 0, 2));
+    }
+
+    #[test]
+    fn divides_a_file_only_when_that_repays_its_setup() {
+        let parts = |squash, setup| {
+            let items: Vec<_> =
+                items(&[(1, Some(0.1)); 30]).into_iter().map(|item| Item { setup, ..item }).collect();
+            plan_units(&items, squash, 2).len()
+        };
+        assert_eq!((parts(Squash::File, 1.0), parts(Squash::File, 4.0), parts(Squash::All, 4.0)), (2, 1, 1));
+        assert!(parts(Squash::All, 1.0) > 2);
     }
 
     #[test]

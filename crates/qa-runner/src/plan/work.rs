@@ -6,16 +6,21 @@ use std::rc::Rc;
 use qa_suite::{Settings, Squash};
 use qa_tapj::NoteKind;
 
+use super::costs::Costs;
 use super::fixed::{FixedQueue, Pace, trial_units};
-use super::jobs::wanted_jobs;
-use super::mode::{Jobs, Mode};
+use super::jobs::{self, wanted_jobs};
+use super::mode::{Isolation, Jobs, Mode};
 use super::priority;
 use super::queue::{LocalQueue, Queue, Reseeding};
-use super::units::{Item, Unit, plan_units};
+use super::units::{Item, Unit, plan_units, run_length};
 use crate::config::{Config, JobsOrigin, Trial};
+use crate::process::available_memory;
 use crate::protocol::SuiteInfo;
 use crate::results::Ledger;
 use crate::select::Globs;
+
+/// The seconds of work for each worker from which a JIT compiler wins back the time that it spends compiling.
+const SECONDS_WORTH_A_JIT: f64 = 5.0;
 
 /// What the dispatcher is to do.
 pub(crate) struct Work {
@@ -28,13 +33,15 @@ pub(crate) struct Work {
     pub(crate) may_halt: bool,
     /// Tests have the terminal.
     pub(crate) is_interactive: bool,
+    /// Each worker is expected to run tests itself for long enough that a JIT compiler pays.
+    pub(crate) is_long: bool,
 }
 
 impl Work {
     /// One round that runs to its end.
     pub(crate) fn single(queue: impl Queue + 'static, mode: Mode) -> Self {
         let rounds = Box::new([Box::new(queue) as Box<dyn Queue>].into_iter());
-        Self { rounds, mode, fail_fast: None, may_halt: false, is_interactive: false }
+        Self { rounds, mode, fail_fast: None, may_halt: false, is_interactive: false, is_long: false }
     }
 }
 
@@ -53,6 +60,7 @@ pub(crate) struct Planner<'a, 's> {
     pub(crate) serial: &'a Globs,
     /// The test files that have collided, which are never divided.
     pub(crate) collided: &'a HashSet<String>,
+    pub(crate) costs: &'a Costs,
     pub(crate) ledger: &'a Ledger<'s>,
 }
 
@@ -74,11 +82,20 @@ impl<'a> Planner<'a, '_> {
         let mut units = plan_units(&items, squash, jobs);
         let at_once = units.iter().filter(|unit| !unit.serial).count()
             + usize::from(units.iter().any(|unit| unit.serial));
-        let (mode, mut notes) =
+        let (mut mode, mut notes) =
             Mode::decide(settings, self.info, Jobs { count: jobs.min(at_once.max(1) as u32), chosen });
         if (mode.jobs, mode.squash) != (jobs, squash) {
             units = plan_units(&items, mode.squash, mode.jobs);
         }
+        if chosen.is_none() && mode.jobs > 1 && items.iter().all(|item| item.seconds.is_some()) {
+            let (fitted, note) = self.fit_jobs(&items, &units, &mode);
+            notes.extend(note.map(|text| (NoteKind::Info, text)));
+            if std::mem::replace(&mut mode.jobs, fitted) != fitted {
+                units = plan_units(&items, mode.squash, fitted);
+            }
+        }
+        let is_long =
+            mode.isolation == Isolation::Shared && run_length(&units, mode.jobs) >= SECONDS_WORTH_A_JIT;
         priority::put_first(&mut units, &mode, &self.ledger.catalog, self.config);
 
         notes.splice(..0, jobs_reason.map(|text| (NoteKind::Info, text)));
@@ -95,8 +112,35 @@ impl<'a> Planner<'a, '_> {
             Box::new(Reseeding { queue, tests: Rc::clone(&reseeded) })
         });
         let fail_fast = execution.fail_fast.then_some(1).or(self.info.fail_fast);
-        let work = Work { rounds: Box::new(rounds), mode, fail_fast, may_halt: false, is_interactive };
+        let work =
+            Work { rounds: Box::new(rounds), mode, fail_fast, may_halt: false, is_interactive, is_long };
         Plan { work, results, notes }
+    }
+
+    /// The number of jobs that suits the tests' history, and a line for the user if it exceeds the cores.
+    fn fit_jobs(&self, items: &[Item<'_>], units: &[Unit], mode: &Mode) -> (u32, Option<String>) {
+        let cores = self.config.execution.jobs.get();
+        if jobs::may_exceed_cores(self.config, self.info, mode) {
+            let load =
+                self.costs.load(items.iter().map(|item| (item.file, item.seconds.unwrap_or_default())));
+            let more = jobs::for_waiting_tests(cores, load, available_memory());
+            let length = |jobs| run_length(&plan_units(items, mode.squash, jobs), jobs);
+            if more > cores && jobs::is_worth_crowding(run_length(units, mode.jobs), length(more)) {
+                let text = format!(
+                    "the tests wait {:.0}% of their time, so {more} workers share {cores} cores. `--jobs N` overrides it.",
+                    load.waiting * 100.0
+                );
+                return (more, Some(text));
+            }
+        }
+        // What a hook sees must not depend on timings.
+        if self.info.after_suite_hook.is_some() || self.info.exit_hook.is_some() {
+            return (mode.jobs, None);
+        }
+        let setup = items.iter().map(|item| item.setup).fold(0.0, f64::max);
+        let setup = if mode.isolation == Isolation::Shared { setup } else { 0.0 };
+        let boot = if mode.boots_per_worker() { self.ledger.seconds_so_far() } else { 0.0 };
+        (jobs::fewest(units, mode.jobs, setup, boot), None)
     }
 
     /// What `plan_units` needs to know of each of these tests.
@@ -104,12 +148,14 @@ impl<'a> Planner<'a, '_> {
         let catalog = &self.ledger.catalog;
         let item = |&test: &usize| {
             let group = catalog.get(test).group;
+            let seconds = self.config.execution.durations.get(catalog.key(test));
             Item {
                 test,
                 file: &group.test_file,
                 serial: self.serial.matches(&group.test_file) || self.serial.matches(&group.file),
                 affinity: if self.collided.contains(&group.test_file) { Some(0) } else { group.affinity },
-                seconds: self.config.execution.durations.get(catalog.key(test)).copied(),
+                seconds: seconds.map(|seconds| self.costs.own_seconds(&group.test_file, *seconds)),
+                setup: self.costs.setup(&group.test_file),
             }
         };
         tests.iter().map(item).collect()

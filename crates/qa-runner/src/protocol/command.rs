@@ -42,6 +42,8 @@ pub(crate) enum Command {
         leave_terminal: Option<u64>,
         warmup: bool,
         suite_hooks_in_children: bool,
+        /// Turn on Ruby's JIT compiler, unless the user has made a choice.
+        jit: bool,
         /// Other processes may run tests too, so each needs random streams of its own.
         reseeds: bool,
     },
@@ -54,6 +56,8 @@ pub(crate) enum Command {
         preload: Vec<String>,
         /// What the worker loads before it forks.
         warmup: Vec<String>,
+        /// So many units are left that the child should look for values which the worker could build for them.
+        more_follow: bool,
         /// The file whose existence ends the unit between two tests.
         halt_file: Option<String>,
         halts_at_failure: bool,
@@ -219,11 +223,12 @@ mod tests {
             seed: None,
             preload: vec![],
             warmup: vec!["a\tb".to_owned(), "c\\n\n".to_owned()],
+            more_follow: false,
             halt_file: None,
             halts_at_failure: false,
         };
         let fields = ["run", "tests=3 14 ", "fork=true", "seed", "preload", r"warmup=a\tb", r"warmup=c\\n\n"];
-        assert_eq!(run.to_line(), fields.join("\t") + "\thalt_file\thalts_at_failure\n");
+        assert_eq!(run.to_line(), fields.join("\t") + "\tmore_follow\thalt_file\thalts_at_failure\n");
         assert_eq!(Command::Finish {}.to_line(), "finish\n");
     }
 }

@@ -64,8 +64,8 @@ pub(crate) enum Message {
     PassedOver { tests: Vec<usize> },
     /// The framework will run no more tests in this worker, nor in one like it.
     GaveUp {},
-    /// † The unit is over.
-    Done {},
+    /// † The unit is over. Only Linux can tell its `usage`.
+    Done { usage: Option<UnitUsage> },
     /// A child's last message before its exit hooks: what it had to load, and its time in the kernel, most
     /// of which went into copying the pages that it shared with its worker.
     Learned { warmup: Vec<String>, kernel_seconds: f64 },
@@ -100,6 +100,18 @@ impl Message {
             "a Ruby process sent {text:.400}\nA test may have written to a descriptor that it does not own."
         )
     }
+}
+
+/// What a unit used of the machine.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct UnitUsage {
+    /// The seconds for which it or its subprocesses were on a CPU.
+    pub(crate) busy: f64,
+    /// The seconds for which it had no use for a CPU.
+    pub(crate) waiting: f64,
+    /// The resident memory of its process.
+    pub(crate) bytes: u64,
 }
 
 /// How a process ended: with an exit code, or by a signal.

@@ -12,5 +12,5 @@ mod message;
 pub use command::ObservedParameter;
 pub(crate) use command::{BootOptions, Command, ConditionOptions, Numbers};
 pub(crate) use message::{
-    ExitHook, ExitStatus, InputStamp, Message, SuiteInfo, TestGroup, WireException, WireFrame,
+    ExitHook, ExitStatus, InputStamp, Message, SuiteInfo, TestGroup, UnitUsage, WireException, WireFrame,
 };

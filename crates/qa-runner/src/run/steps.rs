@@ -11,7 +11,7 @@ use crate::collisions::Memory;
 use crate::config::Config;
 use crate::dispatch;
 use crate::error::Error;
-use crate::plan::{Mode, Plan, Planner, Work};
+use crate::plan::{Costs, Mode, Plan, Planner, Work};
 use crate::process::RubyProcess;
 use crate::results::{Quarantine, Vetting};
 use crate::select::{self, Globs, Selected};
@@ -38,6 +38,7 @@ pub(crate) struct LoadedSuite<'a> {
     pub(crate) serial: Globs,
     /// The test files that collided in earlier runs.
     collided: HashSet<String>,
+    costs: Costs,
     pub(crate) session: Session<'a>,
 }
 
@@ -55,12 +56,20 @@ impl<'a> LoadedSuite<'a> {
         tracing::debug!(listed = ledger.catalog.len(), selected = selected.tests.len(), "selected the tests");
         ledger.notes(selected.notes.drain(..));
         let collided = Memory::open(&config).bits().into_keys().collect();
-        Ok(Self { boot, loader, selected, serial, collided, session })
+        let costs = Costs::read(&config.project);
+        Ok(Self { boot, loader, selected, serial, collided, costs, session })
     }
 
     pub(crate) fn planner(&self) -> Planner<'_, 'a> {
-        let Self { boot, serial, collided, session, .. } = self;
-        Planner { config: &session.config, info: &boot.info, serial, collided, ledger: &session.ledger }
+        let Self { boot, serial, collided, costs, session, .. } = self;
+        Planner {
+            config: &session.config,
+            info: &boot.info,
+            serial,
+            collided,
+            costs,
+            ledger: &session.ledger,
+        }
     }
 
     /// Has the loader do what must come once before the workers start.

@@ -59,6 +59,10 @@ module QATool
         end
 
         def add_suite_info(info)
+          # A suite that connects only in its hooks is connected all the same, and each child would set that up anew.
+          if defined?(::ActiveRecord::VERSION) && Library.pools.empty? && !Rails.application
+            info[:costly_start] ||= "connect Active Record"
+          end
           return if !Configurations.loaded? || !defined?(::ActiveRecord::ConnectionAdapters::ConnectionPool) || known?
 
           UnknownVersion.report(info, "ActiveRecord", "give each worker its own database")
