@@ -126,7 +126,9 @@ module QATool
         hazard ||= prepare_fork
         return @loader.channel.send_message(:unkeepable, reason: hazard, inputs: []) if hazard
 
-        settings = Checkpoint.new(@loader, command[:pipe]).create(Inputs.take)
+        inputs = Inputs.take
+        # A gem's hook on `fork` may use files and load code, which is no part of the boot.
+        settings = without_stops { Inputs.ignoring { Checkpoint.new(@loader, command[:pipe]).create(inputs) } }
         resume(settings) if settings
       end
 

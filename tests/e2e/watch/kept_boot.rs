@@ -7,8 +7,17 @@ use std::time::{Duration, SystemTime};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::watching::{Watching, is_running, price, shop, with_helper};
+use super::watching::{self, Watching, is_running, price};
 use crate::support::{Output, Project, Ruby, wait_until};
+
+fn shop() -> Project {
+    with_helper("")
+}
+
+/// Minitest's search for plugins would load a part of Rails in every run.
+fn with_helper(lines: &str) -> Project {
+    watching::with_helper(lines).env("MT_NO_PLUGINS", "1").with_warm_compile_cache()
+}
 
 /// Runs the pen's test after `prefix`, which is shell, and expects it to print `printed`. A checkpoint ends by
 /// itself once its project is gone.
@@ -48,7 +57,9 @@ fn a_kept_boot_serves_later_runs_until_it_is_stopped(ruby: &Ruby) {
     pen(&project, "", "1").says("no boot is kept yet");
     project.write("lib/pen.rb", &price("pen", 3));
     pen(&project, "", "3").says("repeated part of the boot, because lib/pen.rb changed");
-    project.run("minitest --keep-boot test/ink_test.rb -- --name test_price").expect(0, "1 pass");
+    let run = project.run("minitest --keep-boot --seed 7 test/ink_test.rb -- --name test_price");
+    assert_eq!(run.expect(0, "1 pass").suite()["seed"], 7);
+    project.qa("minitest --keep-boot test/ink_test.rb -- --name test_other").exits(4);
     assert_eq!(boots(&project), 1);
     let kept = checkpoints(&project);
     project.qa("boot status").says("after helper");
@@ -100,8 +111,12 @@ fn a_kept_boot_depends_on_a_shells_own_variables_only_if_it_reads_them() {
 
 #[test]
 fn a_kept_boot_of_rspec_takes_each_runs_targets_and_draws_a_new_seed() {
-    let spec = |name| format!("RSpec.describe('{name}') do\nit('{name}1') {{}}\nit('{name}2') {{}}\nend\n");
-    let helper = "File.open('../boots', 'a') { |log| log.puts }\nRSpec.configure { |config| config.order = :random }\n";
+    let spec = |name| {
+        format!(
+            "RSpec.describe('{name}') do\nit('{name}1') {{ expect(Random.seed).to eq RSpec.configuration.seed }}\nit('{name}2') {{}}\nend\n"
+        )
+    };
+    let helper = "File.open('../boots', 'a') { |log| log.puts }\nRSpec.configure { |config| config.order = :random }\nsrand(RSpec.configuration.seed)\n";
     let project = Project::new()
         .file(".rspec", "--require spec_helper\n")
         .file("spec/spec_helper.rb", helper)
@@ -110,7 +125,8 @@ fn a_kept_boot_of_rspec_takes_each_runs_targets_and_draws_a_new_seed() {
         .file("qa.toml", "keep-boot = true\n");
     let mut seeds = Vec::new();
     let mut runs = |targets: &str, expected: &str| {
-        let run = project.run(&format!("rspec {targets}"));
+        let run = project.run(&format!("rspec --jobs 1 --squash all {targets}"));
+        run.expect(0, &format!("{} pass", expected.split(' ').count()));
         let mut labels = run.labels();
         labels.sort();
         assert_eq!(labels.join(" "), expected);
@@ -118,7 +134,7 @@ fn a_kept_boot_of_rspec_takes_each_runs_targets_and_draws_a_new_seed() {
     };
     runs("spec/a_spec.rb:2", "a1");
     runs("spec/a_spec.rb:3", "a2");
-    runs("spec/b_spec.rb[1:1]", "b1");
+    runs("spec/b_spec.rb[1:1] --seed 70000", "b1");
     project.write("spec/c_spec.rb", &spec("c"));
     runs("", "a1 a2 b1 b2 c1 c2");
     assert_eq!(boots(&project), 1);
@@ -128,7 +144,11 @@ fn a_kept_boot_of_rspec_takes_each_runs_targets_and_draws_a_new_seed() {
     runs("spec/a_spec.rb", "a1 a2");
     runs("", "a1 a2 c1 c2");
     runs("", "a1 a2 c1 c2");
-    assert!(seeds[..4].iter().any(|seed| *seed != seeds[0]), "{seeds:?}");
+    let given = seeds.remove(2);
+    assert!(
+        given == 70000 && !seeds.contains(&given) && seeds[..3].iter().any(|seed| *seed != seeds[0]),
+        "{seeds:?}"
+    );
 }
 
 #[test]
@@ -150,6 +170,19 @@ fn a_kept_boot_preloads_only_what_gems_autoload() {
 }
 
 #[test]
+fn a_kept_boot_sees_through_bootsnap() {
+    let project = with_helper(
+        "%w[msgpack yaml json bootsnap].each { |name| require name }
+         Bootsnap.setup(cache_dir: 'tmp/cache', development_mode: false)
+         RATE = YAML.load_file('rate.yml')",
+    );
+    let project = project.file("lib/pen.rb", "def pen_price\n  RATE\nend\n").file("tmp/cache/.keep", "");
+    pen(&project, "echo 1 > rate.yml;", "1");
+    pen(&project, "", "1").never_says("because");
+    pen(&project, "echo 20 > rate.yml;", "20").says("rate.yml changed");
+}
+
+#[test]
 fn a_run_says_why_it_does_not_use_or_keep_a_boot() {
     let project = shop();
     pen(&project, "CI=true", "1").says("--keep-boot is off in CI");
@@ -163,9 +196,20 @@ fn a_run_says_why_it_does_not_use_or_keep_a_boot() {
 }
 
 #[test]
+fn a_kept_boot_carries_the_debug_gem_and_is_given_up_if_its_fork_dies() {
+    let project =
+        with_helper("require 'debug'\nQATool::Lifecycle.on(:resumed) { exit! if File.exist?('../die') }");
+    pen(&project, "", "1");
+    project.write("lib/pen.rb", "def pen_price\n  require 'abbrev'\n  2\nend\n");
+    pen(&project, "", "2");
+    assert_eq!(boots(&project), 1);
+    pen(&project, "touch ../die;", "2").says("booted afresh, because a fork of the kept boot died");
+}
+
+#[test]
 fn a_kept_boot_copes_with_two_runs_and_with_kills() {
     let waits = "def ink_price\n  File.write('began', $$.to_s)\n  sleep\nend\n";
-    let project = shop().file("lib/ink.rb", waits).with_warm_compile_cache();
+    let project = shop().file("lib/ink.rb", waits);
     pen(&project, "", "1");
     let mut waiting = project.start("minitest --keep-boot test/ink_test.rb");
     let worker = Pid::from_raw(waiting.wait_for_file("began").parse().unwrap());

@@ -31,6 +31,11 @@ pub(crate) trait BootDriver {
     ) -> Result<(), Error> {
         boot.handle_message(message, loader, session)
     }
+
+    /// Whether a loader's death may be due to how it was started, so that another is to be tried.
+    fn excuses_death(&mut self) -> bool {
+        false
+    }
 }
 
 /// Starts a new Ruby, which boots from the beginning.
@@ -59,6 +64,10 @@ pub(crate) fn load(
             session.ledger.show(output);
             return Ok((Boot::default(), None));
         };
+        if driver.excuses_death() {
+            boot = boot.again();
+            continue;
+        }
         let (failure, file) = (exception::of_death(death), boot.loading.take());
         if file.is_none() && boot.files.is_none() {
             let said = [output.stdout, output.stderr].concat();

@@ -30,6 +30,7 @@ pub(super) struct CheckpointDriver<'a> {
     /// The pipes of the checkpoints that are good, but not for this run.
     passed_over: HashSet<PathBuf>,
     loader: LoaderState,
+    has_lost_loader: bool,
 }
 
 #[derive(Default)]
@@ -43,6 +44,8 @@ struct LoaderState {
     requested: Option<(CheckpointKind, Pipe)>,
     has_just_preloaded: bool,
     has_loaded_helper: bool,
+    /// The loader has gone on to the test files.
+    has_left_boot: bool,
 }
 
 impl BootDriver for CheckpointDriver<'_> {
@@ -51,7 +54,10 @@ impl BootDriver for CheckpointDriver<'_> {
         self.load_path = options.load_path.iter().map(|folder| project.join(folder)).collect();
         self.origin = Origin::of(options, &session.config);
         if self.checkpoints.are_resident && self.checkpoints.all.is_empty() {
-            let text = "no boot is kept yet, so this run leaves one. `qa boot stop` ends it.";
+            let text = match self.has_lost_loader {
+                true => "this run booted afresh, because a fork of the kept boot died",
+                false => "no boot is kept yet, so this run leaves one. `qa boot stop` ends it.",
+            };
             session.ledger.note(NoteKind::Info, text.to_owned());
         }
         self.changes = self.checkpoints.prune(&self.origin, project);
@@ -125,13 +131,31 @@ impl BootDriver for CheckpointDriver<'_> {
         }
         Ok(())
     }
+
+    fn excuses_death(&mut self) -> bool {
+        let is_in_doubt = self.loader.parent.is_some() && !self.loader.has_left_boot;
+        if is_in_doubt {
+            self.checkpoints.retain(|_| false);
+            self.has_lost_loader = true;
+        }
+        is_in_doubt
+    }
 }
 
 impl<'a> CheckpointDriver<'a> {
     pub(super) fn new(checkpoints: &'a mut Checkpoints) -> Self {
         let (origin, changes, load_path, passed_over, loader) = Default::default();
         let lazy_loads = kept_boot::lazy_loads(&checkpoints.folder);
-        Self { checkpoints, origin, changes, load_path, lazy_loads, passed_over, loader }
+        Self {
+            checkpoints,
+            origin,
+            changes,
+            load_path,
+            lazy_loads,
+            passed_over,
+            loader,
+            has_lost_loader: false,
+        }
     }
 
     fn options(&self, session: &Session<'_>) -> BootOptions {
@@ -232,6 +256,7 @@ impl<'a> CheckpointDriver<'a> {
                 Command::Require { feature: feature.clone() }
             }
             None => {
+                self.loader.has_left_boot = true;
                 self.explain(boot, session);
                 Command::Load { files: boot.files.clone().unwrap_or_default() }
             }

@@ -38,7 +38,7 @@ impl Origin {
         let mut origin = Self::default();
         if options.resident.is_some() {
             // Each run gives these anew to the loader that it resumes.
-            (options.paths, options.shell_variables) = Default::default();
+            (options.paths, options.seed, options.shell_variables) = Default::default();
             (options.access_log, options.terminal) = Default::default();
             if !config.settings.framework.facts().resolves_targets {
                 options.arguments = without_name_filter(options.arguments);

@@ -32,6 +32,7 @@ module QATool
         arguments = @settings.list(:arguments)
         ARGV[0, arguments.size] = settings.list(:arguments) if ARGV.first(arguments.size) == arguments
         @settings = settings
+        @seed = settings.integer(:seed)
       end
 
       def load_files(files)

@@ -32,8 +32,8 @@ module QATool
       end
 
       def resume(settings)
-        @settings = settings
-        @resumption&.resume(parse_options.options[:files_or_directories_to_run], reseeds: @seed.nil?)
+        super
+        @resumption&.resume(-> { parse_options }) { fix_seed if @seed }
       end
 
       # Loads the spec files. RSpec gives up at the first that does not load, so its `load` is wrapped to raise nothing.

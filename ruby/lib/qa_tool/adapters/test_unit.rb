@@ -39,7 +39,7 @@ module QATool
 
       def resume(settings)
         super
-        @first_seed = @seed = Random.new_seed % 0xFFFF unless settings.flag?(:seed)
+        @first_seed = @seed ||= Random.new_seed % 0xFFFF
       end
 
       def discover(catalog, &block)

@@ -7,6 +7,8 @@ module QATool
     module Inputs
       STAT = File.method(:stat)
       VOLATILE = %w[/proc/ /sys/ /dev/].freeze
+      # A boot rewrites these, and they hold only what follows from other files.
+      BOOTSNAP_CACHE = %r{/bootsnap(?:\z|[/-](?:load-path|compile)-cache)}n.freeze
       @noted = nil
 
       class << self
@@ -27,8 +29,16 @@ module QATool
           @noted = nil
         end
 
+        def ignoring
+          ignored = @ignored
+          @ignored = [""]
+          yield
+        ensure
+          @ignored = ignored
+        end
+
         def ignored?(path)
-          path.start_with?(*@ignored)
+          path.start_with?(*@ignored) || (path.include?("/bootsnap") && BOOTSNAP_CACHE =~ path.b)
         end
 
         def note(path)

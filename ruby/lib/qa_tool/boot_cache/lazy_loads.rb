@@ -55,8 +55,8 @@ module QATool
 
         def save(list)
           memos = Warmup::MEMOS.keys.select { |name| Warmup::MEMOS[name].built.call }
-          entries = (@loaded.slice!(0..-1).select { |path| autoload?(path) } + memos) - @preloaded
-          @preloaded += entries
+          known = Core::EXIST.call(list) ? Core::OPEN.call(list, "r:utf-8", &:read).split("\n") : []
+          entries = (@loaded.slice!(0..-1).select { |path| autoload?(path) } + memos) - known
           append(list, entries) if entries.any?
         rescue StandardError
           nil # A test has left a stub behind.

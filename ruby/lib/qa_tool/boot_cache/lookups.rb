@@ -73,17 +73,19 @@ module QATool
 
         private
 
-        # An installed gem's folder does not change. RubyGems itself looks for files, so it cannot be asked at each.
+        # Look-ups within Ruby and its gems are left out, since a new gem shows in `specifications`. The folders are
+        # noted here because RubyGems itself looks for files, and so cannot be asked at each look-up.
         def note_gems
           homes = defined?(Gem) ? Gem.path : []
-          @gem_folders = homes.map { |home| "#{home}/gems/" }.reject { |folder| Project::ROOT.start_with?(folder) }
+          folders = homes + RbConfig::CONFIG.values_at(*Project::RUBY_FOLDERS).compact.reject(&:empty?)
+          @installed = folders.map { |folder| "#{folder}/" }.reject { |folder| Project::ROOT.start_with?(folder) }
           homes.each { |home| list("#{home}/specifications") }
         end
 
         def relevant(object)
           path = FileAccess.path(object) if Observations.recording?
           path &&= Project.absolute(path)
-          path unless path.nil? || Inputs.ignored?(path) || path.start_with?(*@gem_folders)
+          path unless path.nil? || Inputs.ignored?(path) || path.start_with?(*@installed)
         end
 
         def kind(path)

@@ -4,8 +4,10 @@ module QATool
   module BootCache
     # Observes what a resident boot asks of its databases through Active Record, such as the columns of a table.
     module Queries
-      READ = /\A\W*(?:(?:SELECT|WITH|SHOW)\b.*\bFROM\b|PRAGMA\s+\w+\(|SHOW\s+CREATE\b|DESCRIBE\b)/im.freeze
-      WRITE = /\A\W*(?:INSERT|UPDATE|DELETE|REPLACE|TRUNCATE|CREATE|ALTER|DROP)\b/i.freeze
+      COMMENT = %r{\A\s*/\*.*?\*/}m.freeze
+      # Statements that change no data. Any other counts as a write.
+      HARMLESS = /\A\W*(?:SELECT|SHOW|DESCRIBE|PRAGMA|SET|BEGIN|COMMIT|ROLLBACK|SAVEPOINT|RELEASE)\b/i.freeze
+      READ = /\A\W*(?:(?:SELECT|SHOW)\b.*\bFROM\b|PRAGMA\s+\w+\(|SHOW\s+CREATE\b|DESCRIBE\b)/im.freeze
       # PostgreSQL's adapter asks for these on every new connection.
       CONNECTING = /\bFROM pg_type\b/.freeze
       @reads = {}
@@ -28,14 +30,14 @@ module QATool
         private
 
         def note(payload)
-          sql = payload[:sql].to_s.b
-          return Hazards.note("writes to a database") if WRITE =~ sql
+          sql = payload[:sql].to_s.b.sub(COMMENT, "")
+          return Hazards.note("writes to a database") if HARMLESS !~ sql
           return if READ !~ sql || CONNECTING =~ sql
 
-          pool = payload[:connection]&.pool
-          return Hazards.note("reads a database that qa cannot check") unless pool.respond_to?(:db_config)
+          config = payload[:connection].try(:pool).try(:db_config)
+          return Hazards.note("reads a database that qa cannot check") unless config.respond_to?(:configuration_hash)
 
-          database = Integrations::ActiveRecord::Pool.new(pool).database
+          database = Integrations::ActiveRecord::Configurations.database(config)
           (@reads[database.identity] ||= [database, []]).last << [payload[:sql].dup, payload[:binds].to_a.dup]
         end
 

@@ -11,9 +11,9 @@ module QATool
         def initialize(configuration)
           @configuration = configuration
           @drawn_seed = configuration.seed
+          @argv = ARGV.dup
           @questions = {}
           intercept(self)
-          # The suite may have changed the list since it asked for it.
           Lifecycle.on(:forking) { renew if BootCache::Observations.recording? }
         end
 
@@ -28,21 +28,29 @@ module QATool
             proc { only_counts ? @configuration.files_to_run.one? : @configuration.files_to_run.dup }
         end
 
-        def resume(paths, reseeds:)
-          %i[locations ids].each { |filter| @configuration.filter_manager.inclusions.delete(filter) }
-          @configuration.files_or_directories_to_run = paths
-          reseed if reseeds
+        # `parse` returns the new run's options, and the block puts qa's seed in the place of RSpec's, if it has one.
+        def resume(parse, &fix_seed)
+          retarget(parse)
+          reseed(&fix_seed)
         end
 
         private
 
+        def retarget(parse)
+          own_argv = ARGV.dup if @argv != ARGV
+          paths = parse.call.options[:files_or_directories_to_run]
+          own_argv ? ARGV.replace(own_argv) : @argv.replace(ARGV)
+          %i[locations ids].each { |filter| @configuration.filter_manager.inclusions.delete(filter) }
+          @configuration.files_or_directories_to_run = paths
+        end
+
         # Draws a seed as a new process would, unless the suite has chosen one.
         def reseed
-          return unless @configuration.seed == @drawn_seed
-
-          seed = Random.new_seed % 0xFFFF
-          RandomStreams.replace_seed(@drawn_seed, seed)
-          @configuration.ordering_manager.instance_variable_set(:@seed, @drawn_seed = seed)
+          manager = @configuration.ordering_manager
+          manager.singleton_class.send(:remove_method, :seed) if manager.singleton_methods.include?(:seed)
+          manager.instance_variable_set(:@seed, @drawn_seed = Random.new_seed % 0xFFFF) if manager.seed == @drawn_seed
+          yield
+          RandomStreams.replace_seed(@boot_seed, manager.seed)
         end
 
         def intercept(resumption)
@@ -54,7 +62,9 @@ module QATool
           end
         end
 
+        # Notes the state at a checkpoint. The suite may have changed the list of files since it asked for it.
         def renew
+          @boot_seed = @configuration.seed
           @questions.each { |subject, question| BootCache::Observations.renew(subject, &question) }
         end
       end
