@@ -106,7 +106,9 @@ impl Dispatcher<'_, '_> {
             terminal_group: (work.is_interactive && !config.output.debug)
                 .then(|| nix::unistd::getpgrp().as_raw()),
             leave_terminal: (!work.is_interactive).then_some(nix::libc::TIOCNOTTY as _),
-            warmup: config.execution.warmup && config.execution.trials.is_none(),
+            warmup: config.execution.warmup
+                && config.execution.trials.is_none()
+                && !self.warmup.is_given_up(),
             suite_hooks_in_children: work.mode.isolation == Isolation::ChildWithSuiteHooks,
             jit: work.is_long && config.execution.warmup && !config.output.probes.follows_code(),
             reseeds: !work.mode.is_native,

@@ -28,7 +28,11 @@ impl Warmup {
 
     /// The positions of the entries that a worker still lacks, if it has had the first `known`.
     pub(crate) fn after(&self, known: usize) -> Range<usize> {
-        known..if self.spoiled_workers < MAX_SPOILED_WORKERS { self.entries.len() } else { known }
+        known..if self.is_given_up() { known } else { self.entries.len() }
+    }
+
+    pub(crate) fn is_given_up(&self) -> bool {
+        self.spoiled_workers >= MAX_SPOILED_WORKERS
     }
 
     pub(crate) fn entries(&self, batch: Range<usize>) -> impl Iterator<Item = &String> {

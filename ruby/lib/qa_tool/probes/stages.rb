@@ -20,7 +20,7 @@ module QATool
 
       # Marks the loading of what earlier children needed.
       module Warming
-        def load(entries)
+        def load(entries, more_follow)
           entries.empty? ? super : Stages.during(:load, "(warm-up)") { super }
         end
       end
