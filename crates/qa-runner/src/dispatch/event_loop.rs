@@ -172,17 +172,16 @@ impl Dispatcher<'_, '_> {
     /// Keeps what this run has shown of its files' costs, unless it ran under conditions that distort them.
     fn save_costs(&mut self) {
         let (config, ledger) = (&self.session.config, &mut self.session.ledger);
-        let is_crowded = self.work.mode.jobs > config.execution.jobs.get();
-        if is_crowded && self.meter.saw_failure() {
-            let cores = config.execution.jobs;
-            let text = format!(
-                "the next runs of the failed files get {cores} workers, in case the load made them fail"
-            );
-            ledger.note(NoteKind::Info, text);
+        if config.execution.trials.is_some() || self.work.is_interactive {
+            return;
         }
-        if config.execution.trials.is_none() && !self.work.is_interactive {
-            // The costs only tune later runs, which do without them.
-            let _ = Costs::update(&config.project, |files| self.meter.apply(files, is_crowded));
+        let (cores, mut suspects_load) = (config.execution.jobs.get(), false);
+        let is_crowded = self.work.mode.jobs > cores && self.boot.info.workers.is_none();
+        // The costs only tune later runs, which do without them.
+        let _ = Costs::update(&config.project, |files| suspects_load = self.meter.apply(files, is_crowded));
+        if suspects_load {
+            let text = format!("the next run of the failed files gets {cores} workers, in case the load made them fail");
+            ledger.note(NoteKind::Info, text);
         }
     }
 

@@ -60,10 +60,6 @@ impl Meter {
         }
     }
 
-    pub(super) fn saw_failure(&self) -> bool {
-        self.0.values().any(|readings| readings.has_failed)
-    }
-
     /// The seconds of set-up that `jobs` long-lived workers would have saved. It goes by the median, since one
     /// file's slow first test is no set-up that the others share.
     pub(super) fn repeated_setup(&self, jobs: u32) -> f64 {
@@ -74,22 +70,28 @@ impl Meter {
         median * f64::from(processes.saturating_sub(jobs))
     }
 
-    /// Brings `files` up to date. `is_crowded` says that the run had more workers than cores.
-    pub(super) fn apply(&self, files: &mut HashMap<String, FileCost>, is_crowded: bool) {
+    /// Brings `files` up to date. `is_crowded` says that the run had more workers than cores. Returns whether
+    /// that may have made a file fail.
+    pub(super) fn apply(&self, files: &mut HashMap<String, FileCost>, is_crowded: bool) -> bool {
+        let mut suspects_load = false;
         for (file, readings) in &self.0 {
             let cost = files.entry(file.clone()).or_default();
+            let fails_anyway = readings.has_failed && (cost.fails_anyway || !is_crowded);
+            suspects_load |= readings.has_failed && !fails_anyway;
             *cost = FileCost {
                 setup: readings.setup().or(cost.setup),
                 longest: readings.longest().or(cost.longest),
                 waiting: readings.waiting / (readings.waiting + readings.busy).max(f64::MIN_POSITIVE),
                 bytes: readings.bytes,
-                calm_runs: if is_crowded && readings.has_failed {
-                    CALM_RUNS
-                } else {
-                    cost.calm_runs.saturating_sub(1)
+                calm_runs: match (readings.has_failed, fails_anyway) {
+                    (true, true) => 0,
+                    (true, false) => CALM_RUNS,
+                    (false, _) => cost.calm_runs.saturating_sub(1),
                 },
+                fails_anyway,
             };
         }
+        suspects_load
     }
 
     fn of(&mut self, file: &str) -> &mut Readings {
@@ -130,6 +132,24 @@ mod tests {
         let (slow, quick) = (&[1.0, 0.0, 0.0][..], &[0.0; 3][..]);
         assert_eq!(meter(&[("a", slow), ("b", slow), ("c", slow)]).repeated_setup(1), 2.0);
         assert_eq!(meter(&[("a", slow), ("b", quick), ("c", quick)]).repeated_setup(1), 0.0);
+    }
+
+    #[test]
+    fn load_is_suspected_only_of_a_failure_that_needs_it() {
+        let mut files = HashMap::new();
+        // Whether each run in turn is crowded and fails, and then whether load is suspected and the calm runs left.
+        for (is_crowded, has_failed, expected) in [
+            (true, true, (true, CALM_RUNS)),
+            (false, false, (false, CALM_RUNS - 1)),
+            (false, true, (false, 0)),
+            (true, true, (false, 0)),
+            (true, false, (false, 0)),
+            (true, true, (true, CALM_RUNS)),
+        ] {
+            let mut meter = Meter::default();
+            meter.add_test("a", 1.0, true, has_failed);
+            assert_eq!((meter.apply(&mut files, is_crowded), files["a"].calm_runs), expected);
+        }
     }
 
     #[test]

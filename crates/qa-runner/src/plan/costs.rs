@@ -21,6 +21,8 @@ pub(crate) struct FileCost {
     pub(crate) bytes: u64,
     /// For how many more runs the file gets no more workers than cores, since it failed when it had.
     pub(crate) calm_runs: u8,
+    /// The file has failed in every run since one that had no more workers than cores, so load is not the cause.
+    pub(crate) fails_anyway: bool,
 }
 
 /// What a selection of tests asks of the machine, for each worker.
