@@ -78,7 +78,7 @@ module QATool
     end
 
     # Loads the entries in the worker, before a fork. It raises if that has made the worker unsafe to fork.
-    # `more_follow` says that enough children will follow to gain from a lazy value.
+    # `more_follow` says that enough children will follow to gain from a tidy heap or a lazy value.
     def load(entries, more_follow)
       trace_loading
       threads = ForkHazards.thread_places
@@ -90,7 +90,7 @@ module QATool
       @first_nested.clear
       @known_features = $LOADED_FEATURES.size
       @known_gems = gems
-      @heap.prepare
+      @heap.prepare if more_follow
     end
 
     # What this child's tests loaded, in load order. A file that another one required is left out, as that one loads it.

@@ -61,7 +61,7 @@ fn an_autoload_that_needs_a_tests_set_up_or_starts_a_thread_spoils_nothing() {
 fn packing_a_workers_memory_leaves_its_data_whole() {
     let holes = "$kept = Array.new(60_000) { |n| n.to_s * 20 }.each_slice(2).map(&:first)";
     let example = "it('reads') { Array.new(9000) { 'x' * 90 }; expect($kept).to eq(Array.new(30_000) { |n| (2 * n).to_s * 20 }) }";
-    specs(&[example; 3]).file("boot.rb", holes).run("rspec --jobs 1 -r boot.rb").expect(0, "3 pass");
+    specs(&[example; 10]).file("boot.rb", holes).run("rspec --jobs 1 -r boot.rb").expect(0, "10 pass");
 }
 
 #[test]

@@ -180,7 +180,9 @@ impl Dispatcher<'_, '_> {
         // The costs only tune later runs, which do without them.
         let _ = Costs::update(&config.project, |files| suspects_load = self.meter.apply(files, is_crowded));
         if suspects_load {
-            let text = format!("the next run of the failed files gets {cores} workers, in case the load made them fail");
+            let text = format!(
+                "the next run of the failed files gets {cores} workers, in case the load made them fail"
+            );
             ledger.note(NoteKind::Info, text);
         }
     }

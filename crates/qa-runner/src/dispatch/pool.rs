@@ -10,8 +10,8 @@ use crate::plan::{Isolation, Unit};
 use crate::process::{RubyProcess, monotonic_microseconds};
 use crate::protocol::{BootOptions, Command, Numbers};
 
-/// The units left for each worker from which a lazy value repays its trial and its build.
-const UNITS_WORTH_A_VALUE: usize = 8;
+/// The units left for each worker from which it pays to tidy its heap, and to build lazy values.
+const MANY_UNITS: usize = 8;
 
 impl Dispatcher<'_, '_> {
     /// Lets a shared queue catch up with the others who use it, and ends the work that has gone to them.
@@ -142,14 +142,15 @@ impl Dispatcher<'_, '_> {
 
     fn assign(&mut self, worker: &mut Worker, unit: Unit) {
         let (forks, execution) = (self.work.mode.isolation.forks(), &self.session.config.execution);
-        // For the last unit there is nothing to gain: its child may as well load what it needs.
-        let warms = forks && unit.trial.is_none() && !self.queue.is_empty();
+        let jobs = self.work.mode.jobs as usize;
+        let are_left = |each: usize| self.queue.needs(worker.number, each * jobs - 1, &[]);
+        // For a worker's last unit there is nothing to gain: its child may as well load what it needs.
+        let warms = forks && unit.trial.is_none() && (are_left(1) || self.queue.is_shared());
+        let more_follow = warms && (are_left(MANY_UNITS) || self.queue.is_shared());
         worker.warmup =
             if warms { self.warmup.after(worker.warmup.end) } else { worker.warmup.end..worker.warmup.end };
         let warmup: Vec<String> = self.warmup.entries(worker.warmup.clone()).cloned().collect();
         worker.unrecorded_warmup.extend_from_slice(&warmup);
-        let more_follow =
-            warms && self.queue.needs(worker.number, UNITS_WORTH_A_VALUE * self.work.mode.jobs as usize, &[]);
         let may_halt = self.work.may_halt || self.work.fail_fast.is_some();
         if let Some(referee) = &mut self.referee {
             referee.unit_began(worker.number, &unit, monotonic_microseconds());

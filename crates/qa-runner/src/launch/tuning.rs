@@ -5,10 +5,11 @@ use qa_suite::layout;
 use crate::config::Config;
 
 /// The settings that make collections rarer. A collection in a fork copies every page that the fork shares.
-const GC_SETTINGS: [(&str, &str); 9] = [
+const GC_SETTINGS: [(&str, &str); 10] = [
+    ("RUBY_GC_HEAP_GROWTH_FACTOR", "3"),
     ("RUBY_GC_HEAP_FREE_SLOTS", "200000"),
-    ("RUBY_GC_HEAP_FREE_SLOTS_MIN_RATIO", "0.4"),
-    ("RUBY_GC_HEAP_FREE_SLOTS_GOAL_RATIO", "0.6"),
+    ("RUBY_GC_HEAP_FREE_SLOTS_MIN_RATIO", "0.5"),
+    ("RUBY_GC_HEAP_FREE_SLOTS_GOAL_RATIO", "0.75"),
     ("RUBY_GC_HEAP_FREE_SLOTS_MAX_RATIO", "0.9"),
     ("RUBY_GC_MALLOC_LIMIT", "67108864"),
     ("RUBY_GC_MALLOC_LIMIT_MAX", "134217728"),

@@ -56,7 +56,7 @@ pub(crate) enum Command {
         preload: Vec<String>,
         /// What the worker loads before it forks.
         warmup: Vec<String>,
-        /// So many units are left that the child should look for values which the worker could build for them.
+        /// So many units are left that it pays to tidy the heap, and to look for lazy values.
         more_follow: bool,
         /// The file whose existence ends the unit between two tests.
         halt_file: Option<String>,
