@@ -118,20 +118,24 @@ impl<'a> Session<'a> {
     }
 
     /// Enforces the timeout of `process`, which is busy with `activity`, or else warns that it is slow.
+    /// Returns whether it has just warned.
     pub(crate) fn check_clock(
         &mut self,
         process: &mut RubyProcess,
         now: Instant,
         activity: impl FnOnce(&Ledger<'_>) -> String,
-    ) {
+    ) -> bool {
         let slow_timeout = self.config.execution.slow_timeout;
-        if process.check_clock(self.config.settings.timeout, slow_timeout, now) && !self.is_interactive {
+        let is_slow =
+            process.check_clock(self.config.settings.timeout, slow_timeout, now) && !self.is_interactive;
+        if is_slow {
             let (activity, seconds) = (activity(&self.ledger), slow_timeout.as_secs_f64());
             let text = format!(
                 "still running after {seconds} s: {activity}. --timeout SECONDS would stop it and show where."
             );
             self.ledger.note(NoteKind::Warning, text);
         }
+        is_slow
     }
 
     /// Handles a message that any process may send at any time. Any other makes the run red, since a result

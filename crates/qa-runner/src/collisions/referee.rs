@@ -123,6 +123,11 @@ impl Referee {
         false
     }
 
+    /// Whether there is evidence that would set this failure aside.
+    pub(crate) fn suspects(&mut self, failure: &Failure<'_>, catalog: &Catalog) -> bool {
+        !self.round.is_rerunning && self.evidence(failure, catalog).is_some()
+    }
+
     /// Returns whether an error in a hook after a test counts.
     pub(crate) fn admits_hook_error(&mut self, failure: &Failure<'_>, catalog: &Catalog) -> bool {
         let file = &catalog.get(failure.test).group.test_file;

@@ -6,9 +6,9 @@ use super::phase::{Job, Phase, Stage};
 use super::state::Dispatcher;
 use super::worker::Worker;
 use crate::collisions::Failure;
-use crate::process::monotonic_microseconds;
+use crate::process::{CapturedOutput, monotonic_microseconds};
 use crate::protocol::WireException;
-use crate::results::AttemptReport;
+use crate::results::{AttemptReport, exception};
 
 impl Dispatcher<'_, '_> {
     /// Whether an attempt counts, which one that may have been a collision does not.
@@ -19,6 +19,22 @@ impl Dispatcher<'_, '_> {
         self.referee
             .as_mut()
             .is_none_or(|referee| referee.admits(test, failure, &self.session.ledger.catalog))
+    }
+
+    /// Ends a test that is taking very long, if another worker has disturbed it. It may be waiting for something
+    /// that the collision took away, and will run again alone.
+    pub(super) fn end_if_disturbed(&mut self, worker: &mut Worker) {
+        let (Some(referee), Some((test, started))) = (&mut self.referee, worker.running_test()) else {
+            return;
+        };
+        let finished = monotonic_microseconds();
+        let failure =
+            Failure { worker: worker.number, test, is_hook: false, started, finished, exceptions: &[] };
+        if referee.suspects(&failure, &self.session.ledger.catalog) {
+            let failure = exception::plain("QA::Collision", "the test did not end".to_owned());
+            self.fail_running_test(worker, failure, CapturedOutput::default());
+            worker.discard();
+        }
     }
 
     /// Whether an error outside any test counts. Only one in a hook after a test can be set aside.

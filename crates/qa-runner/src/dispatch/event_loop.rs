@@ -110,8 +110,12 @@ impl Dispatcher<'_, '_> {
                 continue;
             }
             self.handle_messages(worker);
-            self.session
-                .check_clock(&mut worker.process, now, |ledger| worker.phase.activity(&ledger.catalog));
+            if self
+                .session
+                .check_clock(&mut worker.process, now, |ledger| worker.phase.activity(&ledger.catalog))
+            {
+                self.end_if_disturbed(worker);
+            }
         }
     }
 
