@@ -52,3 +52,19 @@ fn tags_and_times_are_always_parsed() {
         assert_eq!([printed(&project), printed(&project)], [expected; 2]);
     }
 }
+
+#[test]
+fn a_repeated_text_is_parsed_twice_and_each_caller_gets_its_own_data() {
+    let example = r#"require 'yaml'
+        TEXT = "a: &a [one]\nb: *a\nfiller: #{'x' * 2000}"
+        it 'prints' do
+          parses = 0
+          TracePoint.new(:call) { |point| parses += 1 if point.method_id == :parse_stream }.enable do
+            4.times { expect(YAML.safe_load(TEXT, aliases: true)['b'] << 'two').to eq(%w[one two]) }
+          end
+          expect { YAML.safe_load(TEXT) }.to raise_error(Psych::BadAlias)
+          expect(YAML.method(:safe_load).parameters).to include(%i[req yaml], %i[key aliases])
+          print parses
+        end"#;
+    assert_eq!(printed(&fresh_specs(&[example])), "2");
+}
