@@ -20,7 +20,7 @@ use crate::results::Ledger;
 use crate::select::Globs;
 
 /// The seconds of work for each worker from which a JIT compiler wins back the time that it spends compiling.
-const SECONDS_WORTH_A_JIT: f64 = 5.0;
+const SECONDS_WORTH_A_JIT: f64 = 20.0;
 
 /// What the dispatcher is to do.
 pub(crate) struct Work {
